@@ -1,0 +1,64 @@
+"""Turning what a caller passes into arrays that attention can use, or saying why not."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from attention_core.errors import InputError
+
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.integer[Any]]
+
+
+def as_floats(name: str, values: ArrayLike) -> Floats:
+    """Floats keep their precision; whole numbers become float64."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The rows of {name} differ in length. Give every row as many numbers.") from None
+    if array.dtype.kind not in "fiub":
+        raise InputError(f"{name} holds {array.dtype.name} values. Give real numbers.")
+    return array if array.dtype.kind == "f" else array.astype(np.float64)
+
+
+def as_matrices(name: str, values: ArrayLike) -> Floats:
+    """A finite array shaped (..., tokens, width)."""
+    array = as_floats(name, values)
+    if array.ndim < 2 or 0 in array.shape[-2:]:
+        raise InputError(f"{name} has shape {array.shape}. Give a row for each token and a column for each dimension.")
+    if not np.isfinite(array).all():
+        cell = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
+        raise InputError(f"{name}{list(cell)} is {array[cell]}. Use finite numbers.")
+    return array
+
+
+def as_qkv(q: ArrayLike, k: ArrayLike, v: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """Q (..., n, d_k), K (..., m, d_k) and V (..., m, d_v), checked against each other."""
+    q, k, v = as_matrices("Q", q), as_matrices("K", k), as_matrices("V", v)
+    shapes = f"Q is {q.shape}, K is {k.shape} and V is {v.shape}."
+    if q.shape[-1] != k.shape[-1]:
+        raise InputError(f"{shapes} A dot product needs Q and K to have the same number of columns.")
+    if k.shape[-2] != v.shape[-2]:
+        raise InputError(f"{shapes} Each key needs one value: give K and V the same number of rows.")
+    try:
+        np.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])
+    except ValueError:
+        raise InputError(f"{shapes} Their leading axes must be equal or 1.") from None
+    return q, k, v
+
+
+def as_scale(scale: float | None, d_k: int) -> float:
+    """What scores are multiplied by: 1/sqrt(d_k), unless a number is given."""
+    if scale is None:
+        return float(d_k**-0.5)
+    if not np.isfinite(scale):
+        raise InputError(f"The scale is {scale}. Use a finite number, or None for 1/sqrt(d_k).")
+    return float(scale)
+
+
+def as_count(name: str, value: int, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} is {value!r}. Use a whole number, {least} or more.")
+    return int(value)

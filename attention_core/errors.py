@@ -1,0 +1,33 @@
+"""The errors that users meet. Each message names the cause and the remedy."""
+
+
+class InputError(ValueError):
+    """The input cannot be used as it is."""
+
+
+class TooLongError(InputError):
+    """A text has more tokens than the model, or this server, takes."""
+
+    def __init__(self, count: int, limit: int, whose: str) -> None:
+        super().__init__(
+            f"The text has {count:,} tokens and {whose} takes at most {limit:,}. "
+            f"Shorten it, or use its first {limit:,} tokens."
+        )
+        self.count = count
+        self.limit = limit
+
+
+class TooLongAudioError(InputError):
+    """A recording is longer than the model's window."""
+
+    def __init__(self, seconds: float, window: int) -> None:
+        super().__init__(
+            f"The recording lasts {seconds:.1f} s and the model hears {window} s at a time. "
+            "Choose the second at which to start."
+        )
+        self.seconds = seconds
+        self.window = window
+
+
+class BusyError(RuntimeError):
+    """The server has no room for more work just now."""

@@ -1,0 +1,156 @@
+"""Which keys each query may look at. True means allowed.
+
+A mask is a rule over positions rather than a matrix, so a kernel can ask for one tile of it.
+Masks combine: `causal() & padding(5)` allows what both allow, `window(4) | global_tokens(0)` what either does.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attention_core.arrays import Bools, Ints, as_count
+from attention_core.errors import InputError
+
+__all__ = ["Mask", "causal", "from_array", "padding", "window"]
+
+
+class Mask(ABC):
+    __array_ufunc__ = None  # makes `array & mask` reach __rand__ instead of looping over the array
+
+    @abstractmethod
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        """The rule, for a column of query positions and a row of key positions."""
+
+    def check_size(self, n: int, m: int) -> None:  # noqa: B027 - most rules fit every size
+        """Raise InputError if this mask was made for other lengths."""
+
+    def tile(self, queries: ArrayLike, keys: ArrayLike) -> Bools:
+        """The part of the matrix at these positions: (..., len(queries), len(keys))."""
+        query, key = np.asarray(queries)[:, None], np.asarray(keys)[None, :]
+        allowed = self.allows(query, key)
+        return np.broadcast_to(allowed, (*allowed.shape[:-2], query.size, key.size))
+
+    def matrix(self, n: int, m: int | None = None) -> Bools:
+        """The whole matrix for n queries and m keys (n, if left out)."""
+        m = n if m is None else m
+        self.check_size(n, m)
+        return self.tile(np.arange(n), np.arange(m))
+
+    def __and__(self, other: Mask | ArrayLike) -> Mask:
+        return Both(self, as_mask(other))
+
+    def __or__(self, other: Mask | ArrayLike) -> Mask:
+        return Either(self, as_mask(other))
+
+    __rand__ = __and__
+    __ror__ = __or__
+
+
+@dataclass(frozen=True)
+class Causal(Mask):
+    offset: int
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return key <= query + self.offset
+
+
+@dataclass(frozen=True)
+class Window(Mask):
+    behind: int
+    ahead: int
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return (key >= query - self.behind) & (key <= query + self.ahead)
+
+
+@dataclass(frozen=True)
+class Padding(Mask):
+    lengths: int | tuple[int, ...]
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return key < np.asarray(self.lengths)[..., None, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Explicit(Mask):
+    allowed: Bools  # (..., n or 1, m or 1)
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        rows, columns = self.allowed.shape[-2:]
+        return self.allowed[..., query if rows > 1 else [[0]], key if columns > 1 else [[0]]]
+
+    def check_size(self, n: int, m: int) -> None:
+        rows, columns = self.allowed.shape[-2:]
+        if rows not in (1, n) or columns not in (1, m):
+            raise InputError(
+                f"The mask is {rows} x {columns}, but there are {n} queries and {m} keys. Make it {n} x {m}."
+            )
+
+    def matrix(self, n: int, m: int | None = None) -> Bools:
+        m = n if m is None else m
+        self.check_size(n, m)
+        return np.broadcast_to(self.allowed, (*self.allowed.shape[:-2], n, m))  # a view, with no copy
+
+
+@dataclass(frozen=True)
+class Combined(Mask):
+    first: Mask
+    second: Mask
+
+    def check_size(self, n: int, m: int) -> None:
+        self.first.check_size(n, m)
+        self.second.check_size(n, m)
+
+
+class Both(Combined):
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return self.first.allows(query, key) & self.second.allows(query, key)
+
+
+class Either(Combined):
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return self.first.allows(query, key) | self.second.allows(query, key)
+
+
+def causal(offset: int = 0) -> Mask:
+    """Each query sees itself and the past. `offset` is how many keys come before the first query."""
+    return Causal(as_count("The offset", offset, least=0))
+
+
+def window(size: int, *, centered: bool = False) -> Mask:
+    """Each query sees `size` keys, its own included: the latest ones, or the nearest if `centered`."""
+    others = as_count("The window", size) - 1
+    ahead = others // 2 if centered else 0
+    return Window(behind=others - ahead, ahead=ahead)
+
+
+def padding(lengths: int | Sequence[int]) -> Mask:
+    """Only the first `lengths` keys are real. Several lengths give a mask shaped (batch, n, m)."""
+    if isinstance(lengths, Sequence | np.ndarray):
+        return Padding(tuple(as_count("A length", length, least=0) for length in lengths))
+    return Padding(as_count("The length", lengths, least=0))
+
+
+def from_array(values: ArrayLike) -> Mask:
+    """A mask from booleans (True is allowed) or from an additive matrix of 0 and -inf."""
+    try:
+        array = np.atleast_2d(values)
+    except ValueError:
+        raise InputError("The rows of the mask differ in length. Give every row as many cells.") from None
+    if array.dtype == np.bool_:
+        return Explicit(array)
+    if array.dtype.kind == "f" and ((array == 0) | np.isneginf(array)).all():
+        return Explicit(array == 0)
+    raise InputError(
+        "A mask holds True (allowed) and False, or 0.0 (allowed) and -inf. "
+        "For ones and zeros, pass `mask == 1`; for other additive values, use `bias=`."
+    )
+
+
+def as_mask(mask: Mask | ArrayLike) -> Mask:
+    return mask if isinstance(mask, Mask) else from_array(mask)

@@ -1,0 +1,71 @@
+"""Every limit in one place. The defaults suit a public server with 2 cores and 2.7 GB.
+
+`ATTENTION_LAB_<NAME>` in the environment overrides a field, as in `ATTENTION_LAB_MEMORY_MB=8000`.
+"""
+
+import os
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+from attention_core.errors import InputError
+
+MB = 1_000_000
+MAX_GENERATED = 64  # tokens that a model writes in one run
+_LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported
+
+
+@dataclass(frozen=True)
+class Settings:
+    memory_mb: int = 2000  # the whole process
+    max_model_mb: int = 800  # one model, as float32
+    download_mb: int = 8000  # all the models that the dashboard has downloaded
+    max_tokens: int = 1024
+    max_matrix_side: int = 64
+    upload_mb: int = 20
+    max_megapixels: int = 50
+    max_waiting: int = 32  # jobs in the queue for the processor
+    device: str = "cpu"
+    models_dir: str = ""  # the one folder that visitors may load models from
+    private_models: str = ""  # comma-separated Hub ids that visitors may load with the owner's token
+
+    def __post_init__(self) -> None:
+        if self.memory_mb <= _LIBRARIES_MB:
+            raise InputError(f"The memory budget must be over {_LIBRARIES_MB} MB: the libraries take that.")
+
+    @property
+    def models_bytes(self) -> int:
+        """Room for loaded models."""
+        return self._share(0.72)
+
+    @property
+    def results_bytes(self) -> int:
+        """Room for cached runs and other results."""
+        return self._share(0.14)
+
+    @property
+    def work_bytes(self) -> int:
+        """Room for the temporary arrays of the one job that is running."""
+        return self._share(0.14)
+
+    def _share(self, fraction: float) -> int:
+        return int((self.memory_mb - _LIBRARIES_MB) * MB * fraction)
+
+
+def variable_for(field: str) -> str:
+    return f"ATTENTION_LAB_{field.upper()}"
+
+
+@cache
+def settings() -> Settings:
+    """The settings of this process, read from the environment once."""
+    overrides: dict[str, Any] = {}
+    for field in fields(Settings):
+        variable = variable_for(field.name)
+        text = os.environ.get(variable, "").strip()
+        if not text:
+            continue
+        if field.type is int and not (text.isdecimal() and int(text) > 0):
+            raise InputError(f"{variable} is {text!r}. Set it to a whole number above 0.")
+        overrides[field.name] = int(text) if field.type is int else text
+    return Settings(**overrides)

@@ -1,0 +1,51 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from attention_core import models
+from attention_core.settings import settings, variable_for
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def load():
+    return cache(models.load)
+
+
+@pytest.fixture(scope="session")
+def bert(load):
+    return load("google-bert/bert-base-uncased")
+
+
+@pytest.fixture(scope="session")
+def gpt2(load):
+    return load("openai-community/gpt2")
+
+
+@pytest.fixture(scope="session")
+def minilm(load):
+    return load("sentence-transformers/all-MiniLM-L6-v2")
+
+
+@pytest.fixture(scope="session")
+def pud():
+    path = os.environ.get("UD_ENGLISH_PUD")
+    if not path:
+        pytest.skip("set UD_ENGLISH_PUD to en_pud-ud-test.conllu to check the treebank figures")
+    return Path(path)
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    def set_fields(**fields):
+        for field, value in fields.items():
+            monkeypatch.setenv(variable_for(field), str(value))
+        settings.cache_clear()
+
+    yield set_fields
+    settings.cache_clear()
