@@ -1,0 +1,25 @@
+"""Real models, seen through the same `AttentionTrace` as a hand example.
+
+PyTorch and transformers are imported by the first `load`, not by importing this package.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from attention_core.models.run import Run
+
+if TYPE_CHECKING:
+    from attention_core.models.model import Model
+
+__all__ = ["Run", "load"]
+
+
+def load(source: Any, tokenizer: Any = None, *, revision: str | None = None, device: str | None = None) -> Model:
+    """Load a Hub id, a Hub URL or a local folder, or wrap a transformers model and its tokenizer.
+
+    A model that you pass in is left as it was found. Private Hub models use `HF_TOKEN`.
+    """
+    from attention_core.models import loading
+
+    return loading.load(source, tokenizer, revision, device)

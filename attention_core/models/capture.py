@@ -1,0 +1,147 @@
+"""The one attention function that every model calls: the place to record, ablate, patch or swap.
+
+transformers hands it Q, K and V after any rotary embedding, so there is no code per architecture.
+Visitors share a model, so what to do with a call lives in a ContextVar and never on the model.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import eager_mask
+
+IMPLEMENTATION = "attention_lab"
+BLOCKED = torch.finfo(torch.float32).min  # what transformers adds to a masked score
+
+# Arguments that do not change the maths here, or whose effect is already in the mask or in Q and K.
+_HARMLESS = {
+    "cache_position",
+    "deterministic",
+    "encoder_hidden_states",
+    "is_causal",
+    "output_attentions",
+    "output_hidden_states",
+    "output_router_logits",
+    "position_ids",
+    "return_dict",
+    "sliding_window",
+    "token_type_ids",
+    "use_cache",
+}
+
+
+class UnknownArgumentError(Exception):
+    """The model passed something that may change the maths."""
+
+
+class Finished(Exception):
+    """Raised by a probe that has seen all it needs, to skip the rest of the forward pass."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One layer's request for attention."""
+
+    index: int  # calls so far in this pass; `layer_idx` is missing or repeated in several families
+    module: torch.nn.Module
+    q: Tensor  # (batch, heads, n, d_k)
+    k: Tensor  # (batch, key/value heads, m, d_k)
+    v: Tensor  # (batch, key/value heads, m, d_v)
+    mask: Tensor | None  # (batch or 1, heads or 1, n or 1, m), additive
+    scale: float
+    bias: Tensor | None = None
+    softcap: float | None = None
+    sinks: Tensor | None = None
+
+    def weights(self) -> Tensor:
+        logits = (self.q * self.scale) @ self._for_each_head(self.k).mT
+        if self.softcap:
+            logits = logits.div_(self.softcap).tanh_().mul_(self.softcap)
+        for term in (self.bias, self.mask):
+            if term is not None:
+                logits += term
+        if self.sinks is None:
+            return torch.softmax(logits, dim=-1, out=logits)
+        sinks = self.sinks.view(1, -1, 1, 1).expand(*logits.shape[:-1], 1)
+        return torch.cat([logits, sinks], dim=-1).softmax(dim=-1)[..., :-1]
+
+    def mix(self, weights: Tensor) -> Tensor:
+        return weights @ self._for_each_head(self.v)  # (batch, heads, n, d_v)
+
+    def one_head(self, head: int) -> "Call":
+        shared = head // (self.q.shape[1] // self.k.shape[1])
+
+        def part(tensor: Tensor | None) -> Tensor | None:
+            return tensor if tensor is None or tensor.shape[1] == 1 else tensor[:, head, None]
+
+        return replace(
+            self,
+            q=self.q[:, head, None],
+            k=self.k[:, shared, None],
+            v=self.v[:, shared, None],
+            mask=part(self.mask),
+            bias=part(self.bias),
+            sinks=None if self.sinks is None else self.sinks[head, None],
+        )
+
+    def in_pieces(self) -> list["Call"]:
+        """The whole layer if it is small; else a head at a time, which stays in the processor's cache."""
+        is_small = self.q.shape[:-1].numel() * self.k.shape[-2] <= 1 << 19
+        return [self] if is_small else [self.one_head(head) for head in range(self.q.shape[1])]
+
+    def output(self) -> Tensor:
+        return torch.cat([piece.mix(piece.weights()) for piece in self.in_pieces()], dim=1)
+
+    def _for_each_head(self, shared: Tensor) -> Tensor:
+        group = self.q.shape[1] // shared.shape[1]
+        return shared if group == 1 else shared.repeat_interleave(group, dim=1)
+
+
+Probe = Callable[[Call], Tensor]  # returns the heads' output: (batch, heads, n, d_v)
+
+_active: ContextVar[tuple[Probe, Iterator[int]] | None] = ContextVar("probe", default=None)
+
+
+@contextmanager
+def probing(probe: Probe, first_index: int = 0) -> Iterator[None]:
+    """Send this thread's attention calls to `probe`."""
+    token = _active.set((probe, count(first_index)))
+    try:
+        with torch.inference_mode():
+            yield
+    except Finished:
+        pass
+    finally:
+        _active.reset(token)
+
+
+def _attention(
+    module: torch.nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None = None,
+    scaling: float | None = None,
+    dropout: float = 0.0,  # never applied: the same input gives the same numbers
+    position_bias: Tensor | None = None,
+    softcap: float | None = None,
+    s_aux: Tensor | None = None,
+    **others: Any,
+) -> tuple[Tensor, None]:
+    unknown = [name for name, given in others.items() if given is not None and name not in _HARMLESS]
+    if unknown:
+        raise UnknownArgumentError(", ".join(unknown))
+    probe, counter = _active.get() or (Call.output, count())
+    scale = query.shape[-1] ** -0.5 if scaling is None else float(scaling)
+    call = Call(next(counter), module, query, key, value, attention_mask, scale, position_bias, softcap, s_aux)
+    return probe(call).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(IMPLEMENTATION, _attention)
+AttentionMaskInterface.register(IMPLEMENTATION, eager_mask)  # without this, masks silently vanish

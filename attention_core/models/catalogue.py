@@ -1,0 +1,66 @@
+"""The models on the menu, each with an example to open on."""
+
+from dataclasses import dataclass
+
+CAT = "The cat sat on the mat because it was tired."
+DRINK = "When Mary and John went to the store, John gave a drink to"
+UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
+
+BERT = "google-bert/bert-base-uncased"
+GPT2 = "openai-community/gpt2"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    megabytes: int  # the download
+    note: str
+    text: str = CAT
+    head: tuple[int, int] = (0, 0)
+    word: str = ""  # the query that is selected at first
+    kind: str = "text"
+
+
+_ENTRIES = (
+    Entry(BERT, "BERT", 440, "reads both ways", head=(8, 10), word="it"),
+    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, "half the layers", head=(4, 10), word="it"),
+    Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, "the quick one", head=(5, 11), word="it"),
+    Entry(
+        "google-bert/bert-base-multilingual-cased",
+        "Multilingual BERT",
+        714,
+        "104 languages",
+        "猫は疲れていたので、マットの上に座った。",
+        head=(6, 7),
+    ),
+    Entry(GPT2, "GPT-2", 548, "reads left to right", DRINK, head=(9, 6), word="to"),
+    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, "half the layers", DRINK, head=(5, 10), word="to"),
+    Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 269, "a chat model", DRINK, (24, 4), "to"),
+    Entry(
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        "DistilBERT SST-2",
+        268,
+        "tuned for sentiment",
+        "The plot was thin, but the acting was wonderful.",
+        head=(5, 1),
+    ),
+    Entry(
+        "google-t5/t5-small",
+        "T5-small",
+        242,
+        "translates",
+        "translate English to German: The cat sat on the mat.",
+        head=(4, 5),
+        kind="translation",
+    ),
+    Entry("google/vit-base-patch16-224", "ViT", 346, "images", "", head=(11, 0), kind="image"),
+    Entry("facebook/dinov2-small", "DINOv2", 88, "images, no labels", "", head=(11, 0), kind="image"),
+    Entry("openai/whisper-tiny", "Whisper tiny", 151, "speech", "", head=(3, 2), kind="speech"),
+    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 5), kind="protein"),
+)
+CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+
+
+def title_of(name: str) -> str:
+    return CATALOGUE[name].title if name in CATALOGUE else name

@@ -1,0 +1,92 @@
+"""What every reader takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from attention_core.errors import InputError
+from attention_core.models.quiet import quietly
+from attention_core.models.run import Card, Picture
+from attention_core.models.tokens import Tokens
+from attention_core.settings import MB, settings
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Model.run`."""
+
+    source: Any
+    pair: str | None = None
+    target: str | None = None
+    generate: int = 0
+    chat: bool = False
+    max_tokens: int | None = None
+    start: float | None = None
+
+
+@dataclass(frozen=True)
+class Encoded:
+    tensors: Mapping[str, Tensor]  # a batch of one
+    tokens: Tokens
+    target: Tokens | None = None
+    written: str = ""
+    picture: Picture | None = None
+
+
+class Reader(ABC):
+    options: ClassVar[frozenset[str]] = frozenset()  # the fields of Request that apply
+    max_tokens: int = 0
+    has_chat_template: bool = False
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        self.name, self.network, self.preprocessor = name, network, preprocessor
+
+    @abstractmethod
+    def trial_inputs(self) -> Mapping[str, Tensor]:
+        """A small input, on which the model is checked when it loads."""
+
+    @abstractmethod
+    def read(self, request: Request, card: Card) -> Encoded: ...
+
+    def encode(self, request: Request, card: Card) -> Encoded:
+        for option in fields(Request)[1:]:
+            if getattr(request, option.name) and option.name not in self.options:
+                raise InputError(f"{self.name} is for {card.input_kind} and takes no `{option.name}`.")
+        return self.read(request, card)
+
+    def write_greedily(self, tensors: Mapping[str, Tensor], count: int) -> list[int]:
+        """The model's whole sequence after up to `count` more tokens, each the likeliest."""
+        with torch.inference_mode(), quietly():
+            output = self.network.generate(
+                **{name: tensor.to(self.network.device) for name, tensor in tensors.items()},
+                max_new_tokens=count,
+                do_sample=False,
+                num_beams=1,
+                return_dict_in_generate=True,
+            )
+        return output["sequences"][0].tolist()
+
+
+def file_bytes(source: Any, what: str) -> bytes:
+    """The contents of a path, an open file or bytes, within the upload limit."""
+    limit = settings().upload_mb * MB
+    if isinstance(source, str | Path):
+        try:
+            with Path(source).expanduser().open("rb") as file:
+                source = file.read(limit + 1)
+        except OSError as problem:
+            raise InputError(f"{what} {str(source)[:100]} cannot be read: {problem.strerror}.") from None
+    elif hasattr(source, "read"):
+        source = source.read(limit + 1)
+    if not isinstance(source, bytes | bytearray):
+        raise InputError(f"{what} must be a path, an open file or bytes, not {type(source).__name__}.")
+    if not source:
+        raise InputError(f"{what} is empty. Choose another file.")
+    if len(source) > limit:
+        raise InputError(f"{what} is over the limit of {settings().upload_mb} MB. Choose a smaller one.")
+    return bytes(source)

@@ -1,0 +1,46 @@
+"""Proteins: a sequence of one-letter residues, bare or as FASTA."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from torch import Tensor
+
+from attention_core.errors import InputError
+from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.inputs.text import TextReader
+from attention_core.models.run import Card
+from attention_core.models.tokens import Tokens
+
+
+class ProteinReader(TextReader):
+    options = frozenset({"max_tokens"})
+
+    def trial_inputs(self) -> Mapping[str, Tensor]:
+        return self.tokenize("MKTAYIAK")[0].tensors
+
+    def read(self, request: Request, card: Card) -> Encoded:
+        encoded, _ = self.tokenize(read_sequence(self._checked(request.source)), None, request.max_tokens)
+        tokens = encoded.tokens
+        spellings = self.tokenizer.convert_ids_to_tokens(list(tokens.ids))
+        labels = [
+            spelling if special else f"{spelling}{position}"  # numbered from 1, as biologists do
+            for position, (spelling, special) in enumerate(zip(spellings, tokens.special, strict=True))
+        ]
+        return replace(encoded, tokens=Tokens.plain(labels, tokens.special, tokens.ids))
+
+
+def read_sequence(text: str) -> str:
+    """Ignores a FASTA header, comments, spaces, position numbers, case and a closing `*`."""
+    lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
+    records = sum(line.startswith(">") for line in lines)
+    if records > 1:
+        raise InputError(f"This FASTA text holds {records} sequences. Paste one at a time.")
+    body = "".join(line for line in lines if not line.startswith((">", ";")))
+    residues = re.findall(r"<mask>|[^\s\d]", body.rstrip("*"))
+    if not residues:
+        raise InputError("There is no sequence here. Paste one-letter residues, such as MKTAYIAK.")
+    for position, residue in enumerate(residues, 1):
+        if not re.fullmatch(r"<mask>|[A-IK-Za-ik-z.-]", residue):
+            raise InputError(f"Residue {position} is “{residue}”, which is not an amino acid's letter. Mend it.")
+    return "".join(residue if residue == "<mask>" else residue.upper() for residue in residues)

@@ -1,0 +1,114 @@
+"""Text: one sentence, a pair, or a prompt that the model continues."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from attention_core.arrays import as_count
+from attention_core.errors import InputError, TooLongError
+from attention_core.models.inputs.base import Encoded, Reader, Request
+from attention_core.models.labels import Piece, label_ids, label_pieces
+from attention_core.models.run import Card
+from attention_core.models.words import Span
+from attention_core.settings import MAX_GENERATED, settings
+
+_CHARACTERS_PER_TOKEN = 200  # far above any real text; it bounds the time spent counting tokens
+
+
+class TextReader(Reader):
+    options = frozenset({"pair", "generate", "chat", "max_tokens"})
+
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        self.tokenizer = preprocessor
+        self.has_chat_template = bool(getattr(preprocessor, "chat_template", None))
+        self._own_length = min(_positions(network), preprocessor.model_max_length)
+        self.max_tokens = min(self._own_length, settings().max_tokens)
+        self._lock = threading.Lock()  # a fast tokenizer keeps its truncation setting between calls
+
+    def trial_inputs(self) -> Mapping[str, Tensor]:
+        return self.tokenize("A quick trial of six words", max_tokens=self.max_tokens)[0].tensors
+
+    def read(self, request: Request, card: Card) -> Encoded:
+        text, count = request.source, as_count("The number of tokens to generate", request.generate, least=0)
+        if request.chat:
+            text = self._as_chat(text)
+        if count and card.task != "next_token":
+            raise InputError(f"{self.name} does not predict the next token. Generate with GPT-2 or SmolLM2.")
+        if count > min(MAX_GENERATED, self.max_tokens - 1):
+            raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
+        prompt, _ = self.tokenize(text, request.pair, request.max_tokens, add_special=not request.chat, room=count)
+        if not count:
+            return prompt
+        ids = self.write_greedily(prompt.tensors, count)
+        new_ids = ids[len(prompt.tokens) :]
+        tokens = prompt.tokens.followed_by(label_ids(self.tokenizer, new_ids))
+        written = self.tokenizer.decode(new_ids, skip_special_tokens=True)
+        return Encoded({"input_ids": torch.tensor([ids])}, tokens, written=written)
+
+    def tokenize(
+        self,
+        text: str,
+        pair: str | None = None,
+        max_tokens: int | None = None,
+        *,
+        add_special: bool = True,
+        room: int = 0,
+    ) -> tuple[Encoded, Sequence[Span] | None]:
+        """The tokens, and the characters that each covers if the tokenizer says. `room` is kept free."""
+        texts = [self._checked(text), *([self._checked(pair)] if pair and pair.strip() else [])]
+        options: dict[str, Any] = {"add_special_tokens": add_special, "verbose": False}
+        if max_tokens is not None:
+            least = add_special * self.tokenizer.num_special_tokens_to_add(len(texts) == 2) + len(texts)
+            options |= {"truncation": True, "max_length": as_count("max_tokens", max_tokens, least)}
+        has_offsets = getattr(self.tokenizer, "is_fast", False)
+        with self._lock:
+            encoding = self.tokenizer(*texts, return_offsets_mapping=has_offsets, **options)
+        ids, spans = encoding["input_ids"], encoding.pop("offset_mapping", None)
+        if len(ids) > self.max_tokens - room:
+            whose = self.name if self.max_tokens == self._own_length else "this server"
+            raise TooLongError(len(ids), self.max_tokens - room, whose)
+        if len(ids) <= add_special * self.tokenizer.num_special_tokens_to_add(len(texts) == 2):
+            raise InputError("The tokenizer keeps none of these characters. Type a word or a sentence.")
+        if max(ids) >= self.network.get_input_embeddings().weight.shape[0]:
+            raise InputError(f"The tokenizer gives ids that {self.name} does not have. Use its own tokenizer.")
+        if spans is None:
+            tokens = label_ids(self.tokenizer, ids)
+        else:
+            pieces = map(Piece, ids, encoding.tokens(), spans, encoding.sequence_ids())
+            tokens = label_pieces(self.tokenizer, list(pieces), texts)
+        return Encoded({name: torch.tensor([values]) for name, values in encoding.items()}, tokens), spans
+
+    def ids_of(self, text: str) -> list[int]:
+        with self._lock:
+            return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def _checked(self, text: Any) -> str:
+        if not isinstance(text, str):
+            raise InputError(f"{self.name} reads text, not {type(text).__name__}. Pass one string.")
+        if not text.strip():
+            raise InputError("The text is empty. Type a word or a sentence.")
+        limit = _CHARACTERS_PER_TOKEN * settings().max_tokens
+        if len(text) > limit:
+            raise InputError(f"The text has {len(text):,} characters and the limit is {limit:,}. Shorten it.")
+        try:
+            text.encode()
+        except UnicodeEncodeError as problem:
+            raise InputError(f"Character {problem.start + 1} is half of a Unicode pair. Delete it.") from None
+        return text
+
+    def _as_chat(self, text: Any) -> str:
+        if not self.has_chat_template:
+            raise InputError(f"{self.name} has no chat template. Switch chat off, or choose SmolLM2.")
+        message = {"role": "user", "content": self._checked(text)}
+        return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
+
+
+def _positions(network: Any) -> int:
+    positions = getattr(network.config, "max_position_embeddings", None) or 10**9
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after its padding index
+    return positions if padding is None else positions - padding - 1

@@ -1,0 +1,44 @@
+"""Encoder-decoders: a source text, and a target that is typed or written by the model."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from attention_core.errors import InputError, TooLongError
+from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.inputs.text import TextReader
+from attention_core.models.labels import label_ids
+from attention_core.models.run import Card
+from attention_core.settings import MAX_GENERATED
+
+
+class TranslationReader(TextReader):
+    options = frozenset({"pair", "target", "max_tokens"})
+
+    def trial_inputs(self) -> Mapping[str, Tensor]:
+        return {**super().trial_inputs(), "decoder_input_ids": torch.tensor([self._decoder_ids("Two words")])}
+
+    def read(self, request: Request, card: Card) -> Encoded:
+        source, _ = self.tokenize(request.source, request.pair, request.max_tokens)
+        written = ""
+        if request.target and request.target.strip():
+            ids = self._decoder_ids(request.target)
+        elif not self.network.can_generate():
+            raise InputError(f"{self.name} has no head to write with. Type a target.")
+        else:
+            sequence = self.write_greedily(source.tensors, min(MAX_GENERATED, self.max_tokens - 1))
+            ids, written = sequence[:-1], self.tokenizer.decode(sequence, skip_special_tokens=True).strip()
+        tensors = {**source.tensors, "decoder_input_ids": torch.tensor([ids])}
+        return Encoded(tensors, source.tokens, label_ids(self.tokenizer, ids), written)
+
+    def _decoder_ids(self, target: str) -> Sequence[int]:
+        """The decoder reads the target shifted right, so that each position predicts the next token."""
+        with self._lock:
+            ids = self.tokenizer(text_target=self._checked(target), verbose=False)["input_ids"]
+        if len(ids) > self.max_tokens:
+            raise InputError(str(TooLongError(len(ids), self.max_tokens, self.name)).replace("text", "target", 1))
+        if hasattr(self.network, "prepare_decoder_input_ids_from_labels"):
+            return self.network.prepare_decoder_input_ids_from_labels(labels=torch.tensor([ids]))[0].tolist()
+        start = getattr(self.network.config, "decoder_start_token_id", None)
+        return [self.tokenizer.pad_token_id if start is None else start, *ids[:-1]]

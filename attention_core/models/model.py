@@ -1,0 +1,137 @@
+"""A loaded model: give it an input, get a `Run`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from attention_core.errors import InputError
+from attention_core.models import checkpoint, shortcuts
+from attention_core.models.capture import Call, Finished, probing
+from attention_core.models.inputs import READERS
+from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.patterns import layout_patterns
+from attention_core.models.recording import StackRecorder
+from attention_core.models.run import Card, Run
+from attention_core.models.survey import eager_weights, survey
+from attention_core.settings import MB, settings
+
+
+class Model:
+    """Safe to share between threads. Make one with `models.load`."""
+
+    def __init__(self, name: str, network: Any, preprocessor: Any, has_trained_head: bool) -> None:
+        input_kind = checkpoint.input_kind_of(name, network)
+        self.network = network.requires_grad_(False)
+        self.reader = READERS[input_kind](name, network, preprocessor)
+        try:
+            trial = self.reader.trial_inputs()
+            self._survey = survey(name, network, lambda **options: self.forward(trial, **options))
+        except InputError:
+            raise
+        except Exception as problem:  # each architecture fails in its own way
+            raise checkpoint.cannot_load(name, network.config, problem) from problem
+
+        task = checkpoint.task_of(network.config.model_type, type(network).__name__)
+        self.card = Card(
+            name,
+            input_kind,
+            self._survey.shapes,
+            self.reader.max_tokens,
+            self._survey.causal,
+            task if has_trained_head and input_kind in ("text", "protein") else None,
+            self.reader.has_chat_template,
+            self._survey.limitation,
+        )
+        shortcuts.fit_faster_linear_layers(network)
+        shortcuts.fit_prediction_shortcut(network)
+        self.can_reuse_layers = shortcuts.fit_layer_shortcut(network, self._survey.module_names)
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{kind}: {layers} x {heads}" for kind, (layers, heads) in self.card.shapes.items())
+        return f"<Model {self.card.name} ({shapes} heads)>"
+
+    def run(
+        self,
+        source: Any,
+        pair: str | None = None,
+        *,
+        target: str | None = None,
+        generate: int = 0,
+        chat: bool = False,
+        max_tokens: int | None = None,
+        start: float | None = None,
+    ) -> Run:
+        """Run a text, a protein sequence, an image or a recording, and keep every head.
+
+        pair: a second sentence. target: what an encoder-decoder should read instead of writing its own.
+        generate: how many tokens a causal model adds, greedily. chat: wrap the text in the chat template.
+        max_tokens: use only the first so many. start: where in a long recording to listen from, in seconds.
+        """
+        request = Request(source, pair, target, generate, chat, max_tokens, start)
+        return self.record(self.reader.encode(request, self.card))
+
+    def record(self, encoded: Encoded) -> Run:
+        source, target = encoded.tokens, encoded.target or encoded.tokens
+        recorders = {}
+        for kind in self.card.shapes:
+            queries = target if kind in ("decoder", "cross") else source
+            keys = target if kind == "decoder" else source
+            patterns = layout_patterns(queries, keys, self.card.causal or kind == "decoder", encoded.picture)
+            recorders[kind] = StackRecorder(queries, keys, patterns)
+
+        def record_call(call: Call) -> Tensor:
+            kinds = self._survey.kinds
+            output = recorders[kinds[call.index]].record(call, self._survey.output_grams[call.index])
+            if call.index == len(kinds) - 1:
+                raise Finished
+            return output
+
+        if self.card.limitation:
+            for kind, layers in self._eager_weights(encoded.tensors, len(source)).items():
+                recorders[kind].record_weights(layers, self.card.causal or kind == "decoder")
+        else:
+            with probing(record_call):
+                self.forward(encoded.tensors)
+        stacks = {kind: recorder.stack() for kind, recorder in recorders.items()}
+        return Run(self.card, stacks, encoded.written, encoded.picture)
+
+    def watch(self, tensors: Mapping[str, Tensor], on_layer: Callable[[int, Tensor], None]) -> None:
+        """Show each layer's weights (batch, heads, n, n) to `on_layer`, and keep nothing."""
+
+        def show(call: Call) -> Tensor:
+            weights = call.weights()
+            on_layer(call.index, weights)
+            if call.index == len(self._survey.kinds) - 1:
+                raise Finished
+            return call.mix(weights)
+
+        if self.card.limitation:
+            for layer, weights in enumerate(self._eager_weights(tensors, tensors["input_ids"].shape[1])["self"]):
+                on_layer(layer, weights)
+        else:
+            with probing(show):
+                self.forward(tensors)
+
+    def hidden_states(self, encoded: Encoded) -> Iterator[Tensor]:
+        """(n, width) at the embeddings and after each layer."""
+        with torch.inference_mode():
+            output = self.forward(encoded.tensors, output_hidden_states=True)
+        return (states[0] for states in output.hidden_states)
+
+    def forward(self, tensors: Mapping[str, Tensor], with_head: bool = False, **options: Any) -> Any:
+        network = self.network if with_head else self.network.base_model
+        if hasattr(network.config, "use_cache"):
+            options["use_cache"] = False
+        return network(**{name: tensor.to(network.device) for name, tensor in tensors.items()}, **options)
+
+    def _eager_weights(self, tensors: Mapping[str, Tensor], length: int) -> dict[str, Any]:
+        nbytes = 4 * length**2 * sum(layers * heads for layers, heads in self.card.shapes.values())
+        if nbytes > settings().work_bytes:
+            raise InputError(
+                f"{self.card.name} {self.card.limitation}, so all its weights must be kept: {nbytes / MB:.0f} MB "
+                f"for {length} tokens, where the limit is {settings().work_bytes / MB:.0f} MB. Shorten the input."
+            )
+        with torch.inference_mode():
+            return eager_weights(self.forward(tensors, output_attentions=True))

@@ -1,0 +1,181 @@
+"""Tiny random models of many architectures, against their own eager attention. Nothing is downloaded."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from numpy.testing import assert_allclose
+from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import models as vocabularies
+
+from attention_core import InputError, analysis, models
+
+TEXT, TARGET = "a b c d e f g a b", "c a b d"
+SIZES = {
+    "vocab_size": 16, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 32,
+    "initializer_range": 0.3, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2,
+}  # fmt: skip
+GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
+WINDOWED = GROUPED | {"sliding_window": 4}
+BART = {"decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3, "decoder_start_token_id": 2}
+T5 = {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 2, "decoder_start_token_id": 0}
+
+FULL = {
+    "albert": {"embedding_size": 16},
+    "bart": BART,
+    "bert": {},
+    "camembert": {},
+    "distilbert": {},
+    "electra": {},
+    "gemma": GROUPED,
+    "gemma2": WINDOWED | {"attn_logit_softcapping": 2.0, "query_pre_attn_scalar": 4},
+    "gemma3_text": WINDOWED,
+    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
+    "gpt_bigcode": {},
+    "gpt_neox": {},
+    "gpt_oss": WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
+    "granite": GROUPED,
+    "llama": GROUPED,
+    "marian": BART | {"decoder_vocab_size": 16, "scale_embedding": True},
+    "mistral": WINDOWED,
+    "modernbert": {"local_attention": 4, "cls_token_id": 1, "sep_token_id": 2},
+    "mt5": T5,
+    "olmo2": GROUPED,
+    "opt": {"ffn_dim": 32, "word_embed_proj_dim": 32, "init_std": 0.3},
+    "phi": {"partial_rotary_factor": 0.5},
+    "phi3": {"num_key_value_heads": 2},
+    "qwen2": GROUPED,
+    "qwen3": GROUPED,
+    "roberta": {},
+    "t5": T5,
+    "xlm-roberta": {},
+}
+WEIGHTS_ONLY = {
+    "bloom": {},
+    "deberta-v2": {},
+    "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 4},
+    "mpnet": {},
+}
+REFUSED = {"longformer": {"attention_window": 4}, "fnet": {}, "mamba": {}}
+
+
+def tiny(family, auto_class=None):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(family, **SIZES | (FULL | WEIGHTS_ONLY | REFUSED)[family])
+    auto_class = auto_class or (
+        transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
+    )
+    return auto_class.from_config(config, attn_implementation="eager").eval()
+
+
+def tiny_tokenizer():
+    words = ["<pad>", "<s>", "</s>", "<unk>", "<mask>", *"abcdefg"]
+    backend = Tokenizer(vocabularies.WordLevel({word: i for i, word in enumerate(words)}, "<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>", mask_token="<mask>"
+    )
+
+
+@pytest.mark.parametrize("family", FULL | WEIGHTS_ONLY)
+def test_weights_equal_eager_attention(family):
+    network, tokenizer = tiny(family), tiny_tokenizer()
+    inputs = {"input_ids": tokenizer(TEXT, return_tensors="pt")["input_ids"]}
+    if network.config.is_encoder_decoder:
+        run = models.load(network, tokenizer).run(TEXT, target=TARGET)
+        inputs["labels"] = tokenizer(TARGET, return_tensors="pt")["input_ids"]
+    else:
+        run = models.load(network, tokenizer).run(TEXT)
+    with torch.no_grad():
+        output = network(**inputs, output_attentions=True)
+
+    assert bool(run.card.limitation) == (family in WEIGHTS_ONLY), run.card.limitation
+    for kind in run.stacks:
+        expected = output["attentions" if kind == "self" else f"{kind}_attentions"]
+        assert max(layer.std() for layer in expected) > 0.03, "near-uniform weights would agree with anything"
+        for layer, head in np.ndindex(len(expected), expected[0].shape[1]):
+            assert_allclose(run.weights(layer, head, kind), expected[layer][0, head], atol=1e-5)
+
+
+def test_a_weights_only_model_says_why_it_has_no_trace():
+    with pytest.raises(InputError, match=r"needs Q, K and V.* its own code"):
+        models.load(tiny("mpnet"), tiny_tokenizer()).run(TEXT).head(0, 0)
+
+
+@pytest.mark.parametrize("family", REFUSED)
+def test_an_unsupported_model_is_refused_by_name(family):
+    with pytest.raises(InputError, match=rf"{family} model.* not supported"):
+        models.load(tiny(family), tiny_tokenizer())
+
+
+def test_the_docs_list_exactly_these_families():
+    table = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    for label, families in (("Everything", FULL), ("Weights only", WEIGHTS_ONLY), ("Refused", REFUSED)):
+        row = next(line for line in table.splitlines() if line.startswith(f"| {label} |"))
+        assert re.findall(r"`(.+?)`", row) == sorted(families)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+def test_a_loaded_model_is_left_as_it_was_and_computed_in_float32(dtype):
+    network = tiny("llama", transformers.AutoModelForCausalLM).to(dtype).train()
+    network.set_attn_implementation("sdpa")
+    ids = tiny_tokenizer()(TEXT, return_tensors="pt")["input_ids"]
+    before, attributes = network(ids).logits, [set(vars(module)) for module in network.modules()]
+
+    weights = models.load(network, tiny_tokenizer()).run(TEXT).head(1, 3).weights
+
+    assert network.training and network.config._attn_implementation == "sdpa"
+    assert all(p.dtype == dtype and p.requires_grad for p in network.parameters())
+    assert attributes == [set(vars(module)) for module in network.modules()]
+    assert not any(module._forward_pre_hooks for module in network.modules())
+    assert torch.equal(network(ids).logits, before)
+    network.float().eval().set_attn_implementation("eager")
+    assert_allclose(weights, network(ids, output_attentions=True).attentions[1][0, 3].detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["albert", "llama", "modernbert", "gemma2", "opt", "gpt_neox", "distilbert"])
+def test_the_batched_sweep_equals_one_ablation_at_a_time(family):
+    is_masked = family in ("albert", "modernbert", "distilbert")
+    network = tiny(family, transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM)
+    model, text = models.load(network, tiny_tokenizer()), "a b c <mask> e" if is_masked else TEXT
+    before = analysis.predict(model, text).log_probabilities[6]
+    for row in analysis.head_effects(model, text, target="b").itertuples():
+        after = analysis.predict(model, text, [analysis.Ablate([(row.layer, row.head)])]).log_probabilities[6]
+        assert row.effect == pytest.approx(after - before, abs=1e-4)
+
+
+def test_a_folder_loads_and_a_pickle_a_missing_part_or_remote_code_does_not(tmp_path):
+    tiny("bert", transformers.AutoModelForMaskedLM).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="no tokenizer files"):
+        models.load(tmp_path)
+    tiny_tokenizer().save_pretrained(tmp_path)
+    assert models.load(tmp_path).card.task == "fill_mask"
+
+    config, weights = tmp_path / "config.json", tmp_path / "model.safetensors"
+    original = config.read_text()
+    for old, new, message in [
+        ('"num_hidden_layers": 2', '"num_hidden_layers": 3', "would be random"),
+        ('"num_hidden_layers": 2', '"num_hidden_layers": 1000000', "200 layers"),
+        ('"vocab_size": 16', '"vocab_size": 100000000', "as float32, and the limit is 800 MB"),
+        ('"model_type": "bert"', '"model_type": "mine", "auto_map": {"AutoModel": "x.Y"}', "never run"),
+    ]:
+        config.write_text(original.replace(old, new))
+        with pytest.raises(InputError, match=message):
+            models.load(tmp_path)
+    config.write_text(original.replace("BertForMaskedLM", "BertForSequenceClassification"))
+    assert models.load(tmp_path).card.task is None, "its classifier would be random"
+
+    weights.write_bytes(weights.read_bytes()[:500])
+    with pytest.raises(InputError, match="damaged"):
+        models.load(tmp_path)
+    weights.rename(tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="pickles"):
+        models.load(tmp_path)
+
+
+def test_a_device_that_is_not_there_is_named():
+    with pytest.raises(InputError, match="cuda:99"):
+        models.load(tiny("bert"), tiny_tokenizer(), device="cuda:99")
