@@ -1,0 +1,77 @@
+"""What an edit to X, Wq, Wk or Wv changes downstream, and the geometry of the three views."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attention_core.arrays import Bools, Floats
+from attention_core.attention import attend
+from attention_core.experiments.presets import Projection
+
+INPUTS = ("X", "Wq", "Wk", "Wv")
+
+
+@dataclass(frozen=True)
+class Change:
+    cells: dict[str, Bools]  # for every stage, the cells that differ
+
+    @property
+    def edited(self) -> list[str]:
+        return [name for name in INPUTS if self.cells[name].any()]
+
+    def results(self, changed: bool) -> list[str]:
+        return [name for name, cells in self.cells.items() if name not in INPUTS and cells.any() == changed]
+
+
+def stages(example: Projection) -> dict[str, Floats]:
+    trace = attend(*example.project())
+    given = dict(zip(INPUTS, (example.x, example.wq, example.wk, example.wv), strict=True))
+    return given | {
+        "Q": trace.q,
+        "K": trace.k,
+        "V": trace.v,
+        "weights": trace.weights,
+        "output": trace.output,
+    }
+
+
+def what_changed(before: Projection, after: Projection) -> Change:
+    old = stages(before)
+    return Change(
+        {
+            name: ~np.isclose(new, old[name], rtol=1e-12, atol=0)
+            if new.shape == old[name].shape
+            else np.ones(new.shape, bool)
+            for name, new in stages(after).items()
+        }
+    )
+
+
+def in_a_plane(*groups: Floats) -> list[Floats]:
+    """The vectors as they are if they have two dimensions; else their shadows on the plane that fits best."""
+    width = groups[0].shape[1]
+    if width <= 2:
+        return [np.pad(group, ((0, 0), (0, 2 - width))) for group in groups]
+    directions = np.linalg.svd(np.concatenate(groups))[2][:2]
+    return [group @ directions.T for group in groups]
+
+
+def convex_hull(points: Floats) -> Floats:
+    """The corners, in order, of the smallest convex shape around some points in the plane."""
+
+    def half(ordered: Floats) -> list[Floats]:
+        corners: list[Floats] = []
+        for point in ordered:
+            while len(corners) > 1 and np.linalg.det([corners[-1] - corners[-2], point - corners[-2]]) <= 0:
+                corners.pop()
+            corners.append(point)
+        return corners[:-1]
+
+    distinct = np.unique(points, axis=0)  # sorted; Qhull would refuse the straight lines that learners type
+    return distinct if len(distinct) < 3 else np.array(half(distinct) + half(distinct[::-1]))
+
+
+def angle_between(a: Floats, b: Floats) -> float | None:
+    """In degrees. A zero vector has no direction."""
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    return float(np.degrees(np.arccos(np.clip(a @ b / lengths, -1, 1)))) if 0 < lengths < np.inf else None

@@ -1,0 +1,81 @@
+"""A page's state, a map from names to text, as the query of a link."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlencode
+
+from attention_core.errors import InputError
+
+FORMAT = 1
+MAX_QUERY_LENGTH = 7000  # common proxies refuse a request line over 8 KB
+_MAX_UNPACKED_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Link:
+    values: dict[str, str]
+    notes: list[str] = field(default_factory=list)  # what was ignored, and why
+
+
+def to_query(values: Mapping[str, str]) -> dict[str, str] | None:
+    """Readable parameters if they fit in a link, else one compressed parameter, else None."""
+    if len(urlencode(values)) <= MAX_QUERY_LENGTH:
+        return dict(values)
+    if sum(map(len, values.values())) > _MAX_UNPACKED_BYTES / 10:  # no use trying
+        return None
+    packed = base64.urlsafe_b64encode(zlib.compress(json.dumps(dict(values)).encode())).decode()
+    return {"packed": packed.rstrip("=")} if len(packed) <= MAX_QUERY_LENGTH else None
+
+
+def from_query(query: Mapping[str, str]) -> Link:
+    values, notes = dict(query), []
+    if "packed" in values:
+        try:
+            values = _unpacked(values.pop("packed")) | values
+        except (ValueError, zlib.error, RecursionError):
+            notes.append("The packed settings in this link are damaged or cut short, and were ignored.")
+    try:
+        check_format(values.pop("format", FORMAT), "link")
+    except InputError as problem:
+        return Link({}, [str(problem)])
+    return Link(values, notes)
+
+
+def check_format(version: object, what: str) -> None:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", str(version)):
+        raise InputError(f"This {what} has no valid format number, so its settings were not opened.")
+    if int(str(version)) > FORMAT:
+        raise InputError(
+            f"This {what} was made by a newer Attention Lab (format {version}; this one reads up to "
+            f"{FORMAT}), so its settings were not opened. Update Attention Lab to open it."
+        )
+
+
+def _unpacked(packed: str) -> dict[str, str]:
+    data = base64.urlsafe_b64decode(packed + "=" * (-len(packed) % 4))
+    values = json.loads(zlib.decompressobj().decompress(data, _MAX_UNPACKED_BYTES))
+    if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
+        raise ValueError("not a map of text")
+    return values
+
+
+def join_list(items: Sequence[str]) -> str:
+    """`a,b,c`, with any comma or semicolon inside an item escaped."""
+    return ",".join(item.replace("%", "%25").replace(",", "%2C").replace(";", "%3B") for item in items)
+
+
+def split_list(text: str) -> list[str]:
+    return [unquote(item) for item in text.split(",")]
+
+
+def join_grid(rows: Sequence[Sequence[str]]) -> str:
+    """`1,0;0,1`. Cells stay as they were typed, so that a mistake can be shown and mended."""
+    return ";".join(join_list(row) for row in rows)
+
+
+def split_grid(text: str) -> list[list[str]]:
+    return [split_list(row) for row in text.split(";")]
