@@ -1,0 +1,1 @@
+"""Charts as plain functions from data to Altair. Nothing here imports Streamlit."""

@@ -1,0 +1,242 @@
+"""The parts of Inspect heads: all the heads, one head, and the reason for one weight."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import streamlit as st
+
+from attention_core.analysis import maps
+from attention_core.analysis.maps import HeadMap
+from attention_core.io import links
+from attention_core.io.matrices import to_cells
+from attention_core.models.catalogue import CATALOGUE
+from attention_core.models.run import Run
+from attention_core.settings import settings
+from attention_core.ui import controls, prose, readings, serving, show, stages, state
+from attention_core.ui.figures import GridFigure, HeadFigure, Scale
+from attention_core.ui.measures import NOTES, View
+from attention_core.ui.pins import Pin
+
+KINDS = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
+STATISTICS = {
+    "entropy": "Entropy",
+    "distance": "Distance",
+    "previous_token": "Previous token",
+    "next_token": "Next token",
+    "self": "Self",
+    "special": "Special tokens",
+}
+_MOST_TOKENS_BY_HAND = 16
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """One head of one run, as the visitor wants to see it."""
+
+    run: Run
+    run_key: Hashable
+    kind: str
+    layer: int
+    head: int | None
+    view: View
+
+    def map(self) -> HeadMap:
+        return self.view.of(self.run, self.run_key, self.layer, self.head, self.kind)
+
+
+def first_query(run: Run, kind: str) -> int | None:
+    """The token to open on: the example's own, the class token, or the first that the model wrote."""
+    tokens, entry = run.stack(kind).queries, CATALOGUE.get(run.card.name)
+    if run.card.input_kind == "image":
+        return 0
+    if run.written and tokens.boundary:
+        return tokens.boundary - 1
+    is_example = entry and entry.word and state.current().shown.get("text") == entry.text
+    found = [i for i, label in enumerate(tokens.labels) if is_example and entry and label == entry.word]
+    return found[-1] if found else None
+
+
+def pick_order(run: Run, kind: str) -> tuple[str, str]:
+    """The statistics to sort and to tint by; "none" for neither."""
+    available = {name: title for name, title in STATISTICS.items() if name in run.stack(kind).statistics}
+    return (
+        controls.menu("sort", "Sort heads by", {"none": "Layer", **available}, "none"),
+        controls.menu("tint", "Tint by", {"none": "Nothing", **available}, "none"),
+    )
+
+
+def all_heads(chosen: Chosen, sort: str, tint: str, query: int | None) -> None:
+    run, kind, view = chosen.run, chosen.kind, chosen.view
+    statistics, (_, heads) = run.stack(kind).statistics, run.card.shape(kind)
+    options: dict = {"note": "Heads are layer.head, from 0. Each has its own colour scale."}
+    if run.card.input_kind == "image" and run.picture:
+        picture = run.picture
+        rows = serving.in_turn((chosen.run_key, "rows", query or 0), lambda: maps.query_rows(run, query or 0))
+        options |= {
+            "thumbnails": rows[:, picture.first_key :].reshape(-1, *picture.grid),
+            "backdrop": picture.pixels,
+        }
+    elif view.merge_words or view.hide_special:
+        trims = (kind, view.merge_words, view.hide_special)
+        options["thumbnails"] = serving.in_turn((chosen.run_key, *trims), lambda: maps.thumbnails(run, *trims))
+    else:
+        options["thumbnails"] = maps.thumbnails(run, kind)
+    if sort != "none":
+        options["order"] = np.argsort(-statistics[sort].ravel(), kind="stable")
+    if (measured := sort if tint == "none" else tint) != "none":
+        options |= {
+            "values": statistics[measured].ravel(),
+            "value_title": STATISTICS[measured],
+            "tinted": tint != "none",
+        }
+    selected = None if chosen.head is None else chosen.layer * heads + chosen.head
+    figure = GridFigure.of_heads("All heads", run.card.shape(kind), selected=selected, hint="Click a head.", **options)
+    show.grid("grid", figure, lambda index: state.update(layer=index // heads, head=index % heads))
+    show.exports().tables["Statistics of every head"] = lambda: run.statistics(kind)
+
+
+def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
+    run, view = chosen.run, chosen.view
+    has_picture = run.picture is not None and chosen.kind != "decoder"
+    figure = HeadFigure(
+        view.title(chosen.layer, chosen.head),
+        shown,
+        Scale.fitting("weights", shown.values, log=view.log),
+        view.noun,
+        pin.cell,
+        picture=run.picture if has_picture else None,
+        height=370,
+    )
+    prose.takeaway(f"{figure.title}: {readings.of_row(shown, pin.row, view.noun)}")
+    show.head("head", figure, pin.store)
+    notes = [NOTES[view.measure]]
+    if view.hide_special:
+        hidden = (
+            "The silence that pads the sound to 30 s, and special tokens, hold" if has_picture else "Hidden tokens hold"
+        )
+        notes.insert(0, f"{hidden} {shown.hidden_share:.1%} of these rows; the other numbers are unchanged.")
+    if chosen.kind in ("cross", "decoder"):
+        notes.append("Each row is the token that the decoder read while it chose the next one.")
+    prose.small(" ".join(notes))
+
+
+def step_through_generation(run: Run, pin: Pin, shown: HeadMap) -> None:
+    tokens = run.stack().queries
+    if tokens.boundary is None:
+        return
+    first, last = tokens.boundary - 1, len(tokens) - 2
+    current = first if pin.row is None else min(max(shown.rows.positions[pin.row].start, first), last)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        controls.action(
+            "Back",
+            {"token": current - 1, "key": None},
+            icon=":material/chevron_left:",
+            disabled=current == first,
+            key="earlier",
+        )
+        controls.action(
+            "Next token",
+            {"token": current + 1, "key": None},
+            icon=":material/chevron_right:",
+            disabled=current == last,
+        )
+        prose.small(
+            f"Step {current - first + 1} of {last - first + 1}: to write {prose.quoted(tokens.labels[current + 1])}, "
+            f"the model used the row of {prose.quoted(tokens.labels[current])}."
+        )
+
+
+def why(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
+    """The arithmetic behind the pinned cell; with only a query pinned, behind its largest weight."""
+    run, stack = chosen.run, chosen.run.stack(chosen.kind)
+    row = shown.telling_row() if pin.row is None else pin.row
+    column = int(shown.values[row].argmax()) if pin.column is None else pin.column
+    queries, keys = shown.rows.positions[row], shown.columns.positions[column]
+    if run.card.limitation:
+        st.info(
+            prose.literal(f"{run.card.name} {run.card.limitation}, so only its weights can be shown, not Q, K and V.")
+        )
+        return
+    if chosen.head is None:
+        from attention_core.ui.charts import curves
+
+        heads = range(run.card.shape(chosen.kind)[1])
+        shares = [
+            float(run.weights(chosen.layer, head, chosen.kind)[np.ix_(queries, keys)].sum() / len(queries))
+            for head in heads
+        ]
+        prose.takeaway(
+            f"The layer's weight, {np.mean(shares):.4f}, is the plain mean of its heads. Choose one for its arithmetic."
+        )
+        names = [f"{chosen.layer}.{head}" for head in heads]
+        show.chart(
+            "Each head's weight",
+            curves.bars(names, shares, "weight"),
+            "Each head's weight on the pinned cell",
+            480,
+        )
+        return
+    trace = run.head(chosen.layer, chosen.head, chosen.kind)
+    block = trace.weights[np.ix_(queries, keys)]
+    i, j = np.unravel_index(block.argmax(), block.shape)
+    query, key = queries[int(i)], keys[int(j)]
+    notes = [f"From {prose.quoted(stack.queries.labels[query])} to {prose.quoted(stack.keys.labels[key])}."]
+    if block.size > 1:
+        notes.append(f"This is the strongest of the {block.size} token pairs that were merged into the cell.")
+    record = run.layer(chosen.layer, chosen.kind)
+    if len(record.k) < len(record.q):
+        notes.append(
+            f"Head {chosen.head} uses key/value head {record.kv_head(chosen.head)}: {len(record.q)} heads share {len(record.k)}."
+        )
+    prose.takeaway(" ".join(notes))
+    stages.why_this_weight(trace, stack.queries.labels[query], stack.keys.labels[key], (query, key))
+    _offer_hand_lab(chosen, chosen.head, (query, key))
+
+
+def _offer_hand_lab(chosen: Chosen, head: int, cell: tuple[int, int]) -> None:
+    stack, record = chosen.run.stack(chosen.kind), chosen.run.layer(chosen.layer, chosen.kind)
+    n, m, d_k = len(stack.queries), len(stack.keys), record.q.shape[-1]
+    is_causal = record.allowed is not None and not record.allowed.all()
+    obstacle = ""
+    if max(n, m) > _MOST_TOKENS_BY_HAND or max(d_k, record.v.shape[-1]) > settings().max_matrix_side:
+        obstacle = f"It takes up to {_MOST_TOKENS_BY_HAND} tokens of up to {settings().max_matrix_side} dimensions from a model."
+    elif record.bias is not None or record.softcap or record.sinks is not None:
+        obstacle = "This head adds a position bias, a cap or a sink, which the hand lab does not have."
+    elif not np.isclose(record.scale, [1, d_k**-0.5]).any() or (
+        is_causal and not np.array_equal(record.allowed, np.tri(n))
+    ):  # type: ignore[arg-type]
+        obstacle = "This head has a scale or a mask that the hand lab does not have."
+
+    def send() -> None:
+        trace = record.trace(head)
+        values: dict[str, object] = {name: links.join_grid(to_cells(getattr(trace, name))) for name in "qkv"}
+        values |= {
+            "queries": links.join_list(stack.queries.labels),
+            "keys": links.join_list(stack.keys.labels),
+        }
+        values |= {"inputs": "qkv", "scaled": record.scale != 1, "causal": is_causal, "step": "softmax"}
+        state.go("hand_lab", values | {"row": cell[0], "column": cell[1]})
+
+    st.button(
+        "Edit this head in the hand lab",
+        icon=":material/edit_note:",
+        on_click=send,
+        disabled=bool(obstacle),
+        help=obstacle or None,
+    )
+
+
+def distance_by_layer(run: Run) -> None:
+    from attention_core.ui.charts import curves
+
+    by_layer = run.statistics().groupby("layer")["distance"].agg(mean="mean", low="min", high="max").reset_index()
+    drawing = curves.lines(
+        by_layer.assign(series="mean and range of heads"), ("layer", "layer"), ("mean", "pixels"), "series"
+    )
+    first, last = by_layer.iloc[0], by_layer.iloc[-1]
+    prose.takeaway(
+        f"Heads in the first layer look {first['low']:.0f} to {first['high']:.0f} pixels away on average; "
+        f"in the last, {last['low']:.0f} to {last['high']:.0f}."
+    )
+    show.chart("Mean attention distance by layer", drawing, "Mean attention distance in pixels for each layer")

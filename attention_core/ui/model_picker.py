@@ -1,0 +1,113 @@
+"""Choosing a model and a head. The model pages share these."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import streamlit as st
+
+from attention_core.models import access
+from attention_core.models.catalogue import CATALOGUE, title_of
+from attention_core.models.run import Card, Head
+from attention_core.ui import controls, prose, sitemap, state
+
+MEAN = "mean"
+
+
+def pick_model(
+    default: str,
+    *,
+    name: str = "model",
+    label: str = "Model",
+    kinds: Collection[str] | None = None,
+    resets: Sequence[str] = (),
+    width: int | str = "stretch",
+) -> str:
+    """The model as chosen or typed. Pass it to `confirmed` before loading it."""
+    chosen = state.text(name, default)
+    offered = [
+        model for model in access.offered() if not kinds or model not in CATALOGUE or CATALOGUE[model].kind in kinds
+    ]
+    key = f"{state.current().name}.{name}"
+    st.session_state[key] = chosen
+
+    def store() -> None:
+        typed = st.session_state[key] or default
+        _asked_for().add(typed)
+        state.update(dict.fromkeys(resets) | {name: typed})
+
+    st.selectbox(
+        label,
+        list(dict.fromkeys([*offered, chosen])),
+        format_func=_describe,
+        key=key,
+        on_change=store,
+        accept_new_options=True,
+        help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
+        width=width,  # type: ignore[arg-type]
+    )
+    return chosen
+
+
+def confirmed(chosen: str) -> str:
+    """The model's canonical name. One that only a link asked for is not downloaded without a yes."""
+    name = access.canonical(chosen)
+    if name in access.offered() or chosen in _asked_for():
+        return name
+    st.warning(prose.literal(f"This link asks for {name}, which is not on this server's menu."))
+    st.button(
+        "Download and open it",
+        type="primary",
+        key=f"confirm.{chosen}",
+        on_click=_asked_for().add,
+        args=(chosen,),
+    )
+    raise prose.Halt
+
+
+def pick_head(
+    card: Card, default: Head, kind: str | None = None, suffix: str = "", offers_mean: bool = False
+) -> tuple[int, int | None]:
+    """Two small menus. The head is None for the mean of the layer."""
+    layers, heads = card.shape(kind)
+    layer_names = {str(layer): str(layer) for layer in range(layers)}
+    head_names = {str(head): str(head) for head in range(heads)} | ({MEAN: "mean"} if offers_mean else {})
+    layer = controls.menu(f"layer{suffix}", "Layer", layer_names, str(min(default[0], layers - 1)), width=80)
+    head = controls.menu(
+        f"head{suffix}", "Head", head_names, str(min(default[1], heads - 1)), width=92 if offers_mean else 80
+    )
+    return int(layer), None if head == MEAN else int(head)
+
+
+def default_head(name: str) -> Head:
+    return CATALOGUE[name].head if name in CATALOGUE else (0, 0)
+
+
+def default_text(name: str) -> str:
+    return CATALOGUE[name].text if name in CATALOGUE else next(iter(CATALOGUE.values())).text
+
+
+def head_state(card: Card, text: str, head: Head) -> dict[str, object]:
+    """What Inspect heads needs to open on this head."""
+    field = "sequence" if card.input_kind == "protein" else "text"
+    return {"model": card.name, field: text, "layer": head[0], "head": head[1]}
+
+
+def open_head(card: Card, text: str, head: Head) -> None:
+    state.go("inspect_heads", head_state(card, text, head))
+
+
+def head_links(card: Card, text: str, layers: Sequence[int], heads: Sequence[int]) -> list[str | None]:
+    states: list[Mapping[str, object]] = [head_state(card, text, head) for head in zip(layers, heads, strict=True)]
+    return [sitemap.address("inspect_heads", values) for values in states]
+
+
+def link_column() -> object:
+    return st.column_config.LinkColumn("Open", display_text="Inspect", width="small")
+
+
+def _describe(name: str) -> str:
+    entry = CATALOGUE.get(name)
+    return f"{entry.title} · {entry.megabytes} MB · {entry.note}" if entry else title_of(name)
+
+
+def _asked_for() -> set[str]:
+    return st.session_state.setdefault("asked_for", set())

@@ -1,0 +1,5 @@
+"""Attention Lab: `streamlit run streamlit_app.py`."""
+
+from attention_core.ui.frame import main
+
+main()
