@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from attention_core.arrays import Bools, Ints, as_count
 from attention_core.errors import InputError
 
-__all__ = ["Mask", "causal", "from_array", "padding", "window"]
+__all__ = ["Mask", "causal", "documents", "from_array", "global_tokens", "padding", "prefix", "strided", "window"]
 
 
 class Mask(ABC):
@@ -25,6 +25,13 @@ class Mask(ABC):
     @abstractmethod
     def allows(self, query: Ints, key: Ints) -> Bools:
         """The rule, for a column of query positions and a row of key positions."""
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        """For a row of tiles (edges included): may each hold an allowed cell, and is each surely all allowed?
+
+        This lets a kernel skip a tile without evaluating it. "Maybe, and not surely" is always safe.
+        """
+        return np.ones(len(left), bool), np.zeros(len(left), bool)
 
     def check_size(self, n: int, m: int) -> None:  # noqa: B027 - most rules fit every size
         """Raise InputError if this mask was made for other lengths."""
@@ -41,11 +48,18 @@ class Mask(ABC):
         self.check_size(n, m)
         return self.tile(np.arange(n), np.arange(m))
 
+    def additive(self, n: int, m: int | None = None) -> np.ndarray:
+        """The matrix to add to the scores: 0 where allowed, -inf where not."""
+        return np.where(self.matrix(n, m), 0.0, -np.inf)
+
     def __and__(self, other: Mask | ArrayLike) -> Mask:
         return Both(self, as_mask(other))
 
     def __or__(self, other: Mask | ArrayLike) -> Mask:
         return Either(self, as_mask(other))
+
+    def __invert__(self) -> Mask:
+        return Not(self)
 
     __rand__ = __and__
     __ror__ = __or__
@@ -58,6 +72,9 @@ class Causal(Mask):
     def allows(self, query: Ints, key: Ints) -> Bools:
         return key <= query + self.offset
 
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        return left <= bottom + self.offset, right <= top + self.offset
+
 
 @dataclass(frozen=True)
 class Window(Mask):
@@ -67,6 +84,30 @@ class Window(Mask):
     def allows(self, query: Ints, key: Ints) -> Bools:
         return (key >= query - self.behind) & (key <= query + self.ahead)
 
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        some = (right >= top - self.behind) & (left <= bottom + self.ahead)
+        return some, (left >= bottom - self.behind) & (right <= top + self.ahead)
+
+
+@dataclass(frozen=True)
+class Strided(Mask):
+    step: int
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return query % self.step == key % self.step
+
+
+@dataclass(frozen=True)
+class GlobalTokens(Mask):
+    positions: tuple[int, ...]
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return np.isin(query, self.positions) | np.isin(key, self.positions)
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        has_key = np.searchsorted(self.positions, right, "right") > np.searchsorted(self.positions, left)
+        return has_key | any(top <= position <= bottom for position in self.positions), np.zeros(len(left), bool)
+
 
 @dataclass(frozen=True)
 class Padding(Mask):
@@ -74,6 +115,24 @@ class Padding(Mask):
 
     def allows(self, query: Ints, key: Ints) -> Bools:
         return key < np.asarray(self.lengths)[..., None, None]
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        return left < np.max(self.lengths), right < np.min(self.lengths)
+
+
+@dataclass(frozen=True)
+class Documents(Mask):
+    lengths: tuple[int, ...]
+
+    def _document(self, position: ArrayLike) -> Ints:
+        return np.searchsorted(np.cumsum(self.lengths), position, "right")
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return self._document(query) == self._document(key)
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        first, last, first_key, last_key = map(self._document, (top, bottom, left, right))
+        return (first_key <= last) & (last_key >= first), (first_key == last) & (last_key == first)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +157,35 @@ class Explicit(Mask):
 
 
 @dataclass(frozen=True)
+class Not(Mask):
+    opposite: Mask
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return ~self.opposite.allows(query, key)
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        some, every = self.opposite.coverage(top, bottom, left, right)
+        return ~every, ~some
+
+    def check_size(self, n: int, m: int) -> None:
+        self.opposite.check_size(n, m)
+
+
+@dataclass(frozen=True)
 class Combined(Mask):
     first: Mask
     second: Mask
+
+    @staticmethod
+    @abstractmethod
+    def join(a: Bools, b: Bools) -> Bools: ...
+
+    def allows(self, query: Ints, key: Ints) -> Bools:
+        return self.join(self.first.allows(query, key), self.second.allows(query, key))
+
+    def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
+        a, b = (mask.coverage(top, bottom, left, right) for mask in (self.first, self.second))
+        return self.join(a[0], b[0]), self.join(a[1], b[1])
 
     def check_size(self, n: int, m: int) -> None:
         self.first.check_size(n, m)
@@ -108,13 +193,11 @@ class Combined(Mask):
 
 
 class Both(Combined):
-    def allows(self, query: Ints, key: Ints) -> Bools:
-        return self.first.allows(query, key) & self.second.allows(query, key)
+    join = staticmethod(np.logical_and)
 
 
 class Either(Combined):
-    def allows(self, query: Ints, key: Ints) -> Bools:
-        return self.first.allows(query, key) | self.second.allows(query, key)
+    join = staticmethod(np.logical_or)
 
 
 def causal(offset: int = 0) -> Mask:
@@ -129,11 +212,31 @@ def window(size: int, *, centered: bool = False) -> Mask:
     return Window(behind=others - ahead, ahead=ahead)
 
 
+def strided(step: int) -> Mask:
+    """Each query sees every `step`-th key, counting from itself in both directions."""
+    return Strided(as_count("The stride", step))
+
+
+def global_tokens(*positions: int) -> Mask:
+    """These tokens see all, and are seen by all."""
+    return GlobalTokens(tuple(sorted({as_count("A position", position, least=0) for position in positions})))
+
+
 def padding(lengths: int | Sequence[int]) -> Mask:
     """Only the first `lengths` keys are real. Several lengths give a mask shaped (batch, n, m)."""
-    if isinstance(lengths, Sequence | np.ndarray):
+    if isinstance(lengths, Sequence | np.ndarray) and len(lengths):
         return Padding(tuple(as_count("A length", length, least=0) for length in lengths))
-    return Padding(as_count("The length", lengths, least=0))
+    return Padding(as_count("The length", lengths, least=0))  # type: ignore[arg-type]
+
+
+def prefix(length: int) -> Mask:
+    """The first `length` tokens are read both ways, and the rest causally."""
+    return padding(length) | causal()
+
+
+def documents(lengths: Sequence[int]) -> Mask:
+    """Texts of these lengths are packed into one sequence, and each sees only itself. Any rest is one more."""
+    return Documents(tuple(as_count("A document's length", length) for length in lengths))
 
 
 def from_array(values: ArrayLike) -> Mask:

@@ -27,8 +27,13 @@ class Line:
         return f"{self.title}: {''.join(text for text, _ in self.parts)}"
 
 
-def number(value: float) -> str:
-    """Three decimals, without trailing zeros if they are exact, and with a real minus sign."""
+def number(value: float, digits: int | None = None) -> str:
+    """Three decimals, without trailing zeros if they are exact, and with a real minus sign.
+
+    `digits` asks for plain rounding instead, where a table has little room.
+    """
+    if digits is not None and abs(value) < 1e6:
+        return f"{value:z.{digits}f}".replace("-", "−")
     if value and not 5e-4 <= abs(value) < 1e6:
         return f"{value:.2e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
     text = f"{value + 0:.3f}"

@@ -1,0 +1,8 @@
+"""Attention without the n x m matrix, in readable NumPy. Each kernel returns the output in the input's dtype."""
+
+from attention_core.kernels.kv_cache import KVCache, decode
+from attention_core.kernels.linearised import linear
+from attention_core.kernels.patterned import sparse
+from attention_core.kernels.tiled import flash
+
+__all__ = ["KVCache", "decode", "flash", "linear", "sparse"]

@@ -1,0 +1,76 @@
+"""The efficient kernels on inputs small enough to watch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from attention_core import kernels, masks
+from attention_core.arrays import Floats
+from attention_core.attention import attend
+from attention_core.kernels.linearised import feature_map
+from attention_core.kernels.online_softmax import OnlineSoftmax
+from attention_core.kernels.tiled import open_tiles
+from attention_core.masks import Mask
+
+
+def random_qkv(n: int, width: int, seed: int, spread: float = 1.0) -> tuple[Floats, Floats, Floats]:
+    """`spread` is the standard deviation of Q and K."""
+    q, k, v = np.random.default_rng(seed).standard_normal((3, n, width))
+    return spread * q, spread * k, v
+
+
+def relative_error(found: Floats, exact: Floats) -> float:
+    return float(np.linalg.norm(found - exact) / np.linalg.norm(exact))
+
+
+@dataclass(frozen=True, eq=False)
+class FlashStep:
+    rows: range
+    keys: range
+    largest_before: Floats
+    largest: Floats
+    total: Floats
+    output: Floats  # if there were no more keys
+
+
+def flash_steps(q: Floats, k: Floats, v: Floats, mask: Mask | None, tile: int) -> list[FlashStep]:
+    """The state of `flash` after each tile that it does not skip."""
+    steps = []
+    for top in range(0, len(q), tile):
+        rows = range(len(q))[top : top + tile]
+        running = OnlineSoftmax(len(rows), v.shape[1], q.dtype)
+        for keys, allowed in open_tiles(mask, rows, len(k), tile):
+            before = running.largest.copy()
+            running.absorb(q[rows] @ k[keys].T / q.shape[1] ** 0.5, v[keys], allowed)
+            state = (before, running.largest.copy(), running.total.copy(), running.output())
+            steps.append(FlashStep(rows, range(len(k))[keys], *state))
+    return steps
+
+
+def linear_weights(q: Floats, k: Floats, causal: bool) -> Floats:
+    """The weights that linear attention implies, though it never builds them."""
+    similarity = feature_map(q) @ feature_map(k).T
+    similarity = np.tril(similarity) if causal else similarity
+    return similarity / similarity.sum(axis=1, keepdims=True)
+
+
+def linear_error(n: int = 64, width: int = 16, causal: bool = False, seed: int = 42) -> pd.DataFrame:
+    """Relative error against softmax as scores get sharper, beside that of ignoring Q and K altogether."""
+    rows = []
+    mask = masks.causal() if causal else None
+    for spread in (0.25, 0.5, 1.0, 1.5, 2.0, 3.0):
+        q, k, v = random_qkv(n, width, seed, spread)
+        exact = attend(q, k, v, mask).output
+        rows.append((spread, "linear", relative_error(kernels.linear(q, k, v, causal=causal), exact)))
+        rows.append((spread, "plain average", relative_error(attend(0 * q, k, v, mask).output, exact)))
+    return pd.DataFrame(rows, columns=["spread", "method", "error"])
+
+
+def cache_work(n: int) -> pd.DataFrame:
+    """Pairs scored so far, token by token."""
+    tokens = np.arange(1, n + 1)
+    totals = {"without a cache": np.cumsum(tokens**2), "with a cache": np.cumsum(tokens)}
+    return pd.concat(
+        [pd.DataFrame({"tokens": tokens, "method": name, "pairs": pairs}) for name, pairs in totals.items()]
+    )
