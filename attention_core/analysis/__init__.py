@@ -1,1 +1,36 @@
-"""Questions asked of a model."""
+"""Questions asked of a model. Each answer is an array, a frozen dataclass or a tidy DataFrame."""
+
+from attention_core.analysis.attribution import contact_map, norm_weighted, rollout
+from attention_core.analysis.compare import changed_heads, compare_heads, linking_heads, word_in_context
+from attention_core.analysis.effects import head_effects
+from attention_core.analysis.maps import head_map
+from attention_core.analysis.predictions import continuation, perplexity, predict
+from attention_core.analysis.roles import head_roles
+from attention_core.analysis.similarity import moved_heads, similar_heads, similarity_map
+from attention_core.analysis.syntax import syntax_heads
+from attention_core.io.corpus import read_corpus
+from attention_core.models.interventions import Ablate, Block, Swap
+
+__all__ = [
+    "Ablate",
+    "Block",
+    "Swap",
+    "changed_heads",
+    "compare_heads",
+    "contact_map",
+    "continuation",
+    "head_effects",
+    "head_map",
+    "head_roles",
+    "linking_heads",
+    "moved_heads",
+    "norm_weighted",
+    "perplexity",
+    "predict",
+    "read_corpus",
+    "rollout",
+    "similar_heads",
+    "similarity_map",
+    "syntax_heads",
+    "word_in_context",
+]

@@ -83,6 +83,10 @@ def map_of_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[s
     return HeadMap(trace.weights, rows, rows if keys is None else Axis.of(Tokens.plain(keys)), trace.allowed)
 
 
+def map_of_matrix(values: Floats) -> HeadMap:
+    return HeadMap(values, *(Axis.of(Tokens.plain([str(i) for i in range(length)])) for length in values.shape))
+
+
 def axes(run: Run, kind: str | None, merge_words: bool, hide_special: bool) -> tuple[Axis, Axis]:
     stack = run.stack(kind)
     columns = Axis.of(stack.keys, run.card.causal or kind == "decoder", merge_words, hide_special)
@@ -137,7 +141,8 @@ def thumbnails(run: Run, kind: str | None = None, merge_words: bool = False, hid
 
 def query_rows(run: Run, query: int, kind: str | None = None) -> Floats:
     """One query's weights in every head: (layers * heads, keys)."""
-    return np.stack([run.weights(layer, head, kind)[query] for layer, head in np.ndindex(*run.card.shape(kind))])
+    layers, heads = run.stack(kind).layers, range(run.card.shape(kind)[1])
+    return np.concatenate([layer.weights(head, slice(query, query + 1)) for layer in layers for head in heads])
 
 
 def _pooled(values: Floats) -> Floats:

@@ -1,7 +1,9 @@
 """The models on the menu, each with an example to open on."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 CAT = "The cat sat on the mat because it was tired."
 DRINK = "When Mary and John went to the store, John gave a drink to"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"

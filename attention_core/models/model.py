@@ -1,8 +1,9 @@
 """A loaded model: give it an input, get a `Run`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,8 +12,9 @@ from attention_core.models import checkpoint, shortcuts
 from attention_core.models.capture import Call, Finished, probing
 from attention_core.models.inputs import READERS
 from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.inputs.text import TextReader
 from attention_core.models.patterns import layout_patterns
-from attention_core.models.recording import StackRecorder
+from attention_core.models.recording import StackRecorder, to_numpy
 from attention_core.models.run import Card, Run
 from attention_core.models.survey import eager_weights, survey
 from attention_core.settings import MB, settings
@@ -43,10 +45,11 @@ class Model:
             task if has_trained_head and input_kind in ("text", "protein") else None,
             self.reader.has_chat_template,
             self._survey.limitation,
+            getattr(preprocessor, "mask_token", None) or "",
         )
         shortcuts.fit_faster_linear_layers(network)
         shortcuts.fit_prediction_shortcut(network)
-        self.can_reuse_layers = shortcuts.fit_layer_shortcut(network, self._survey.module_names)
+        shortcuts.fit_layer_shortcut(network, self._survey.module_names)
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{kind}: {layers} x {heads}" for kind, (layers, heads) in self.card.shapes.items())
@@ -114,11 +117,19 @@ class Model:
             with probing(show):
                 self.forward(tensors)
 
-    def hidden_states(self, encoded: Encoded) -> Iterator[Tensor]:
-        """(n, width) at the embeddings and after each layer."""
+    @property
+    def text(self) -> TextReader:
+        assert isinstance(self.reader, TextReader)
+        return self.reader
+
+    def encode(self, text: str, max_tokens: int | None = None) -> Encoded:
+        return self.reader.encode(Request(text, max_tokens=max_tokens), self.card)
+
+    def hidden_states(self, encoded: Encoded) -> np.ndarray:
+        """(layers + 1, n, width): at the embeddings, and after each layer."""
         with torch.inference_mode():
             output = self.forward(encoded.tensors, output_hidden_states=True)
-        return (states[0] for states in output.hidden_states)
+        return to_numpy(torch.cat(output.hidden_states))
 
     def forward(self, tensors: Mapping[str, Tensor], with_head: bool = False, **options: Any) -> Any:
         network = self.network if with_head else self.network.base_model

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Head = tuple[int, int]  # (layer, head), counted from 0
+_ALL = slice(None)
 Task = Literal["next_token", "fill_mask", "classify"]
 
 
@@ -35,6 +36,7 @@ class Card:
     task: Task | None  # None if the checkpoint has no trained prediction head
     has_chat_template: bool = False
     limitation: str = ""  # why Q, K and V are out of reach, if they are
+    mask_token: str = ""
 
     def shape(self, kind: str | None = None) -> tuple[int, int]:
         return self.shapes[self.kind(kind)]
@@ -81,21 +83,21 @@ class Layer:
     def kv_head(self, head: int) -> int:
         return head // (len(self.q) // len(self.k))
 
-    def trace(self, head: int) -> AttentionTrace:
+    def trace(self, head: int, rows: slice = _ALL) -> AttentionTrace:
         shared = self.kv_head(head)
         return attend(
-            self.q[head],
+            self.q[head, rows],
             self.k[shared],
             self.v[shared],
-            self.allowed,
+            None if self.allowed is None else self.allowed[rows],
             self.scale,
-            bias=None if self.bias is None else self.bias[head],
+            bias=None if self.bias is None else self.bias[head, rows],
             softcap=self.softcap,
             sink=None if self.sinks is None else float(self.sinks[head]),
         )
 
-    def weights(self, head: int) -> Floats:
-        return self.trace(head).weights
+    def weights(self, head: int, rows: slice = _ALL) -> Floats:
+        return self.trace(head, rows).weights
 
     def arrays(self) -> list[np.ndarray | None]:
         return [self.q, self.k, self.v, self.allowed, self.bias]
@@ -108,8 +110,8 @@ class WeightsOnlyLayer:
     all_weights: Floats  # (heads, n, m)
     allowed: Bools | None = None
 
-    def weights(self, head: int) -> Floats:
-        return self.all_weights[head]
+    def weights(self, head: int, rows: slice = _ALL) -> Floats:
+        return self.all_weights[head, rows]
 
     def arrays(self) -> list[np.ndarray | None]:
         return [self.all_weights]

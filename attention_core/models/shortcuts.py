@@ -16,7 +16,8 @@ from transformers.pytorch_utils import Conv1D
 class Shortcuts:
     """What this thread's pass may leave out."""
 
-    position: int | None = None  # predict at this position only
+    positions: slice | None = None  # predict at these only
+    has_cut_positions: bool = False  # the model took that shortcut
     skip_below: int = 0  # these layers are unchanged, so their output comes from `remembered`
     batch: int = 1
     remembered: dict[int, Any] = field(default_factory=dict)  # each layer's output
@@ -38,27 +39,27 @@ def taking(shortcuts: Shortcuts) -> Iterator[None]:
 def fit_prediction_shortcut(network: Any) -> None:
     """Scoring the whole vocabulary at every position costs as much as several layers."""
 
-    def keep_one_position(module: torch.nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...] | None:
+    def cut_positions(module: torch.nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...] | None:
         active = _active.get()
-        if active is None or active.position is None:
+        if active is None or active.positions is None or inputs[0].ndim != 3:
             return None
-        return (inputs[0][:, active.position, None], *inputs[1:])
+        active.has_cut_positions = True
+        return (inputs[0][:, active.positions], *inputs[1:])
 
     vocabulary = network.get_output_embeddings()
     if vocabulary is not None:
-        vocabulary.register_forward_pre_hook(keep_one_position)
+        vocabulary.register_forward_pre_hook(cut_positions)
 
 
-def fit_layer_shortcut(network: Any, attention_paths: Sequence[str]) -> bool:
-    """Let a pass reuse the layers below a change. False if the layers are not a plain list, as in ALBERT."""
+def fit_layer_shortcut(network: Any, attention_paths: Sequence[str]) -> None:
+    """Let a pass reuse the layers below a change. It does nothing if the layers are not a plain list, as in ALBERT."""
     for path, blocks in network.named_modules():
         if isinstance(blocks, torch.nn.ModuleList) and len(blocks) == len(attention_paths):
             owns_each = all(name.startswith(f"{path}.{i}.") for i, name in enumerate(attention_paths))
             if owns_each:
                 for index, block in enumerate(blocks):
                     block.forward = partial(_run_or_reuse, block.forward, index)
-                return True
-    return False
+                return
 
 
 def _run_or_reuse(forward: Callable[..., Any], index: int, *args: Any, **kwargs: Any) -> Any:

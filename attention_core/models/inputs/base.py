@@ -59,7 +59,7 @@ class Reader(ABC):
                 raise InputError(f"{self.name} is for {card.input_kind} and takes no `{option.name}`.")
         return self.read(request, card)
 
-    def write_greedily(self, tensors: Mapping[str, Tensor], count: int) -> list[int]:
+    def write_greedily(self, tensors: Mapping[str, Tensor], count: int, **options: Any) -> list[int]:
         """The model's whole sequence after up to `count` more tokens, each the likeliest."""
         with torch.inference_mode(), quietly():
             output = self.network.generate(
@@ -68,6 +68,7 @@ class Reader(ABC):
                 do_sample=False,
                 num_beams=1,
                 return_dict_in_generate=True,
+                **options,
             )
         return output["sequences"][0].tolist()
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -81,6 +82,19 @@ class TextReader(Reader):
             pieces = map(Piece, ids, encoding.tokens(), spans, encoding.sequence_ids())
             tokens = label_pieces(self.tokenizer, list(pieces), texts)
         return Encoded({name: torch.tensor([values]) for name, values in encoding.items()}, tokens), spans
+
+    def repeated_random_texts(self, count: int, length: int, seed: int) -> list[Encoded]:
+        """Distinct random tokens, then the same again, between the model's usual special tokens."""
+        tokenizer, random = self.tokenizer, np.random.default_rng(seed)
+        size = min(tokenizer.vocab_size, self.network.get_input_embeddings().weight.shape[0])
+        ordinary = np.setdiff1d(np.arange(size), [*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder])
+        example = self.tokenize("A")[0].tokens
+        first_word = example.special.index(False)
+        before = list(example.ids[:first_word]) or ([] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id])
+        after = [token for token, special in zip(example.ids, example.special, strict=True) if special][first_word:]
+        length = min(length, len(ordinary), (self.max_tokens - len(before) - len(after)) // 2)
+        texts = [before + 2 * random.choice(ordinary, length, replace=False).tolist() + after for _ in range(count)]
+        return [Encoded({"input_ids": torch.tensor([ids])}, label_ids(tokenizer, ids)) for ids in texts]
 
     def ids_of(self, text: str) -> list[int]:
         with self._lock:
