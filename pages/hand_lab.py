@@ -6,7 +6,7 @@ import attention_core as ac
 from attention_core import masks
 from attention_core.analysis.maps import map_of_trace
 from attention_core.experiments import arithmetic, presets
-from attention_core.ui import controls, prose, readings, show, snippets, stages, state
+from attention_core.ui import controls, prose, readings, show, snippets, stages, state, tour
 from attention_core.ui.charts import geometry
 from attention_core.ui.editor import Editors, Matrix
 from attention_core.ui.frame import ensure_frame
@@ -44,6 +44,8 @@ with results, prose.errors_in(results):
     q, k, v = (given["x" if is_self else name] for name in "qkv")
     queries, keys = (editors.tokens("tokens" if is_self else axis) for axis in ("queries", "keys"))
     trace = ac.attend(q, k, v, mask=masks.causal() if is_causal else None, scale=None if is_scaled else 1.0)
+
+    tour.note_trace(trace, queries, keys)
 
     last_column = (v.shape[1] if step == "mix" else len(keys)) - 1
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)

@@ -39,6 +39,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     else:
         start = presets.worked() if preset == "worked" else presets.identity()
     controls.action("Undo my edits", dict.fromkeys(EDITS), icon=":material/restart_alt:", type="tertiary")
+    shows_mistakes = controls.toggle("mistakes", "Common mistakes")
 
 summary = st.container()
 editors = Editors(
@@ -64,6 +65,9 @@ with results, prose.errors_in(results):
     change = projection.what_changed(presets.Projection(example.tokens, **editors.values_before()), example)
     show.matrices("stages", stages.projected(trace, tokens, change))
     with summary:
+        if shows_mistakes:
+            with st.container(border=True):
+                stages.mistakes(trace, tokens)
         planted = " These relations are planted by hand, not learned." if preset == "planted" else ""
         prose.takeaway(
             readings.of_change(change)

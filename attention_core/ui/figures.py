@@ -56,6 +56,8 @@ class Table:
     scale: Scale | None = None  # None: signed, and pale enough that the numbers come first
     role: str = ""  # "query", "key" or "value" colours the title
     row_role: str = "query"
+    column_role: str = "key"
+    digits: int | None = None
     selected: Cell | None = None
     marked: Sequence[Cell] = ()
     active: bool = False
@@ -74,14 +76,14 @@ class Table:
         values = [[value if np.isfinite(value) else None for value in row] for row in self.values.tolist()]
 
         def text(value: float | None) -> str:
-            return "" if self.compact else self.masked_text if value is None else number(value)
+            return "" if self.compact else self.masked_text if value is None else number(value, self.digits)
 
         return vars(self) | {
             "values": values,
             "cells": [[text(value) for value in row] for row in values],
             "rows": list(self.rows),
             "columns": list(self.column_labels),
-            "column_role": "muted" if self.columns is None else "key",
+            "column_role": "muted" if self.columns is None else self.column_role,
             "scale": asdict(self.colour_scale),
         }
 
@@ -96,6 +98,8 @@ class HeadFigure:
     value_title: str = "weight"
     pinned: tuple[int, int | None] | None = None
     lines: bool = True
+    sentence: bool = True
+    axis_titles: tuple[str, str] | None = None  # rows and columns, if they are not queries and keys
     picture: Picture | None = None
     link: str = ""  # views with the same link share hover, pin and zoom
     gap_name: str = "masked"
@@ -113,6 +117,8 @@ class HeadFigure:
             "gap_name": self.gap_name,
             "link": self.link,
             "lines": self.lines,
+            "sentence": self.sentence,
+            "axis_titles": self.axis_titles,
             "height": self.height,
             "weights": values,
             "has_gaps": bool(np.isnan(values).any()),

@@ -8,7 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from attention_core.errors import BusyError, InputError
-from attention_core.ui import assets, prose, show, state, toolbar
+from attention_core.ui import assets, prose, show, state, toolbar, tour
 from attention_core.ui.home import home
 from attention_core.ui.sitemap import LABS, MODELS, PAGES
 
@@ -62,6 +62,8 @@ def _frame(name: str, body: Callable[[], object]) -> None:
         st.html(f'<p class="al-tagline">{entry.summary if entry else "From pencil arithmetic to real models."}</p>')
         menus = toolbar.Toolbar()
     notices = st.empty()
+    with st.empty():
+        tour.guide()
     st.session_state["status"] = st.empty()
 
     is_complete = False

@@ -5,7 +5,7 @@ import streamlit as st
 from attention_core.analysis.maps import map_of_trace
 from attention_core.attention import attend
 from attention_core.experiments import presets
-from attention_core.ui import controls, prose, readings, show, snippets
+from attention_core.ui import controls, prose, readings, show, snippets, tour
 from attention_core.ui.figures import UNIT, HeadFigure
 from attention_core.ui.pins import Pin
 from attention_core.ui.sitemap import LABS, MODELS, PAGES
@@ -15,6 +15,7 @@ def home() -> None:
     words, picture = st.columns([2, 3], gap="large")
     with words:
         prose.lesson("home", "Welcome")
+        st.button("Take the guided tour", on_click=tour.go_to, args=("why",), type="primary", icon=":material/tour:")
         with st.container(horizontal=True):
             st.page_link(PAGES["hand_lab"].script, label="Start with three tokens", icon=":material/edit_note:")
             st.page_link(PAGES["inspect_heads"].script, label="Look inside BERT", icon=":material/grid_view:")

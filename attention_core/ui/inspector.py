@@ -8,6 +8,7 @@ import streamlit as st
 
 from attention_core.analysis import maps
 from attention_core.analysis.maps import HeadMap
+from attention_core.analysis.roles import badges
 from attention_core.io import links
 from attention_core.io.matrices import to_cells
 from attention_core.models.catalogue import CATALOGUE
@@ -109,6 +110,12 @@ def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
         height=370,
     )
     prose.takeaway(f"{figure.title}: {readings.of_row(shown, pin.row, view.noun)}")
+    known_roles = serving.known(("badges", run.card.name))
+    if known_roles is not None and chosen.head is not None:
+        found = badges(known_roles, (chosen.layer, chosen.head)).items()
+        st.markdown(
+            " ".join(f":violet-badge[{role} {score:.2f}]" for role, score in found) or ":gray-badge[No simple role]"
+        )
     show.head("head", figure, pin.store)
     notes = [NOTES[view.measure]]
     if view.hide_special:

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from attention_core.errors import TooLongAudioError, TooLongError
-from attention_core.models.catalogue import UBIQUITIN
+from attention_core.models.catalogue import SAMPLES, UBIQUITIN
 from attention_core.models.run import Card, Run
 from attention_core.settings import MAX_GENERATED
 from attention_core.ui import controls, model_picker, pins, prose, serving, snippets, state
 
-_SAMPLES = Path(__file__).parents[1] / "samples"
 _STALE = (*pins.NAMES, "first")  # choices that were about the previous input
 
 
@@ -116,7 +114,7 @@ def _file(slot: str, label: str, types: list[str], sample: str, resets: tuple[st
     upload = controls.upload(slot, f"{label} (a sample is shown until you choose one)", types, resets)
     if upload:
         return Input(upload.data, path=repr(upload.name))
-    return Input((_SAMPLES / sample).read_bytes(), path=f'files("attention_core") / "samples" / "{sample}"')
+    return Input((SAMPLES / sample).read_bytes(), path=f'files("attention_core") / "samples" / "{sample}"')
 
 
 _CONTROLS: dict[str, Callable[[Card], Input]] = {

@@ -1,13 +1,13 @@
 """Choosing a model and a head. The model pages share these."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import streamlit as st
 
 from attention_core.models import access
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.models.run import Card, Head
-from attention_core.ui import controls, prose, sitemap, state
+from attention_core.ui import controls, prose, state
 
 MEAN = "mean"
 
@@ -83,25 +83,6 @@ def default_head(name: str) -> Head:
 
 def default_text(name: str) -> str:
     return CATALOGUE[name].text if name in CATALOGUE else next(iter(CATALOGUE.values())).text
-
-
-def head_state(card: Card, text: str, head: Head) -> dict[str, object]:
-    """What Inspect heads needs to open on this head."""
-    field = "sequence" if card.input_kind == "protein" else "text"
-    return {"model": card.name, field: text, "layer": head[0], "head": head[1]}
-
-
-def open_head(card: Card, text: str, head: Head) -> None:
-    state.go("inspect_heads", head_state(card, text, head))
-
-
-def head_links(card: Card, text: str, layers: Sequence[int], heads: Sequence[int]) -> list[str | None]:
-    states: list[Mapping[str, object]] = [head_state(card, text, head) for head in zip(layers, heads, strict=True)]
-    return [sitemap.address("inspect_heads", values) for values in states]
-
-
-def link_column() -> object:
-    return st.column_config.LinkColumn("Open", display_text="Inspect", width="small")
 
 
 def _describe(name: str) -> str:

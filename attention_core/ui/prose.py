@@ -13,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments.arithmetic import Line
+from attention_core.io.record import escape
 
 _LESSONS = Path(__file__).parent / "lessons"
 
@@ -25,7 +26,7 @@ def literal(text: str) -> str:
     """Markdown that shows exactly this text."""
     # Streamlit turns --, ->, :smile: and addresses into other things even when escaped; a word joiner stops it.
     joined = re.sub(r"(?<=-)(?=[->])|(?<=<)(?=[-=])|(?<=[>~])(?==)|(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", text)
-    return re.sub(r"([\\`*_{}\[\]<>#+!|~$&=-]|(?<=^\d)[.)])", r"\\\1", joined).replace("\n", " ")
+    return escape(joined)
 
 
 def quoted(label: str) -> str:
@@ -53,6 +54,11 @@ def working(lines: Sequence[Line]) -> None:
         for line in lines
     )
     st.html(f'<dl class="al-working">{"".join(rows)}</dl>')
+
+
+def listing(title: str, rows: Sequence[tuple[str, str]]) -> None:
+    items = "".join(f"<dt>{html.escape(term)}</dt><dd><bdi>{html.escape(text)}</bdi></dd>" for term, text in rows)
+    st.html(f'<p class="al-small"><b>{html.escape(title)}</b></p><dl class="al-working">{items}</dl>')
 
 
 def halt(message: str, *, is_error: bool = False) -> NoReturn:

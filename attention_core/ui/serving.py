@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
 from attention_core.cache import ByteCache, size_of
+from attention_core.errors import InputError
 from attention_core.jobs import Job
 from attention_core.models.pool import ModelPool, Report, waiting_message
 from attention_core.models.run import Card, Run
@@ -84,17 +85,12 @@ def known(key: Hashable) -> Any | None:
 
 
 def run_job(
-    key: Hashable,
-    name: str | None,
-    start: Callable[[], Job[T]],
-    label: str,
-    preview: Callable[[T], None] | None = None,
-) -> tuple[T | None, bool]:
-    """Advance a job one turn at a time, so that other visitors get in between. Returns (result, is whole).
+    key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None = None
+) -> T | None:
+    """Advance a job one turn at a time, so that other visitors get in between. `name` is its model, if any.
 
     Any click ends this run of the script and with it the loop; the next run picks the job up again.
     """
-    job: Job[T] = remembered(key, start)
     scratch, area = state.current().scratch, st.empty()
     if not job.is_finished and scratch.get("stopped") == key:
         with area.container(horizontal=True, vertical_alignment="center"):
@@ -108,7 +104,7 @@ def run_job(
             _advance(job, name, label, bar.progress, st.empty(), preview)
         area.empty()
         publish(key, job)
-    return (job.result() if job.done else None), job.is_finished
+    return job.result() if job.done else None
 
 
 def _advance(
@@ -126,7 +122,7 @@ def _advance(
         else:
             _pool.use(name, job.advance, report)
         if preview and not job.is_finished and time.monotonic() - previewed > _SECONDS_BETWEEN_PARTIAL_RESULTS:
-            with slot.container():
+            with slot.container(), suppress(InputError):  # so far, everything may have been skipped
                 preview(job.result())
             previewed = time.monotonic()
 

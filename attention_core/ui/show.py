@@ -55,7 +55,7 @@ def head(key: str, figure: HeadFigure, on_pin: Callable[[int | None, int | None]
     exports().figures[f"{title}: heatmap"] = partial(_still, "head_chart", figure)
     if figure.picture is not None:
         exports().figures[f"{title}: over the input"] = partial(_still, "picture_chart", figure)
-    elif figure.scale.scheme == "weights":
+    elif figure.scale.scheme == "weights" and figure.sentence:
         exports().figures[f"{title}: lines"] = partial(_still, "lines_chart", figure)
         exports().figures[f"{title}: shaded sentence"] = partial(_still, "sentence_chart", figure)
     exports().add_matrix(title, shown.values, shown.rows.labels, shown.columns.labels)

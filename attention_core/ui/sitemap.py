@@ -62,7 +62,7 @@ _ENTRIES = (
     Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences."),
     Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it."),
 )
-PAGES = {entry.name: entry for entry in _ENTRIES if entry.script.exists()}
+PAGES = {entry.name: entry for entry in _ENTRIES}
 
 
 def address(page: str, values: Mapping[str, object]) -> str | None:

@@ -7,8 +7,10 @@ import streamlit as st
 
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
+from attention_core.experiments.mistakes import MISTAKES
 from attention_core.experiments.projection import Change
-from attention_core.ui import prose, show
+from attention_core.multihead import MultiHeadTrace
+from attention_core.ui import controls, prose, show
 from attention_core.ui.figures import UNIT, Cell, Scale, Table
 
 STEPS = {"score": "1 Score", "scale": "2 Scale", "softmax": "3 Softmax", "mix": "4 Mix"}
@@ -65,6 +67,52 @@ def projected(trace: AttentionTrace, tokens: Sequence[str], change: Change) -> l
         weights_table(trace, tokens, tokens, **marks("weights", "query by key")),
         Table("mix", "Output", trace.output, tokens, **marks("output", "weights × V")),
     ]
+
+
+def multi_head_shapes(trace: MultiHeadTrace) -> list[arithmetic.Line]:
+    stages = [
+        ("Input", trace.x, "", "batch, length, width"),
+        ("1 Split Q", trace.heads.q, "query", "batch, heads, length, dₖ"),
+        ("1 Split K, V", trace.shared_k, "key", "batch, key/value heads, keys, dₖ"),
+        ("2 Weights", trace.heads.weights, "accent", "batch, heads, length, keys"),
+        ("2 Mixed", trace.heads.output, "value", "batch, heads, length, dₖ"),
+        ("3 Concatenate", trace.concatenated, "", "batch, length, heads × dₖ"),
+        ("4 Project", trace.output, "", "batch, length, width"),
+        ("5 Add, LayerNorm", trace.normalised, "", "batch, length, width"),
+    ]
+    return [
+        arithmetic.Line(title, [(str(array.shape), role or "plain"), (f" {axes}", "")])
+        for title, array, role, axes in stages
+    ]
+
+
+def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
+    """A switch for each common mistake, and for those that are on, the wrong result beside the right one."""
+    with st.container(horizontal=True, gap="medium"):
+        chosen = [
+            name for name, (title, _) in MISTAKES.items() if controls.toggle(f"mistake_{name}", title, name == "axis")
+        ]
+    for name in chosen:
+        outcome = MISTAKES[name][1](trace)
+        is_scores = name == "shapes"
+        dimensions = [str(i + 1) for i in range(len(outcome.wrong))]
+        options: dict = {"scale": None if is_scores else UNIT, "masked_text": "NaN"}
+        tables = [
+            Table(
+                "wrong",
+                f"✗ {outcome.wrong_title}",
+                outcome.wrong,
+                *((dimensions, None) if is_scores else (tokens, tokens)),
+                role="alert",
+                **options,
+            ),
+            Table("right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value", **options),
+        ]
+        pictures, words = st.columns(2, vertical_alignment="center")
+        with pictures:
+            show.matrices(f"mistake.{name}", tables)
+        with words:
+            prose.takeaway(outcome.finding)
 
 
 def why_this_weight(trace: AttentionTrace, query: str, key: str, cell: Cell) -> None:

@@ -21,8 +21,10 @@ def vectors(groups: Mapping[str, tuple[Floats, Sequence[str]]], side: int = 240)
     return _plane(rows, list(groups), side)
 
 
-def angle(q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row: int, column: int) -> Chart:
-    """All the queries and keys, with the angle between the chosen pair."""
+def angle(
+    q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row: int, column: int, reach: float = 0
+) -> Chart:
+    """All the queries and keys, with the angle between the chosen pair. `reach` holds the axes still."""
     rows = _arrows("key", k, keys, column) + _arrows("query", q, queries, row)
     degrees = angle_between(q[row], k[column])
     if degrees is not None:
@@ -33,7 +35,7 @@ def angle(q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row
         arc = radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         rows += _region("output", np.concatenate([[[0, 0]], arc]))
         rows.append(_mark("name", "output", 1.3 * arc[8], f"{degrees:.0f}°"))
-    return _plane(rows, ["query", "key"], 270)
+    return _plane(rows, ["query", "key"], 270, reach)
 
 
 def hull(v: Floats, output: Floats, weights: Floats, queries: Sequence[str], keys: Sequence[str], row: int) -> Chart:
@@ -68,10 +70,11 @@ def _region(role: str, corners: Floats) -> list[Row]:
     return [_mark("region", role, corner, order=order) for order, corner in enumerate(corners)]
 
 
-def _plane(rows: list[Row], roles: Sequence[str], side: int) -> Chart:
+def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float = 0) -> Chart:
     # Two unseen corners make the axes span equal lengths, so that angles are true.
     points = np.array([(0, 0), *((row["x"], row["y"]) for row in rows)])
     centre, reach = (points.max(0) + points.min(0)) / 2, 0.64 * (np.ptp(points, axis=0).max() or 1)
+    centre, reach = (np.zeros(2), fixed_reach) if fixed_reach else (centre, reach)
     rows = rows + [_mark("dot", roles[0], centre + sign * reach, opacity=0.0) for sign in (-1, 1)]
     for row in rows:  # a query and a key often share a point, so their names go to opposite sides
         row["kind"] += "-below" if row["kind"] == "name" and row["role"] in ("key", "X") else ""

@@ -24,7 +24,8 @@ _MOST_LINES = 600
 
 
 def table_chart(table: Table) -> Chart:
-    titles = ("dimension", "") if table.columns is None else ("key", "query")
+    is_attention = (table.column_role, table.row_role) == ("key", "query")
+    titles = ("dimension", "") if table.columns is None else ("key", "query") if is_attention else ("", "")
     return _matrix(table.values, table.rows, table.column_labels, table.colour_scale, titles, "value").properties(
         title=table.title
     )
@@ -37,7 +38,7 @@ def head_chart(figure: HeadFigure) -> Chart:
         shown.rows.labels,
         shown.columns.labels,
         figure.scale,
-        ("key", "query"),
+        (figure.axis_titles or ("query", "key"))[::-1],
         figure.value_title,
     )
     note = f"Grey cells: {figure.gap_name}" if np.isnan(shown.with_gaps()).any() else alt.Undefined

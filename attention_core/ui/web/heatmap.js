@@ -166,10 +166,13 @@ function paintAxes(ctx, { data, theme, window: { top, left, rows, columns } }, p
     const room = Math.min(72, (plot.x + plot.width + 26 - x) / Math.cos(1));
     rotated(shortened(ctx, data.columns.labels[j], room), x - 1, plot.y - 6, -1);
   }
-  Object.assign(ctx, { font: theme.font(12, 600), textAlign: "center", fillStyle: theme.key });
-  ctx.fillText(plot.width > 110 ? "key: looked at" : "key", plot.x + plot.width / 2, 7);
-  ctx.fillStyle = theme.query;
-  rotated(plot.height > 110 ? "query: looks" : "query", 7, plot.y + plot.height / 2, -Math.PI / 2);
+  const isRoomy = Math.min(plot.width, plot.height) > 110;
+  const [rowTitle, columnTitle] = data.axis_titles ?? (isRoomy ? ["query: looks", "key: looked at"] : ["query", "key"]);
+  Object.assign(ctx, { font: theme.font(12, 600), textAlign: "center" });
+  if (!data.axis_titles) ctx.fillStyle = theme.key;
+  ctx.fillText(columnTitle, plot.x + plot.width / 2, 7);
+  if (!data.axis_titles) ctx.fillStyle = theme.query;
+  rotated(rowTitle, 7, plot.y + plot.height / 2, -Math.PI / 2);
 
   Object.assign(ctx, { strokeStyle: theme.ink(0.15), lineWidth: 1 });
   ctx.strokeRect(plot.x, plot.y, plot.width, plot.height);

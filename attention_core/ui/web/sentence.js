@@ -34,6 +34,7 @@ export function createSentence(head) {
     draw() {
       const { rows, columns, is_self: isSelf, picture_grid: grid, first_key: firstKey } = head.data;
       shadedRow = undefined;
+      if (!head.data.sentence) return;
       const key = JSON.stringify([rows, columns, grid]);
       if (key === built) return;
       built = key;

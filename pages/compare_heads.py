@@ -1,0 +1,50 @@
+"""Heads, sentences and models side by side."""
+
+import streamlit as st
+
+from attention_core.analysis.alignment import aligned, jensen_shannon
+from attention_core.ui import comparing, controls, measures, prose, show, snippets
+from attention_core.ui.comparing import LETTERS, QUESTIONS
+from attention_core.ui.frame import ensure_frame
+
+ensure_frame(__file__)
+
+options = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+with options:
+    count = int(
+        controls.segments("panels", "Panels", {"2": "2", "3": "3", "4": "4"}, "2", resets=("row", "column", "minus"))
+    )
+    other = 1
+    if count > 2:
+        other = LETTERS.index(
+            controls.segments("minus", "Difference", {letter: f"{letter} − A" for letter in LETTERS[1:count]}, "B")
+        )
+
+per_row = 2 if count == 3 else 3
+slots = [slot for _ in range(count // per_row + 1) for slot in st.columns(per_row, gap="medium")]
+panels: list[comparing.Panel] = []
+for letter, slot in zip(LETTERS[:count], slots, strict=False):
+    with slot, prose.errors_in(slot):
+        panels.append(comparing.pick_panel(letter, panels[0] if panels else None))
+with options:
+    view = measures.pick_view(panels[0].card, is_aligned=True)
+    prose.small(measures.NOTES[view.measure])
+
+comparison = aligned([view.of(panel.run, panel.key, *panel.head) for panel in panels])
+comparing.draw_maps(panels, comparison, view, slots, other)
+
+question = controls.segments(
+    "question", "Ask of every head", {name: title for name, (title, _) in QUESTIONS.items()}, "change"
+)
+answer = QUESTIONS[question][1](panels[0], panels[1])
+
+show.code(
+    lambda: snippets.script(
+        f"{snippets.MODEL_IMPORTS}\nfrom attention_core.analysis.alignment import aligned",
+        *(line for panel in panels for line in panel.source(view)),
+        f"comparison = aligned([{', '.join(f'map_{panel.letter.lower()}' for panel in panels)}])",
+        f"print(comparison.divergence(0, {other}))",
+        result=answer or f"comparison.difference(0, {other}).values",
+    ),
+    jensen_shannon,
+)
