@@ -131,7 +131,7 @@ class Documents(Mask):
         return self._document(query) == self._document(key)
 
     def coverage(self, top: int, bottom: int, left: Ints, right: Ints) -> tuple[Bools, Bools]:
-        first, last, first_key, last_key = map(self._document, (top, bottom, left, right))
+        (first, last), (first_key, last_key) = self._document([top, bottom]), self._document([left, right])
         return (first_key <= last) & (last_key >= first), (first_key == last) & (last_key == first)
 
 
@@ -193,11 +193,15 @@ class Combined(Mask):
 
 
 class Both(Combined):
-    join = staticmethod(np.logical_and)
+    @staticmethod
+    def join(a: Bools, b: Bools) -> Bools:
+        return a & b
 
 
 class Either(Combined):
-    join = staticmethod(np.logical_or)
+    @staticmethod
+    def join(a: Bools, b: Bools) -> Bools:
+        return a | b
 
 
 def causal(offset: int = 0) -> Mask:

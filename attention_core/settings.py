@@ -4,11 +4,17 @@
 """
 
 import os
+import re
 from dataclasses import dataclass, fields
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from attention_core.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the entry script and the pages inside the package; a checkout has them beside it.
+APP_ROOT = _PACKAGE / "app" if (_PACKAGE / "app" / "pages").is_dir() else _PACKAGE.parent
 
 MB = 1_000_000
 MAX_GENERATED = 64  # tokens that a model writes in one run
@@ -32,6 +38,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.memory_mb <= _LIBRARIES_MB:
             raise InputError(f"The memory budget must be over {_LIBRARIES_MB} MB: the libraries take that.")
+        if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", self.device):
+            raise InputError(f"The device is {self.device!r}. Use cpu, cuda, cuda:N or mps.")
 
     @property
     def models_bytes(self) -> int:

@@ -99,7 +99,8 @@ def chromium() -> Iterator[Browser]:
 
 
 def new_page(browser: Browser, **options: Any) -> Page:
-    page = browser.new_context(**({"viewport": LAPTOP} | options)).new_page()
+    options.setdefault("viewport", LAPTOP)
+    page = browser.new_context(**options).new_page()
     page.set_default_timeout(60_000)
     return page
 

@@ -4,12 +4,18 @@ import streamlit as st
 
 from attention_core.analysis.predictions import require_prediction_head
 from attention_core.models.catalogue import GPT2
-from attention_core.ui import controls, model_inputs, model_picker, prose, serving, show, snippets, testing_heads
+from attention_core.ui import controls, model_inputs, model_picker, prose, serving, show, snippets
 from attention_core.ui.frame import ensure_frame
-from attention_core.ui.testing_heads import EXPERIMENTS
+from attention_core.ui.parts import head_switches, rewiring, subject
 
 ensure_frame(__file__)
 
+# Each draws its result, and returns the expression that computes it.
+EXPERIMENTS = {
+    "heads": ("Switch heads off", head_switches.switch_heads_off),
+    "block": ("Block a link", rewiring.block_a_link),
+    "kernel": ("Swap the kernel", rewiring.swap_the_kernel),
+}
 ABOUT_THE_TEXT = ("first", "word", "query", "key", "patch_from")
 top, below = st.container(horizontal=True, vertical_alignment="center"), st.container()
 with top:
@@ -22,7 +28,7 @@ with below, prose.errors_in(below):
     card.require_qkv()
     with top:
         given = model_inputs.Input(
-            controls.text("text", "Text", testing_heads.example_text(card), lines=2, resets=ABOUT_THE_TEXT)
+            controls.text("text", "Text", subject.example_text(card), lines=2, resets=ABOUT_THE_TEXT)
         )
     run = model_inputs.run(card.name, given)
 
@@ -30,9 +36,9 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     titles = {name: title for name, (title, _) in EXPERIMENTS.items()}
     experiment = controls.segments("experiment", "Experiment", titles, "heads", label_visibility="collapsed")
     if experiment == "kernel":
-        controls.presets("Attention sinks", testing_heads.sink_presets(), label_visibility="collapsed")
+        controls.presets("Attention sinks", rewiring.sink_presets(), label_visibility="collapsed")
 
-result = EXPERIMENTS[experiment][1](testing_heads.Subject(str(given.source), given.options["max_tokens"], run))
+result = EXPERIMENTS[experiment][1](subject.Subject(str(given.source), given.options["max_tokens"], run))
 
 prose.in_depth("ablation", "What does an effect mean?")
 show.code(

@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from attention_core.analysis.alignment import aligned, jensen_shannon
-from attention_core.ui import comparing, controls, measures, prose, show, snippets
-from attention_core.ui.comparing import LETTERS, QUESTIONS
+from attention_core import analysis
+from attention_core.analysis.alignment import jensen_shannon
+from attention_core.ui import controls, measures, prose, show, snippets
 from attention_core.ui.frame import ensure_frame
+from attention_core.ui.parts.panels import LETTERS, Panel, draw_maps, pick_panel
+from attention_core.ui.parts.questions import QUESTIONS
 
 ensure_frame(__file__)
 
-options = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+options = controls.row()
 with options:
     count = int(
         controls.segments("panels", "Panels", {"2": "2", "3": "3", "4": "4"}, "2", resets=("row", "column", "minus"))
@@ -22,16 +24,16 @@ with options:
 
 per_row = 2 if count == 3 else 3
 slots = [slot for _ in range(count // per_row + 1) for slot in st.columns(per_row, gap="medium")]
-panels: list[comparing.Panel] = []
+panels: list[Panel] = []
 for letter, slot in zip(LETTERS[:count], slots, strict=False):
     with slot, prose.errors_in(slot):
-        panels.append(comparing.pick_panel(letter, panels[0] if panels else None))
+        panels.append(pick_panel(letter, panels[0] if panels else None))
 with options:
     view = measures.pick_view(panels[0].card, is_aligned=True)
     prose.small(measures.NOTES[view.measure])
 
-comparison = aligned([view.of(panel.run, panel.key, *panel.head) for panel in panels])
-comparing.draw_maps(panels, comparison, view, slots, other)
+comparison = analysis.compare_heads(*(view.of(panel.run, panel.key, *panel.head) for panel in panels))
+draw_maps(panels, comparison, view, slots, other)
 
 question = controls.segments(
     "question", "Ask of every head", {name: title for name, (title, _) in QUESTIONS.items()}, "change"
@@ -40,9 +42,9 @@ answer = QUESTIONS[question][1](panels[0], panels[1])
 
 show.code(
     lambda: snippets.script(
-        f"{snippets.MODEL_IMPORTS}\nfrom attention_core.analysis.alignment import aligned",
+        snippets.MODEL_IMPORTS,
         *(line for panel in panels for line in panel.source(view)),
-        f"comparison = aligned([{', '.join(f'map_{panel.letter.lower()}' for panel in panels)}])",
+        f"comparison = analysis.compare_heads({', '.join(f'map_{panel.letter.lower()}' for panel in panels)})",
         f"print(comparison.divergence(0, {other}))",
         result=answer or f"comparison.difference(0, {other}).values",
     ),

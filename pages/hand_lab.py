@@ -35,7 +35,7 @@ with inputs:
     )
 
 with results, prose.errors_in(results):
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with controls.row():
         step = controls.segments("step", "Step", stages.STEPS, "score")
         is_scaled = controls.toggle("scaled", "Divide by √dₖ", True)
         is_causal = controls.toggle("causal", "Causal mask")

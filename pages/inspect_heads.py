@@ -6,7 +6,6 @@ from attention_core import attend
 from attention_core.models.catalogue import BERT
 from attention_core.ui import (
     controls,
-    inspector,
     measures,
     model_inputs,
     model_picker,
@@ -16,6 +15,7 @@ from attention_core.ui import (
     show,
 )
 from attention_core.ui.frame import ensure_frame
+from attention_core.ui.parts import inspector, why
 
 ensure_frame(__file__)
 
@@ -52,9 +52,10 @@ with detail, prose.errors_in(detail):
 
 with overview, prose.errors_in(overview):
     inspector.all_heads(chosen, sort, tint, pin.row)
+inspector.offer_as_html(chosen, shown, pin)
 
 st.subheader("Why this weight?", anchor=False)
-inspector.why(chosen, shown, pin)
+why.explain(chosen, shown, pin)
 if card.input_kind == "image":
     st.subheader("How far do the heads look?", anchor=False)
     inspector.distance_by_layer(run)

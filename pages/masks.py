@@ -93,9 +93,8 @@ with leaks:
     )
     show.matrices("leak", [table])
     without, within = (moved[:, :changed] > 0).sum(axis=1)
-    prose.small(
-        f"Of the {changed} earlier tokens, {without} move with no mask and {within} with yours{': the future leaks' if within else ''}."
-    )
+    verdict = ": the future leaks" if within else ""
+    prose.small(f"Of the {changed} earlier tokens, {without} move with no mask and {within} with yours{verdict}.")
 
 prose.in_depth("masks", "How a mask works")
 show.code(

@@ -35,7 +35,8 @@ sharing = (
     else f" They share {kv_heads} key/value {'head: multi' if kv_heads == 1 else 'heads: grouped'}-query attention."
 )
 prose.takeaway(
-    f"A width of {width} is cut into {heads} × {width // heads}. The shape going in and coming out is {trace.output.shape}.{sharing}"
+    f"A width of {width} is cut into {heads} × {width // heads}. "
+    f"The shape going in and coming out is {trace.output.shape}.{sharing}"
 )
 shapes, pictures = st.columns([2, 3], gap="medium")
 with shapes, st.container(border=True):
@@ -74,9 +75,10 @@ if controls.toggle("pytorch", "Check against `torch.nn.MultiheadAttention`"):
         ("multi-head", heads, width, n, m, batch, kv_heads, seed, kind), lambda: run_in_pytorch(trace, weights)
     )
     prose.takeaway(
-        f"With the same weights, PyTorch's output differs by at most {np.abs(theirs.output - trace.output).max():.0e} and its "
-        f"weights by {np.abs(theirs.per_head - trace.heads.weights).max():.0e}. It returns them averaged, {theirs.averaged.shape}, "
-        f"unless you ask for each head's, {theirs.per_head.shape}. Its boolean mask is the opposite of ours."
+        f"With the same weights, PyTorch's output differs by at most {np.abs(theirs.output - trace.output).max():.0e} "
+        f"and its weights by {np.abs(theirs.per_head - trace.heads.weights).max():.0e}. It returns them averaged, "
+        f"{theirs.averaged.shape}, unless you ask for each head's, {theirs.per_head.shape}. "
+        "Its boolean mask is the opposite of ours."
     )
     show.matrices(
         "pytorch",

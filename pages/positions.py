@@ -19,7 +19,7 @@ ensure_frame(__file__)
 IMPORTS = "from attention_core import positions\nfrom attention_core.experiments import order"
 SIGNALS = {"none": "None", "sinusoids": "Sinusoids", "rope": "RoPE", "alibi": "ALiBi"}
 function: Callable[..., object]
-row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+row = controls.row()
 with row:
     topic = controls.segments(
         "topic", "Topic", {"shuffle": "Shuffle", "sinusoids": "Sinusoids", "rope": "RoPE", "alibi": "ALiBi"}, "shuffle"
@@ -52,7 +52,8 @@ elif topic == "sinusoids":
     waves = positions.sinusoids(n, width)
     likeness = waves @ waves.T / (width / 2)
     prose.takeaway(
-        f"The cosine between two positions' patterns is {likeness[0, 1]:.2f} for neighbours, and {likeness[0, -1]:.2f} for {n - 1} apart."
+        f"The cosine between two positions' patterns is {likeness[0, 1]:.2f} for neighbours, "
+        f"and {likeness[0, -1]:.2f} for {n - 1} apart."
     )
     pictures = (
         ("The patterns", waves, ("position", "dimension")),
@@ -82,7 +83,8 @@ elif topic == "rope":
     scores = order.score_by_offset(start)
     rotated, added = scores[scores["offset"] == offset]["score"]
     prose.takeaway(
-        f"At positions {start} and {start + offset}, the score is {rotated:.3f} under RoPE and {added:.3f} with sinusoids added. Move both tokens: only the second changes."
+        f"At positions {start} and {start + offset}, the score is {rotated:.3f} under RoPE "
+        f"and {added:.3f} with sinusoids added. Move both tokens: only the second changes."
     )
     arrows, curve = st.columns([2, 3], gap="medium")
     with arrows:
@@ -100,7 +102,7 @@ elif topic == "rope":
             height=270,
         )
         show.chart("Score against offset", drawing, "The score against the offset, for RoPE and for added sinusoids")
-    show.exports().tables["Score against offset"] = lambda: scores
+    show.offer("Score against offset", scores)
     result, function = f"order.score_by_offset({start})", positions.rope
 
 else:
@@ -110,8 +112,9 @@ else:
     bias, names, silent = positions.alibi(8, heads)[head], [str(i) for i in range(8)], np.zeros((8, 1))
     trace = ac.attend(silent, silent, silent, masks.causal(), bias=bias)
     prose.takeaway(
-        f"Head {head} takes {positions.alibi_slopes(heads)[head]:.4f} from a score for each step back. With all scores equal, "
-        f"the last token gives itself {trace.weights[-1, -1]:.3f} and the first {trace.weights[-1, 0]:.3f}."
+        f"Head {head} takes {positions.alibi_slopes(heads)[head]:.4f} from a score for each step back. "
+        f"With all scores equal, the last token gives itself {trace.weights[-1, -1]:.3f} "
+        f"and the first {trace.weights[-1, 0]:.3f}."
     )
     tables = [
         Table("bias", "Bias", bias, names, names, "is added to the scores", Scale("signed", -6, 6)),

@@ -20,7 +20,7 @@ PRESETS = {
     "planted": "Planted relations",
 }
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with controls.row():
     preset = controls.segments("preset", "Start from", PRESETS, "worked", resets=EDITS)
     if preset == "planted":
         strength = controls.slider(

@@ -20,7 +20,7 @@ MEASURES = {
     "gradient": ("Size of the softmax gradient", "x"),
 }
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with controls.row():
     labels = {"five": "Five widths", "table": "The entropy table"}
     widths = WIDTHS[
         controls.segments("widths", "Preset", labels, "five", resets=("n", "temperature", "variance", "seed", "d_k"))
@@ -36,7 +36,8 @@ draw, table = scaling.one_draw(widths, **options), scaling.entropy_table(widths,
 widest = table.iloc[-1]
 prose.takeaway(
     f"At dₖ = {widths[-1]:,} a row's entropy is {widest['scaled']:.3f} with scaling and {widest['unscaled']:.3f} "
-    f"without. One key alone would give 0, and all {options['n']} equally ln {options['n']} = {np.log(options['n']):.3f}."
+    f"without. One key alone would give 0, and all {options['n']} equally "
+    f"ln {options['n']} = {np.log(options['n']):.3f}."
 )
 heatmaps, numbers = st.columns([2, 1], gap="medium")
 with heatmaps:
@@ -61,7 +62,7 @@ with numbers:
     show.table("Entropy of one draw", table, columns)
 
 st.subheader("Over many draws", anchor=False)
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with controls.row():
     trials = controls.steps("trials", "Trials", (50, 100, 200, 500), 200, width=190)
     d_k = controls.steps("d_k", "dₖ of the histogram", widths, 64, width=190)
     prose.small("Lines are means. Bands hold the middle 80% of the trials.")

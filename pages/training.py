@@ -15,7 +15,7 @@ TOPICS = {"watch": "Watch it learn", "scaling": "Scaled or not", "distance": "Ag
 TASKS = {"lookup": "Look-up", "copy": "Copy", "reverse": "Reverse"}
 MEASURES = {"loss": ("loss", "y"), "accuracy": ("held-out accuracy", ""), "gradient": ("size of the gradient", "y")}
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with controls.row():
     topic = controls.segments("topic", "Experiment", TOPICS, "watch", resets=("d_k", "seeds"))
     if topic != "distance":
         task = controls.segments("task", "Task", TASKS, "reverse")
@@ -65,25 +65,26 @@ if topic == "watch":
                 height=85,
             )
             show.chart(title.capitalize(), drawing, f"The {title} at each training step")
-    show.exports().tables["Learning curves"] = lambda: history.curves
+    show.offer("Learning curves", history.curves)
     result = f"training.train(training.{trial!r}).curves"
 else:
     is_scaling = topic == "scaling"
     contest = training.scaling_contest if is_scaling else training.distance_contest
-    options = {"seeds": seeds, "seed": seed} | ({"task": task, "d_k": d_k} if is_scaling else {})
+    options: dict = {"seeds": seeds, "seed": seed} | ({"task": task, "d_k": d_k} if is_scaling else {})
     key = (topic, *options.values())
-    results = serving.run_job(key, serving.remembered(key, lambda: contest(**options)), None, "training runs")  # type: ignore[arg-type]
+    results = serving.run_job(key, serving.remembered(key, lambda: contest(**options)), None, "training runs")
     if results is not None:
         along = ("step", "step") if is_scaling else ("distance", "distance to the answer")
         final = training.over_seeds(results, along[0], "accuracy").groupby("entrant", sort=False).tail(1)
         scores = "; ".join(
             f"{row.entrant} {row.mean:.0%} ({row.low:.0%} to {row.high:.0%})" for row in final.itertuples()
         )
-        prose.takeaway(
-            f"Held-out accuracy at the end, {'at dₖ = ' + str(d_k) if is_scaling else 'at the longest distance'}: {scores}."
-        )
+        where = f"at dₖ = {d_k}" if is_scaling else "at the longest distance"
+        prose.takeaway(f"Held-out accuracy at the end, {where}: {scores}.")
         for (column, (title, log)), slot in zip(MEASURES.items(), st.columns(3), strict=True):
-            axis = {"log": log, "points": False} if is_scaling else {"log": f"x{log}", "ticks": training.DISTANCES}
+            axis: dict = (
+                {"log": log, "points": False} if is_scaling else {"log": f"x{log}", "ticks": training.DISTANCES}
+            )
             with slot:
                 drawing = curves.lines(
                     training.over_seeds(results, along[0], column),
@@ -92,10 +93,10 @@ else:
                     "entrant",
                     height=280,
                     **axis,
-                )  # type: ignore[arg-type]
+                )
                 show.chart(title.capitalize(), drawing, f"The {title} of each entrant against the {along[1]}")
         prose.small("Lines are means over the seeds, and bands run from the worst seed to the best.")
-        show.exports().tables["Every run"] = lambda: results
+        show.offer("Every run", results)
     result = f"{snippets.call(f'training.{contest.__name__}', **options)}.finish()"
 
 prose.in_depth("training", "What is being trained?")

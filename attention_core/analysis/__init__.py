@@ -3,12 +3,13 @@
 from attention_core.analysis.attribution import contact_map, norm_weighted, rollout
 from attention_core.analysis.compare import changed_heads, compare_heads, linking_heads, word_in_context
 from attention_core.analysis.effects import head_effects
+from attention_core.analysis.link_check import check_link
 from attention_core.analysis.maps import head_map
 from attention_core.analysis.predictions import continuation, perplexity, predict
 from attention_core.analysis.roles import head_roles
 from attention_core.analysis.similarity import moved_heads, similar_heads, similarity_map
 from attention_core.analysis.syntax import syntax_heads
-from attention_core.io.corpus import read_corpus
+from attention_core.io.corpus import read_corpus, sample_corpus
 from attention_core.models.interventions import Ablate, Block, Swap
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Block",
     "Swap",
     "changed_heads",
+    "check_link",
     "compare_heads",
     "contact_map",
     "continuation",
@@ -29,6 +31,7 @@ __all__ = [
     "predict",
     "read_corpus",
     "rollout",
+    "sample_corpus",
     "similar_heads",
     "similarity_map",
     "syntax_heads",

@@ -35,7 +35,8 @@ def rollout(run: Run, layer: int | None = None, kind: str | None = None) -> Floa
         raise InputError("Rollout chains a sequence's layers onto itself, which cross-attention is not.")
     layer = len(stack.layers) - 1 if layer is None else layer
     run.card.check_head(layer, 0, kind)
-    flow = identity = np.eye(len(stack.keys), dtype=np.float32)
+    identity = np.eye(len(stack.keys), dtype=np.float32)
+    flow: Floats = identity
     for each in range(layer + 1):
         flow = _rows_to_one(run.weights(each, kind=kind) + identity) @ flow
     return flow

@@ -18,13 +18,17 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 
-def compare_heads(*heads: tuple[Run, int, int], hide_special: bool = False) -> Comparison:
-    """Heads given as (run, layer, head), merged into words and lined up."""
+def compare_heads(*heads: tuple[Run, int, int] | HeadMap, hide_special: bool = False) -> Comparison:
+    """Heads lined up by word. Give each as (run, layer, head), or as a `head_map` with its words merged."""
     if len(heads) < 2:
         raise InputError("Give two or more heads, each as (run, layer, head).")
-    for run, _, _ in heads:
-        run.card.require_text("Comparing")
-    return aligned([head_map(*head, merge_words=True, hide_special=hide_special) for head in heads])
+    maps = [
+        each if isinstance(each, HeadMap) else head_map(*each, merge_words=True, hide_special=hide_special)
+        for each in heads
+    ]
+    if any(each.rows is not each.columns for each in maps):
+        raise InputError("Cross-attention has two texts on its axes, so it cannot be lined up. Compare other heads.")
+    return aligned(maps)
 
 
 def linking_heads(run: Run, source: str | int, target: str | int) -> pd.DataFrame:

@@ -80,10 +80,9 @@ class CorpusJob(Job[T]):
                 self._waiting.append(Item(self._read, sentence, *model.text.tokenize(self._text_of(sentence))))
                 tokens += len(self._waiting[-1].encoded.tokens)
             except InputError as problem:
-                is_long = isinstance(problem, TooLongError)
-                reason = (
-                    f"it has {problem.count:,} tokens and the limit is {problem.limit:,}" if is_long else str(problem)
-                )  # type: ignore[attr-defined]
+                reason = str(problem)
+                if isinstance(problem, TooLongError):
+                    reason = f"it has {problem.count:,} tokens and the limit is {problem.limit:,}"
                 self.skipped.append(Skipped(sentence.line, reason, sentence.text[:200]))
                 refused += 1
                 tokens += len(sentence.text) // 4

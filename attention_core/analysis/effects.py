@@ -45,7 +45,7 @@ class EffectsJob(Job["pd.DataFrame"]):
             )
         named = None if target is None else find_answer(model, target)
         self.versus = None if versus is None else find_answer(model, versus)
-        self._sweep = Sweep(model, encoded.tensors, self.position, mode, donor and donor.tensors)
+        self._sweep = Sweep(model, encoded.tensors, self.position, mode, donor.tensors if donor else None)
         self.target: Answer = named or find_answer(model, int(self._sweep.baseline.argmax()))
         if self.target == self.versus:
             raise InputError(f"Both answers are {self.target.label}, so their difference is always 0. Change one.")

@@ -84,7 +84,8 @@ def map_of_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[s
 
 
 def map_of_matrix(values: Floats) -> HeadMap:
-    return HeadMap(values, *(Axis.of(Tokens.plain([str(i) for i in range(length)])) for length in values.shape))
+    rows, columns = (Axis.of(Tokens.plain([str(i) for i in range(length)])) for length in values.shape)
+    return HeadMap(values, rows, columns)
 
 
 def axes(run: Run, kind: str | None, merge_words: bool, hide_special: bool) -> tuple[Axis, Axis]:

@@ -108,7 +108,7 @@ def role_scores(model: Model, texts: Sequence[Encoded]) -> Floats:
         named = patterns.layout_patterns(tokens, tokens, model.card.causal) | patterns.repetition_patterns(tokens)
         named["punctuation"] = patterns.punctuation_pattern(tokens)
         stacks.append(np.stack([named[role] for role in list(ROLES)[:-1]]))
-    applies = np.array([[*stack.any(axis=(1, 2)), True] for stack in stacks])
+    applies = np.array([np.append(stack.any(axis=(1, 2)), True) for stack in stacks])
     return np.where(applies[:, None, None], batches.scores(model, texts, stacks), np.nan)
 
 

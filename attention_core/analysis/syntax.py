@@ -18,7 +18,7 @@ from attention_core.analysis.corpus_job import CorpusJob, Item, spans_when_joine
 from attention_core.arrays import Floats, Ints
 from attention_core.errors import InputError
 from attention_core.io.conllu import Parse, Sentence
-from attention_core.io.corpus import Corpus, as_corpus, built_in
+from attention_core.io.corpus import Corpus, as_corpus, sample_corpus
 from attention_core.jobs import OnProgress
 from attention_core.models.run import Card, Head
 
@@ -94,7 +94,7 @@ def syntax_heads(
     `treebank` is a CoNLL-U file; left out, a small model-labelled sample. `direction` can be narrowed to
     "dependent_to_head" or "head_to_dependent".
     """
-    job = SyntaxJob(model.card, built_in("treebank") if treebank is None else as_corpus(treebank), direction)
+    job = SyntaxJob(model.card, sample_corpus("treebank") if treebank is None else as_corpus(treebank), direction)
     table = job.finish(model, progress)
     table.attrs["skipped"] = job.skipped
     job.warn_of_skipped()
@@ -106,7 +106,7 @@ def examples(
 ) -> list[tuple[Sequence[str], list[Arc]]]:
     """The first short sentences that have the relation, whether the head gets them right or not."""
     having = [sentence for sentence in corpus.sentences if relation in _parse(sentence).relations]
-    found = []
+    found: list[tuple[Sequence[str], list[Arc]]] = []
     for sentence in sorted(having, key=lambda each: max(len(_parse(each).words), _EXAMPLE_WORDS))[:count]:
         parse = _parse(sentence)
         try:

@@ -68,14 +68,14 @@ def as_angle(q: Floats, k: Floats) -> list[Line]:
         (number(lengths[1]), "key"),
         (f" × cos {degrees:.1f}°", ""),
     ]
-    return [Line("|q| |k| cos θ", [*parts, *_result(q @ k, *lengths, np.radians(degrees % 90))])]
+    return [Line("|q| |k| cos θ", [*parts, *_result(float(q @ k), *lengths, np.radians(degrees % 90))])]
 
 
 def _sum_of_products(title: str, left: Floats, left_role: str, right: Floats, right_role: str, total: float) -> Line:
     products = left * right
     shown, rest = _largest(products)
     parts: list[Part] = []
-    for i in shown:
+    for i in map(int, shown):
         parts += [
             (" + " if parts else "", ""),
             (_operand(left[i]), left_role),

@@ -33,6 +33,11 @@ class FlashStep:
     total: Floats
     output: Floats  # if there were no more keys
 
+    @property
+    def rises(self) -> int:
+        """How many rows had to shrink their sums for a new maximum."""
+        return int(((self.largest > self.largest_before) & np.isfinite(self.largest_before)).sum())
+
 
 def flash_steps(q: Floats, k: Floats, v: Floats, mask: Mask | None, tile: int) -> list[FlashStep]:
     """The state of `flash` after each tile that it does not skip."""

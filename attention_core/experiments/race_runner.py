@@ -27,12 +27,13 @@ def kernel_named(name: str, causal: bool) -> Callable[..., Any]:
     mask = masks.causal() if causal else None
     if name == "pytorch":
         return partial(_pytorch, causal=causal)
-    return {
+    named: dict[str, Callable[..., Any]] = {
         "naive": lambda q, k, v: attend(q, k, v, mask).output,
         "flash": partial(kernels.flash, mask=mask),
         "window": partial(kernels.sparse, mask=masks.window(WINDOW, centered=not causal)),
         "linear": partial(kernels.linear, causal=causal),
-    }[name]
+    }
+    return named[name]
 
 
 def inputs(n: int, seed: int) -> np.ndarray:
@@ -67,8 +68,8 @@ def peak_bytes(run: Callable[[], Any]) -> tuple[Any, int]:
 def _pytorch(q: np.ndarray, k: np.ndarray, v: np.ndarray, causal: bool) -> np.ndarray:
     import torch
 
-    heads = [torch.from_numpy(x)[None, None] for x in (q, k, v)]  # the fused kernel wants four axes
-    return torch.nn.functional.scaled_dot_product_attention(*heads, is_causal=causal)[0, 0].numpy()  # type: ignore[misc]
+    query, key, value = (torch.from_numpy(x)[None, None] for x in (q, k, v))  # the fused kernel wants four axes
+    return torch.nn.functional.scaled_dot_product_attention(query, key, value, is_causal=causal)[0, 0].numpy()
 
 
 def _pytorch_peak(run: Callable[[], Any]) -> tuple[Any, int]:

@@ -33,14 +33,17 @@ class Corpus:
     has_header: bool = False
 
 
-def built_in(name: str = "english") -> Corpus:
+def sample_corpus(name: str = "english") -> Corpus:
+    """One of the small built-in corpora: "english", "japanese" or "treebank"."""
+    if name not in _BUILT_IN:
+        raise InputError(f"There is no sample called {name!r}. Choose from {', '.join(_BUILT_IN)}.")
     return read_corpus(SAMPLES / _BUILT_IN[name])
 
 
 def as_corpus(source: Corpus | str | Path | Iterable[str] | None) -> Corpus:
     """None is the built-in English corpus, a string or path names a file, and anything else holds sentences."""
     if source is None or isinstance(source, Corpus):
-        return source or built_in()
+        return source or sample_corpus()
     if isinstance(source, str | Path):
         return read_corpus(source)
     texts = list(source)
@@ -110,10 +113,8 @@ def _read_table(text: str, suffix: str, encoding: str, column: int | str | None,
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
     # Spreadsheets quote tab-separated cells, but most other tools write quotation marks as they are.
     has_bare_quotes = delimiter == "\t" and re.search(r'(^|\t)"(?!(?:[^"]|"")*+"(\t|$))', text, re.MULTILINE)
-    quoting = csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        io.StringIO(re.sub(f'(?<={re.escape(delimiter)}) +(?=")', "", text)), delimiter=delimiter, quoting=quoting
-    )  # type: ignore[arg-type]
+    lines = io.StringIO(re.sub(f'(?<={re.escape(delimiter)}) +(?=")', "", text))
+    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL)
     line = 1
     try:
         for cells in reader:

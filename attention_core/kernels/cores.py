@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 _MOST_THREADS = 4  # each holds a tile, and more of them would only queue for the interpreter
 _borrowing = threading.Lock()  # the BLAS thread count belongs to the whole process

@@ -11,6 +11,14 @@ from attention_core.models.run import Picture
 from attention_core.models.tokens import Tokens
 
 THUMBNAIL_SIDE = 48
+STATISTICS = {
+    "entropy": "Entropy",
+    "distance": "Distance",
+    "previous_token": "Previous token",
+    "next_token": "Next token",
+    "self": "Self",
+    "special": "Special tokens",
+}
 
 
 def thumbnail_step(length: int) -> int:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from attention_core.models.tokens import Tokens
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from attention_core.views.standalone import RunView
 
 Head = tuple[int, int]  # (layer, head), counted from 0
 _ALL = slice(None)
@@ -181,6 +183,18 @@ class Run:
         """A row for each head: its entropy, mean distance, and share of weight on some kinds of key."""
         return head_table(self.stack(kind).statistics)
 
+    def view(self, layer: int = 0, head: int = 0, kind: str | None = None, token: int | None = None) -> RunView:
+        """The interactive grid and head view, opened on this head with the query at `token` pinned."""
+        from attention_core.models.viewing import view_of
+
+        return view_of(self, layer, head, kind, token)
+
+    def _repr_html_(self) -> str:
+        return self.view()._repr_html_()
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.card.name} on {len(self.labels)} tokens>"
+
     @property
     def nbytes(self) -> int:
         stacks = self.stacks.values()
@@ -194,4 +208,5 @@ def head_table(columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
     import pandas as pd
 
     layer, head = np.indices(next(iter(columns.values())).shape)
-    return pd.DataFrame({name: array.ravel() for name, array in {"layer": layer, "head": head, **columns}.items()})
+    named: dict[str, Any] = {"layer": layer, "head": head, **columns}
+    return pd.DataFrame({name: np.ravel(array) for name, array in named.items()})

@@ -4,12 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.io.experiments import Upload
 from attention_core.settings import settings
 from attention_core.ui import state
 
 MAX_SEED = 2**32 - 1
+
+
+def row() -> DeltaGenerator:
+    """Controls side by side, wrapping on a narrow screen."""
+    return st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 
 
 def toggle(name: str, label: str, default: bool = False, *, resets: Sequence[str] = (), **options: Any) -> bool:
@@ -90,7 +96,7 @@ def steps(name: str, label: str, values: Sequence[int], default: int, **options:
 
 
 def seed(default: int = 42, **options: Any) -> int:
-    return number("seed", "Seed", 0, MAX_SEED, default, **({"width": 130} | options))
+    return number("seed", "Seed", 0, MAX_SEED, default, width=130, **options)
 
 
 def text(

@@ -34,13 +34,13 @@ def pick_corpus(choice: str, types: Sequence[str]) -> Picked:
         return Picked(corpus, serving.fingerprint(text.encode()), repr([each.text for each in corpus.sentences]))
     if choice == "upload":
         return _upload(types)
-    return Picked(corpora.built_in(choice), choice, f"built_in({choice!r})")
+    return Picked(corpora.sample_corpus(choice), choice, f"analysis.sample_corpus({choice!r})")
 
 
 def _upload(types: Sequence[str]) -> Picked:
     chooser, preview = st.columns(2, gap="medium")
     with chooser, prose.errors_in(chooser):
-        file = controls.upload("corpus", "A file of sentences", types, resets=("column", "header"))
+        file = controls.upload("sentences", "A file of sentences", types, resets=("column", "header"))
         if file is None:
             prose.halt(f"Choose a file: {', '.join(f'.{suffix}' for suffix in types)}.")
         digest = serving.fingerprint(file.data)

@@ -13,6 +13,7 @@ from attention_core.analysis.maps import HeadMap
 from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import number
 from attention_core.models.run import Picture
+from attention_core.views.pixels import colour_levels, picture_fields
 
 Scheme = Literal["weights", "signed", "amount"]
 Cell = tuple[int, int]
@@ -130,7 +131,7 @@ class HeadFigure:
             "shows": f"{self.title} {len(self.map.rows.labels)} {_digest(values)}",
         }
         if self.picture is not None:
-            data |= _pixels("picture", self.picture.pixels)
+            data |= picture_fields("picture", self.picture.pixels)
             data |= {"picture_grid": self.picture.grid, "first_key": self.picture.first_key}
         return data
 
@@ -153,7 +154,8 @@ class GridFigure:
     column_labels: Sequence[str] = ()
     captions: Sequence[str] = ()
     selected: int | None = None
-    off: Sequence[int] = ()
+    off: Sequence[int] = ()  # outlined
+    off_name: str = "switched off"
     backdrop: np.ndarray | None = field(default=None, repr=False)
     note: str = ""
     hint: str = ""
@@ -182,28 +184,24 @@ class GridFigure:
     def levels(self) -> np.ndarray:
         """The thumbnails as colour levels, 0 to 255."""
         assert self.thumbnails is not None
-        if self.shared_scale:
-            return np.rint(255 * self.thumbnails).astype(np.uint8)
-        largest = np.maximum(self.thumbnails.max(axis=(1, 2), keepdims=True), 1e-30)
-        return np.rint(255 * np.sqrt(self.thumbnails / largest)).astype(np.uint8)  # the root lifts faint cells
+        return colour_levels(self.thumbnails, self.shared_scale)
 
     def data(self) -> dict[str, Any]:
         plain = {name: value for name, value in vars(self).items() if name not in ("selected", "backdrop")}
         values = self.values is not None and [v if np.isfinite(v) else None for v in self.values.tolist()]
-        data = plain | {"order": self.slots, "values": values or None, "scale": asdict(self.colour_scale)}
+        data: dict[str, Any] = plain | {
+            "order": self.slots,
+            "values": values or None,
+            "scale": asdict(self.colour_scale),
+        }
         data |= {"thumbnails": None, "thumbnail_shape": [1, 1]}
         digest = _digest(repr(data).encode())
         if self.thumbnails is not None:
             data |= {"thumbnails": self.levels(), "thumbnail_shape": self.thumbnails.shape[1:]}
             digest += _digest(data["thumbnails"])
         if self.backdrop is not None:
-            data |= _pixels("backdrop", self.backdrop[::2, ::2])
+            data |= picture_fields("backdrop", self.backdrop[::2, ::2])
         return data | {"digest": digest, "selected": self.selected, "shows": f"{self.selected} {digest}"}
-
-
-def _pixels(name: str, pixels: np.ndarray) -> dict[str, Any]:
-    rgb = pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
-    return {name: rgb, f"{name}_size": [rgb.shape[1], rgb.shape[0]]}
 
 
 def _digest(content: np.ndarray | bytes) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 import streamlit as st
 
 from attention_core.errors import BusyError, InputError
-from attention_core.ui import assets, prose, show, state, toolbar, tour
-from attention_core.ui.home import home
+from attention_core.ui import prose, show, state, toolbar, tour
+from attention_core.ui.parts.home import home
 from attention_core.ui.sitemap import LABS, MODELS, PAGES
+from attention_core.views import assets
 
 _thread = threading.local()  # each run of a script has a thread to itself
 

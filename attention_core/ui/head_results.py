@@ -61,6 +61,10 @@ def scatter(
     )
 
 
+def name_of(row: pd.Series) -> str:
+    return f"{int(row['layer'])}.{int(row['head'])}"
+
+
 def is_among(table: pd.DataFrame, heads: Sequence[Head]) -> list[bool]:
     return [head in heads for head in zip(table["layer"], table["head"], strict=True)]
 

@@ -14,8 +14,9 @@ import numpy as np
 import streamlit as st
 
 from attention_core.io.tables import matrix_frame, to_csv
-from attention_core.ui import assets, state
+from attention_core.ui import state
 from attention_core.ui.figures import GridFigure, HeadFigure, Table
+from attention_core.views import assets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +47,7 @@ def matrices(key: str, tables: Sequence[Table], on_select: Callable[[str, int, i
         exports().figures[table.title] = partial(_still, "table_chart", table)
         exports().add_matrix(table.title, table.values, table.rows, table.column_labels)
     data = [table.data() for table in tables]
-    handler = on_select and (lambda event: on_select(str(event["table"]), int(event["row"]), int(event["column"])))
+    handler: OnEvent | None = on_select and (lambda event: on_select(event["table"], event["row"], event["column"]))
     mount("matrices", key, {"tables": data, "selectable": bool(on_select), "shows": digest(data)}, handler)
 
 
@@ -83,6 +84,11 @@ def table(title: str, frame: pd.DataFrame, columns: Mapping[str, Any] | None = N
     exports().tables[title] = lambda: frame.drop(columns="link", errors="ignore")
     order = columns and list(columns)
     st.dataframe(frame, hide_index=True, column_config=columns, column_order=order, alt=title, **options)
+
+
+def offer(title: str, frame: pd.DataFrame) -> None:
+    """A table for Export alone: the numbers behind a chart."""
+    exports().tables[title] = lambda: frame
 
 
 def csv_table(title: str, frame: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
@@ -137,8 +143,6 @@ def _script(view: str) -> str:
 
 
 def _still(chart_name: str, figure: object) -> Any:
-    from attention_core.ui.charts import (
-        stills,
-    )  # Altair is slow to import, and the home page has no other use for it
+    from attention_core.ui.charts import stills  # late: Altair is slow to import
 
     return getattr(stills, chart_name)(figure)

@@ -8,11 +8,8 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from attention_core.io import links
+from attention_core.settings import APP_ROOT
 from attention_core.ui import state
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the entry script and the pages inside the package; a checkout has them beside it.
-APP_ROOT = _PACKAGE / "app" if (_PACKAGE / "app" / "pages").is_dir() else _PACKAGE.parent
 
 LABS, MODELS = "From scratch", "Real models"
 

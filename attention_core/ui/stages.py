@@ -1,6 +1,7 @@
 """The stages of a trace as tables, and one cell's arithmetic. The hand lab and real heads share these."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -17,16 +18,16 @@ STEPS = {"score": "1 Score", "scale": "2 Scale", "softmax": "3 Softmax", "mix": 
 _STRIP = 32  # dimensions in one row of the product's strips
 
 
-def weights_table(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str], **options: object) -> Table:
+def weights_table(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str], **options: Any) -> Table:
     values = np.where(trace.allowed, trace.weights, np.nan)
-    defaults = {
+    defaults: dict[str, Any] = {
         "id": "softmax",
         "title": "Weights",
         "note": "softmax of each row",
         "scale": UNIT,
         "masked_text": "0",
     }
-    return Table(values=values, rows=queries, columns=keys, **(defaults | options))  # type: ignore[arg-type]
+    return Table(values=values, rows=queries, columns=keys, **(defaults | options))
 
 
 def pipeline(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str], step: str, cell: Cell) -> list[Table]:
@@ -102,7 +103,8 @@ def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
                 "wrong",
                 f"✗ {outcome.wrong_title}",
                 outcome.wrong,
-                *((dimensions, None) if is_scores else (tokens, tokens)),
+                dimensions if is_scores else tokens,
+                None if is_scores else tokens,
                 role="alert",
                 **options,
             ),

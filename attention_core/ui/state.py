@@ -107,7 +107,7 @@ def go(page: str, values: Mapping[str, object]) -> None:
 
 def destination() -> str | None:
     incoming = _visit().incoming
-    return incoming and incoming.page
+    return incoming.page if incoming else None
 
 
 def snapshot(is_complete: bool = True) -> Experiment:

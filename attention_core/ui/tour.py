@@ -61,7 +61,9 @@ def guide() -> None:
     if not name:
         return
     names, stop = list(STOPS), STOPS[name]
-    index = names.index(name)
+    index, page = names.index(name), state.current()
+    if "tour" in page.unread:  # a link may name the stop and nothing else
+        page.chosen = {key: state.to_text(value) for key, value in stop.values.items()} | page.chosen
     with st.container(border=True, key="tour"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f":violet[**Stop {index + 1} of {len(names)}: {stop.title}**]", width="stretch")
@@ -81,9 +83,10 @@ def guide() -> None:
                 icon=":material/close:",
             )
             st.button("Back", on_click=go_to, args=(names[index - 1],), disabled=index == 0)
-            is_last = index + 1 == len(names)
-            finish = (state.go, ("", {})) if is_last else (go_to, (names[index + 1],))
-            st.button("Finish" if is_last else "Next", on_click=finish[0], args=finish[1], type="primary")  # type: ignore[arg-type]
+            if index + 1 < len(names):
+                st.button("Next", on_click=go_to, args=(names[index + 1],), type="primary")
+            else:
+                st.button("Finish", on_click=state.go, args=("", {}), type="primary")
         st.markdown(prose.sections("tour")[name].replace("\n\n", " "))
         if stop.exercise:
             _exercise(stop)
@@ -118,4 +121,5 @@ def _answers() -> dict[str, tuple[str, str, str, str]]:
 
 def _record() -> str:
     example = (attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS)
-    return markdown_record(*st.session_state.get("tour_trace", example), list(_answers().values()))
+    trace, queries, keys = st.session_state.get("tour_trace", example)
+    return markdown_record(trace, queries, keys, list(_answers().values()))

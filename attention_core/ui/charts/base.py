@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from altair.utils import schemapi
 
-from attention_core.ui.palette import SERIES
+from attention_core.views.palette import SERIES
 
 Chart = Any  # any of Altair's plain, layered or concatenated charts
 
@@ -24,7 +24,7 @@ def data(rows: pd.DataFrame | Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def chart(rows: pd.DataFrame | Sequence[dict[str, Any]]) -> alt.Chart:
-    return alt.Chart(data(rows))  # type: ignore[arg-type]
+    return alt.Chart(data(rows))
 
 
 def series_colour(field: str, names: Sequence[str], title: str | None = None, columns: int = 0) -> alt.Color:
@@ -37,7 +37,7 @@ def to_spec(drawing: Chart) -> dict[str, Any]:
     spec = drawing.to_dict(validate=False)
     datasets = spec.pop("datasets", {})
     spec["config"] = {
-        "legend": {"offset": 2, "padding": 0},
+        "legend": {"offset": 8, "padding": 0},
         "title": {"offset": 8},
         "axis": {"labelPadding": 5, "titlePadding": 8},
     }

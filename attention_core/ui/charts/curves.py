@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from attention_core.ui.charts.base import Chart, chart, series_colour
-from attention_core.ui.palette import ACCENT, GREY
+from attention_core.views.palette import ACCENT, GREY
 
 
 def lines(
@@ -38,7 +39,7 @@ def lines(
     y_options: dict[str, Any] = {
         "title": y[1],
         "scale": alt.Scale(type="log") if "y" in log else alt.Scale(),
-        "axis": alt.Axis(tickCount=4, format="~g") if "y" in log else alt.Axis(tickCount=5),
+        "axis": alt.Axis(values=_decades(frame[[y[0], *extras]]), format="~g") if "y" in log else alt.Axis(tickCount=5),
     }
     base = chart(frame).encode(
         x=alt.X(
@@ -104,6 +105,13 @@ def bars(
     numbers = base.mark_text(align="left", dx=4, color="currentColor").encode(text=alt.Text("value:Q", format=digits))
     layered = alt.layer(base.mark_bar(color=ACCENT, cornerRadiusEnd=3), numbers)
     return layered.add_params(alt.param(name="labels", value=list(labels))).properties(height=24 * len(rows))
+
+
+def _decades(values: pd.DataFrame) -> list[float]:
+    """A few round ticks for a log axis. Left to itself, it draws nine grid lines for every power of ten."""
+    low, high = np.nan_to_num(np.log10([values.min().min(), values.max().max()]))
+    powers = range(int(np.floor(low)), int(np.ceil(high)) + 1, 1 + int(high - low) // 6)
+    return [float(f"{digit}e{power}") for power in powers for digit in ((1, 2, 5) if high - low < 2 else (1,))]
 
 
 def _legend_columns(names: Sequence[str]) -> int:

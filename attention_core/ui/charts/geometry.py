@@ -9,7 +9,7 @@ import numpy as np
 from attention_core.arrays import Floats
 from attention_core.experiments.projection import angle_between, convex_hull
 from attention_core.ui.charts.base import Chart, chart
-from attention_core.ui.palette import ACCENT, GREY, KEY, QUERY, VALUE
+from attention_core.views.palette import ACCENT, GREY, KEY, QUERY, VALUE
 
 _COLOURS = {"query": QUERY, "key": KEY, "value": VALUE, "output": ACCENT, "X": GREY}
 Row = dict[str, Any]
@@ -89,7 +89,7 @@ def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float 
     opacity = alt.Opacity("opacity:Q", scale=None)
     tooltip = ["role:N", "name:N", alt.Tooltip("x:Q", format=".3f"), alt.Tooltip("y:Q", format=".3f")]
 
-    name = {"fontSize": 13, "fontWeight": 600}
+    name: dict[str, Any] = {"fontSize": 13, "fontWeight": 600}
     marks = {
         "region": lambda: base.mark_line(
             interpolate="linear-closed", strokeWidth=1, fill=GREY, fillOpacity=0.15

@@ -8,7 +8,7 @@ import pandas as pd
 
 from attention_core.analysis.syntax import Arc
 from attention_core.ui.charts.base import Chart, chart, series_colour
-from attention_core.ui.palette import GREY, QUERY, VALUE
+from attention_core.views.palette import GREY, QUERY, VALUE
 
 _WRONG = "#e0475b"
 

@@ -14,7 +14,7 @@ from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import number
 from attention_core.ui.charts.base import Chart, chart
 from attention_core.ui.figures import UNIT, GridFigure, HeadFigure, Scale, Table
-from attention_core.ui.palette import PALETTE
+from attention_core.views.palette import PALETTE
 
 _PAPER = PALETTE["light"]
 _MASKED = "#c9c9c9"
@@ -60,7 +60,8 @@ def lines_chart(figure: HeadFigure) -> Chart:
         .mark_rule(strokeWidth=2)
         .encode(x=x, x2="x2:Q", y=y, y2="y2:Q", color=_colour(figure.scale, figure.value_title))
     ]
-    for labels, at, align in ((shown.rows.labels, -0.03, "right"), (shown.columns.labels, 1.03, "left")):
+    sides: list[Any] = [(shown.rows.labels, -0.03, "right"), (shown.columns.labels, 1.03, "left")]
+    for labels, at, align in sides:
         names = [{"x": at, "y": (i + 0.5) / len(labels), "label": labels[i]} for i in _labelled(len(labels))]
         layers.append(chart(names).mark_text(align=align, limit=90).encode(x=x, y=y, text="label:N"))
     title = alt.Title(figure.title, subtitle="queries on the left, keys on the right")
@@ -130,7 +131,7 @@ def grid_chart(figure: GridFigure) -> Chart:
         if caption:
             texts.append((x + side / 2, y + side + 15, figure.captions[index], "black"))
         if index in figure.off:
-            texts.append((x + side / 2, y + 14, "off", _PAPER["alert"]))
+            texts.append((x + side / 2, y + 14, figure.off_name.split()[-1], "black"))
     texts += [((j + 0.5) * pitch_x, -14, label, "black") for j, label in enumerate(figure.column_labels)]
     texts += [(-56, i * pitch_y + side / 2, label, "black") for i, label in enumerate(figure.row_labels)]
 
@@ -200,7 +201,8 @@ def _matrix(
                 "ink": _ink(value, scale),
                 "text": number(value) if np.isfinite(value) else "",
             }
-            for (i, j), value in np.ndenumerate(values)
+            for i, row in enumerate(values.tolist())
+            for j, value in enumerate(row)
         ]
         base = chart(cells).encode(x=x, y=y)
         boxes = base.encode(x2="x2:Q", y2="y2:Q")

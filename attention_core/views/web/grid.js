@@ -23,7 +23,7 @@ export function createGrid(root, emit) {
     outline(cursor, index);
     const shown = index ?? data.selected;
     const value = data.values && shown != null ? ` · ${data.value_title} ${describe(data.values[shown])}` : "";
-    const off = data.off.includes(shown) ? " · switched off" : "";
+    const off = data.off.includes(shown) ? ` · ${data.off_name}` : "";
     readout.textContent = shown == null ? data.hint : data.names[shown] + value + off;
   }
   const describe = (value) => (value === null ? "not measured" : format(value, 3));
@@ -151,8 +151,8 @@ function paintGrid(ctx, data, boxes, sheet, theme) {
     if (column === 0 && data.row_labels.length) write(data.row_labels[row], x - 6, y + height / 2, "right");
     if (y === boxes.top && data.column_labels.length) write(data.column_labels[column], x + width / 2, 8, "center");
     if (data.off.includes(index)) {
-      Object.assign(ctx, { strokeStyle: theme.alert, lineWidth: 2 });
-      ctx.stroke(new Path2D(`M${x} ${y}h${width}v${height}h${-width}zl${width} ${height}m0 ${-height}l${-width} ${height}`));
+      Object.assign(ctx, { strokeStyle: theme.ink(1), lineWidth: 3 });
+      ctx.strokeRect(x, y, width, height);
     }
   });
 }

@@ -1,4 +1,4 @@
-"""The parts of Inspect heads: all the heads, one head, and the reason for one weight."""
+"""The parts of Inspect heads: all the heads, and one head."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -9,26 +9,15 @@ import streamlit as st
 from attention_core.analysis import maps
 from attention_core.analysis.maps import HeadMap
 from attention_core.analysis.roles import badges
-from attention_core.io import links
-from attention_core.io.matrices import to_cells
 from attention_core.models.catalogue import CATALOGUE
+from attention_core.models.patterns import STATISTICS
 from attention_core.models.run import Run
-from attention_core.settings import settings
-from attention_core.ui import controls, prose, readings, serving, show, stages, state
+from attention_core.ui import controls, prose, readings, serving, show, state
 from attention_core.ui.figures import GridFigure, HeadFigure, Scale
 from attention_core.ui.measures import NOTES, View
 from attention_core.ui.pins import Pin
 
 KINDS = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
-STATISTICS = {
-    "entropy": "Entropy",
-    "distance": "Distance",
-    "previous_token": "Previous token",
-    "next_token": "Next token",
-    "self": "Self",
-    "special": "Special tokens",
-}
-_MOST_TOKENS_BY_HAND = 16
 
 
 @dataclass(frozen=True)
@@ -128,6 +117,15 @@ def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
     prose.small(" ".join(notes))
 
 
+def offer_as_html(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
+    token = None if pin.row is None else shown.rows.positions[pin.row].start
+
+    def page() -> bytes:
+        return chosen.run.view(chosen.layer, chosen.head or 0, chosen.kind, token).to_html()
+
+    show.exports().files["Every head, as one interactive HTML file"] = ("attention.html", page)
+
+
 def step_through_generation(run: Run, pin: Pin, shown: HeadMap) -> None:
     tokens = run.stack().queries
     if tokens.boundary is None:
@@ -152,86 +150,6 @@ def step_through_generation(run: Run, pin: Pin, shown: HeadMap) -> None:
             f"Step {current - first + 1} of {last - first + 1}: to write {prose.quoted(tokens.labels[current + 1])}, "
             f"the model used the row of {prose.quoted(tokens.labels[current])}."
         )
-
-
-def why(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
-    """The arithmetic behind the pinned cell; with only a query pinned, behind its largest weight."""
-    run, stack = chosen.run, chosen.run.stack(chosen.kind)
-    row = shown.telling_row() if pin.row is None else pin.row
-    column = int(shown.values[row].argmax()) if pin.column is None else pin.column
-    queries, keys = shown.rows.positions[row], shown.columns.positions[column]
-    if run.card.limitation:
-        st.info(
-            prose.literal(f"{run.card.name} {run.card.limitation}, so only its weights can be shown, not Q, K and V.")
-        )
-        return
-    if chosen.head is None:
-        from attention_core.ui.charts import curves
-
-        heads = range(run.card.shape(chosen.kind)[1])
-        shares = [
-            float(run.weights(chosen.layer, head, chosen.kind)[np.ix_(queries, keys)].sum() / len(queries))
-            for head in heads
-        ]
-        prose.takeaway(
-            f"The layer's weight, {np.mean(shares):.4f}, is the plain mean of its heads. Choose one for its arithmetic."
-        )
-        names = [f"{chosen.layer}.{head}" for head in heads]
-        show.chart(
-            "Each head's weight",
-            curves.bars(names, shares, "weight"),
-            "Each head's weight on the pinned cell",
-            480,
-        )
-        return
-    trace = run.head(chosen.layer, chosen.head, chosen.kind)
-    block = trace.weights[np.ix_(queries, keys)]
-    i, j = np.unravel_index(block.argmax(), block.shape)
-    query, key = queries[int(i)], keys[int(j)]
-    notes = [f"From {prose.quoted(stack.queries.labels[query])} to {prose.quoted(stack.keys.labels[key])}."]
-    if block.size > 1:
-        notes.append(f"This is the strongest of the {block.size} token pairs that were merged into the cell.")
-    record = run.layer(chosen.layer, chosen.kind)
-    if len(record.k) < len(record.q):
-        notes.append(
-            f"Head {chosen.head} uses key/value head {record.kv_head(chosen.head)}: {len(record.q)} heads share {len(record.k)}."
-        )
-    prose.takeaway(" ".join(notes))
-    stages.why_this_weight(trace, stack.queries.labels[query], stack.keys.labels[key], (query, key))
-    _offer_hand_lab(chosen, chosen.head, (query, key))
-
-
-def _offer_hand_lab(chosen: Chosen, head: int, cell: tuple[int, int]) -> None:
-    stack, record = chosen.run.stack(chosen.kind), chosen.run.layer(chosen.layer, chosen.kind)
-    n, m, d_k = len(stack.queries), len(stack.keys), record.q.shape[-1]
-    is_causal = record.allowed is not None and not record.allowed.all()
-    obstacle = ""
-    if max(n, m) > _MOST_TOKENS_BY_HAND or max(d_k, record.v.shape[-1]) > settings().max_matrix_side:
-        obstacle = f"It takes up to {_MOST_TOKENS_BY_HAND} tokens of up to {settings().max_matrix_side} dimensions from a model."
-    elif record.bias is not None or record.softcap or record.sinks is not None:
-        obstacle = "This head adds a position bias, a cap or a sink, which the hand lab does not have."
-    elif not np.isclose(record.scale, [1, d_k**-0.5]).any() or (
-        is_causal and not np.array_equal(record.allowed, np.tri(n))
-    ):  # type: ignore[arg-type]
-        obstacle = "This head has a scale or a mask that the hand lab does not have."
-
-    def send() -> None:
-        trace = record.trace(head)
-        values: dict[str, object] = {name: links.join_grid(to_cells(getattr(trace, name))) for name in "qkv"}
-        values |= {
-            "queries": links.join_list(stack.queries.labels),
-            "keys": links.join_list(stack.keys.labels),
-        }
-        values |= {"inputs": "qkv", "scaled": record.scale != 1, "causal": is_causal, "step": "softmax"}
-        state.go("hand_lab", values | {"row": cell[0], "column": cell[1]})
-
-    st.button(
-        "Edit this head in the hand lab",
-        icon=":material/edit_note:",
-        on_click=send,
-        disabled=bool(obstacle),
-        help=obstacle or None,
-    )
 
 
 def distance_by_layer(run: Run) -> None:

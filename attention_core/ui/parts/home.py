@@ -28,9 +28,8 @@ def home() -> None:
         shown = map_of_trace(trace, example.tokens)
         pin = Pin(shown, default_token=1)
         show.head("head", HeadFigure("Planted relations", shown, UNIT, pinned=pin.cell, height=300), pin.store)
-        prose.small(
-            f"{readings.of_row(shown, pin.row)} These relations are planted by hand (seed {presets.PLANTED_SEED}), not learned."
-        )
+        origin = f"These relations are planted by hand (seed {presets.PLANTED_SEED}), not learned."
+        prose.small(f"{readings.of_row(shown, pin.row)} {origin}")
 
     for section in (LABS, MODELS):
         st.subheader(section, anchor=False)

@@ -1,6 +1,6 @@
-// Reads what payload.py wrote: a length, a JSON header, then the arrays that the header lists.
+// Reads what assets.encode wrote: a length, a JSON header, then the arrays that the header lists.
 
-const ARRAY_TYPES = { float32: Float32Array, uint8: Uint8Array };
+export const ARRAY_TYPES = { float32: Float32Array, uint8: Uint8Array };
 
 export function decode(bytes) {
   const headerEnd = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);

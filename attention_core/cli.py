@@ -1,0 +1,50 @@
+"""The `attention-lab` command: the whole app, from any folder."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from attention_core.errors import InputError
+from attention_core.settings import APP_ROOT, Settings, settings, variable_for
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    if not 0 < given.port < 65536:
+        parser.error(f"--port is {given.port}. Use 1 to 65535.")
+    if given.models_dir:
+        given.models_dir = given.models_dir.expanduser().resolve()
+        if not given.models_dir.is_dir():
+            parser.error(f"--models-dir: there is no folder {given.models_dir}.")
+    for field in ("memory_mb", "max_model_mb", "device", "models_dir"):
+        if getattr(given, field) is not None:
+            os.environ[variable_for(field)] = str(getattr(given, field))
+    try:
+        settings()
+    except InputError as problem:
+        parser.error(str(problem))
+
+    from streamlit.web import cli as streamlit
+
+    # Streamlit reads the theme from the .streamlit folder beside the entry script.
+    options = ["--server.address=127.0.0.1", f"--server.port={given.port}", "--server.showEmailPrompt=false"]
+    options += [f"--server.maxUploadSize={settings().upload_mb * 3 // 2}"]
+    options += ["--server.headless=true"] if given.no_browser else []
+    sys.exit(streamlit.main(["run", str(APP_ROOT / "streamlit_app.py"), *options], prog_name="streamlit"))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="attention-lab", description="Start Attention Lab on 127.0.0.1.")
+    option, default = parser.add_argument, Settings()
+    option("--port", type=int, default=8501, help="default: %(default)s")
+    option("--memory-mb", type=int, metavar="MB", help=f"memory budget of the server (default: {default.memory_mb})")
+    option("--max-model-mb", type=int, metavar="MB", help=f"largest model (default: {default.max_model_mb})")
+    option("--device", help="cpu (default), cuda, cuda:N or mps")
+    option("--models-dir", type=Path, metavar="FOLDER", help="put the checkpoints in this folder on the model menu")
+    option("--no-browser", action="store_true", help="do not open a browser")
+    option("--version", action="version", version=f"%(prog)s {version('attention-lab')}")
+    return parser

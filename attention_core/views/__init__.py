@@ -1,0 +1,1 @@
+"""The interactive views. They take weights and labels, and know neither a model nor Streamlit."""
