@@ -61,6 +61,7 @@ def serve(
     port = free_port()
     streamlit = [
         sys.executable,
+        "-P",  # as with the `streamlit` command, the working folder is not on the path
         "-m",
         "streamlit",
         "run",

@@ -20,14 +20,16 @@ class Outcome:
 
 
 def _names(trace: AttentionTrace) -> Outcome:
-    swapped = attend(trace.k, trace.q, trace.v).weights
-    moved = np.abs(swapped - trace.weights).max()
+    title, wrong = "Q and K swapped", attend(trace.k, trace.q, trace.v).weights
+    if np.allclose(wrong, trace.weights):  # symmetric scores hide a swap
+        title, wrong = "Q used as K too", attend(trace.q, trace.q, trace.v).weights
+    moved = np.abs(wrong - trace.weights).max()
     finding = (
-        f"Q and K are roles, not labels. Swapping them moves a weight by as much as {moved:.3f}."
+        f"Q and K are roles, not labels. Putting one in the other's place moves a weight by as much as {moved:.3f}."
         if moved > 5e-4
-        else "These scores happen to be symmetric, so swapping Q and K goes unnoticed. Make Wq differ from Wk."
+        else "Here Q and K are the same, so mixing them up goes unnoticed. Make Wq differ from Wk."
     )
-    return Outcome("Q and K swapped", swapped, "Q asks, K answers", trace.weights, finding)
+    return Outcome(title, wrong, "Q asks, K answers", trace.weights, finding)
 
 
 def _shapes(trace: AttentionTrace) -> Outcome:

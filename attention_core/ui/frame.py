@@ -1,6 +1,5 @@
 """What surrounds every page: navigation, the heading, notes about the link, Share and Export."""
 
-import runpy
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -29,7 +28,8 @@ def ensure_frame(page_file: str) -> None:
     """
     if not getattr(_thread, "is_framed", False):
         _navigation()
-        _frame(Path(page_file).stem, lambda: runpy.run_path(page_file))
+        code = compile(Path(page_file).read_bytes(), page_file, "exec")  # runpy is not safe between threads
+        _frame(Path(page_file).stem, lambda: exec(code, {"__file__": page_file}))
         st.stop()
 
 

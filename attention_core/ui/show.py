@@ -76,7 +76,7 @@ def chart(title: str, drawing: Any, description: str, width: Any = "stretch") ->
     from attention_core.ui.charts.base import to_spec
 
     exports().figures[title] = lambda: drawing
-    st.vega_lite_chart(spec=to_spec(drawing), width=width, alt=description, key=f"{state.current().name}.{title}")
+    st.vega_lite_chart(spec=to_spec(drawing), width=width, alt=description, key=f"{state.current().name}.chart.{title}")
 
 
 def table(title: str, frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
@@ -121,7 +121,7 @@ def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
 
 
 def mount(view: str, key: str, data: Mapping[str, Any], on_event: OnEvent | None) -> None:
-    key = f"{state.current().name}.{key}"
+    key = f"{state.current().name}.view.{key}"  # never the key of a control
 
     def handle() -> None:
         event = st.session_state[key].get("event")
