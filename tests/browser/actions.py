@@ -1,0 +1,52 @@
+"""What a visitor does, each followed by a wait for the page to answer."""
+
+from pathlib import Path
+
+from benchmarks.harness import settle
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).or_(page.get_by_role("radio", name=name)).first.click()
+    settle(page)
+
+
+def type_into(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.press("Control+Enter")
+    settle(page)
+
+
+def upload(page, name, data):
+    page.locator("input[type=file]").last.set_input_files({"name": name, "mimeType": "", "buffer": data})
+    page.wait_for_timeout(500)
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return Path(started.value.path()).read_bytes()
+
+
+def shared_link(page):
+    press(page, "Share")
+    link = page.get_by_test_id("stPopoverBody").locator("code").first.inner_text()
+    page.keyboard.press("Escape")
+    settle(page)
+    return link
+
+
+def painted(page):
+    """What every view says it shows."""
+    return page.locator("[data-view]").evaluate_all("views => views.map(view => view.dataset.shows)")
+
+
+def colours_on(canvas):
+    return canvas.evaluate(
+        "c => new Set(new Uint32Array(c.getContext('2d').getImageData(0, 0, c.width, c.height).data.buffer)).size"
+    )
+
+
+def readout(page, index=0):
+    return page.locator("[data-view=head] .al-readout").nth(index)

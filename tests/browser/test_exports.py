@@ -1,0 +1,57 @@
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from attention_core import models
+from benchmarks.harness import serve
+from tests.browser.actions import colours_on, download, press, readout
+from tests.tiny_models import tiny, tiny_tokenizer
+
+
+def test_every_format_downloads_and_the_html_works_alone(visit, open_url, tmp_path):
+    page = visit("inspect_heads", model="gpt2", text="猫 </script><!-- =1+1", layer=4, head=11, token=2)
+    shown = readout(page).inner_text()
+    press(page, "Export")
+    assert "猫 1/3" in download(page, "SVG").decode()
+    assert re.match(rb"%PDF.*(CJK|Gothic|Hira)", download(page, "PDF"), re.DOTALL), "no Japanese font is embedded"
+    assert Image.open(io.BytesIO(download(page, "PNG"))).width > 2000
+    assert "0: 猫 1/3" in download(page, "CSV").decode("utf-8-sig")
+    assert np.load(io.BytesIO(download(page, "NPZ")))["Head 4.11"][2, 1] > 0.9
+
+    (tmp_path / "run.html").write_bytes(download(page, "interactive HTML"))
+    alone = open_url((tmp_path / "run.html").as_uri(), offline=True)
+    expect(readout(alone)).to_have_text(shown)
+    alone.locator("[data-view=head-grid] canvas").click(position={"x": 70, "y": 30})
+    expect(alone.locator("[data-view=head]")).to_have_attribute("data-shows", "Head 0.0")
+
+
+@pytest.mark.parametrize("family", ["gemma2", "gpt_oss", "t5", "bloom"])
+def test_the_browsers_softmax_on_a_long_text_equals_ours(open_url, tmp_path, family):
+    run = models.load(tiny(family), tiny_tokenizer()).run(
+        "a b c d e f g " * 6, **{"target": "a b"} if family == "t5" else {}
+    )
+    run.view(1, 3, token=30).save(tmp_path / "run.html")
+    page = open_url((tmp_path / "run.html").as_uri())
+    shown = [float(number) for number in re.findall(r"\d\.\d+(?:e.\d+)?", readout(page).inner_text().replace("−", "-"))]
+    assert shown == pytest.approx(np.sort(run.weights(1, 3)[30])[:-4:-1], abs=6e-5)
+
+
+def test_two_runs_show_themselves_in_one_notebook(open_url, minilm, tmp_path):
+    cells = [minilm.run(text)._repr_html_() for text in ("One cat", "Two more dogs")]
+    (tmp_path / "notebook.html").write_text(f'<meta charset="utf-8">{"".join(cells)}', encoding="utf-8")
+    page = open_url((tmp_path / "notebook.html").as_uri(), offline=True)
+    expect(page.locator("button.al-token")).to_have_count(4 + 5)
+    assert [colours_on(canvas) > 50 for canvas in page.locator("[data-view=head-grid] canvas").all()] == [True, True]
+
+
+def test_the_cloud_entry_answers_a_deep_link_from_the_repository_root(open_url):
+    with serve("deploy/streamlit_app.py") as cloud:
+        page = open_url(cloud.address("masks", text="just three words"))
+        expect(page.get_by_text("Your mask allows 6 of 9 cells")).to_be_visible()
+        assert page.locator("html").evaluate("html => getComputedStyle(html).fontSize") == "15px", (
+            "the theme is missing"
+        )

@@ -1,0 +1,97 @@
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from attention_core.experiments.exercises import EXERCISES
+from attention_core.ui.sitemap import LABS, PAGES
+from attention_core.ui.tour import STOPS
+from benchmarks.harness import PHONE, serve, settle
+from tests.browser.actions import download, painted, press, shared_link, type_into
+
+
+def row(page, table, index=0):
+    return page.locator(f"table[data-id={table}] tbody tr").nth(index).locator("td")
+
+
+def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
+    with serve() as fresh:
+        page = open_url(fresh.address("hand_lab", x="1,0;0,1;2,0"))
+        expect(row(page, "softmax")).to_have_text(["0.284", "0.140", "0.576"])
+        assert "/hand_lab?x=" in page.url
+        for entry in (entry for entry in PAGES.values() if entry.section == LABS):
+            press(page, LABS)
+            page.get_by_role("link", name=entry.title).click()
+            expect(page.locator("h1")).to_have_text(entry.title)
+            settle(page)
+        assert not fresh.has_torch
+
+
+def test_editing_the_hand_lab(visit, open_url):
+    page = visit("hand_lab")
+    type_into(page, "X row 3 column 1", "2")
+    type_into(page, "X row 3 column 2", "oops")
+    expect(page.get_by_text("Row 3, column 2 of X")).to_be_visible()
+    type_into(page, "X row 3 column 2", "0")
+    expect(row(page, "softmax")).to_have_text(["0.284", "0.140", "0.576"])
+    row(page, "softmax", 2).nth(2).click()
+    expect(page.locator(".al-working")).to_contain_text("0.768")
+    type_into(page, "X: name of token 1", "![](x) _a_")
+    press(page, "Add a token")
+    expect(page.locator("table[data-id=softmax] tbody th")).to_have_text(["![](x)␣_a_", "sat", "mat", "t4"])
+    assert painted(open_url(shared_link(page))) == painted(page) == painted(open_url(page.url))
+
+
+def test_pasting_from_a_spreadsheet(visit):
+    page = visit("hand_lab")
+    page.context.grant_permissions(["clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", "1,5\t0\r\n0\t−2\r\n")
+    page.get_by_label("X row 1 column 1").press("Control+v")
+    expect(row(page, "score")).to_have_text([re.compile(r"^2\.25"), re.compile("^0")])
+
+
+def test_an_edit_of_wv_leaves_the_weights(visit):
+    page = visit("projection_lab")
+    type_into(page, "Wv row 1 column 1", "3")
+    expect(page.locator(".al-takeaway")).to_have_text(re.compile("V and the output changed.*the weights stayed"))
+
+
+def test_a_flipped_cell_leaks_the_future(visit):
+    page = visit("masks")
+    row(page, "mask").nth(4).press("Enter")
+    expect(page.get_by_text("1 with yours: the future leaks")).to_be_visible()
+
+
+def test_the_whole_tour_on_a_phone(server, open_url):
+    page = open_url(server.address(), viewport=PHONE)
+    press(page, "Take the guided tour")
+    for number, (name, stop) in enumerate(STOPS.items(), 1):
+        expect(page.get_by_text(f"Stop {number} of {len(STOPS)}: {stop.title}")).to_be_visible()
+        settle(page)
+        assert f"tour={name}" in page.url and page.get_by_test_id("stAlert").count() == 0
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), name
+        if stop.exercise:
+            press(page, next(iter(EXERCISES[stop.exercise].choices.values())))
+            expect(page.get_by_test_id("stAlert")).to_contain_text(re.compile("Right|The answer is"))
+        if number < len(STOPS):
+            press(page, "Next")
+    record = download(page, "My record").decode()
+    assert record.count("I predicted") == 6 and "| 0.284 | 0.140 | 0.576 |" in record
+    press(page, "Back")
+    expect(page.locator("h1")).to_have_text("Compare heads")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_every_page_draws_and_axe_finds_nothing_serious_in_our_views(server, open_url, theme):
+    for name in ["", *PAGES]:
+        page = open_url(server.address(name), color_scheme=theme)
+        for chart in page.get_by_test_id("stVegaLiteChart").all():
+            expect(chart.locator("g.role-mark path").first).to_be_attached()
+        assert page.locator("[data-view], [data-testid=stVegaLiteChart]").first.bounding_box()["y"] < 500
+        found = Axe().run(page, context=".al, .stHtml").response["violations"]
+        serious = [
+            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+        ]
+        assert not serious, name
+        page.goto("about:blank")

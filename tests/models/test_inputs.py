@@ -1,0 +1,118 @@
+"""Images, speech, proteins, translation and generation, as users hand them over."""
+
+import io
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import transformers
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from scipy.signal import resample_poly
+
+from attention_core import InputError, analysis, models
+from attention_core.errors import TooLongAudioError
+from attention_core.models.catalogue import SAMPLES, UBIQUITIN
+from attention_core.models.inputs.image import open_image
+
+DINO, WHISPER, ESM = "facebook/dinov2-small", "openai/whisper-tiny", "facebook/esm2_t6_8M_UR50D"
+
+
+def saved(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def recording(sound, rate, kind="WAV"):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, sound, rate, format=kind)
+    return buffer.getvalue()
+
+
+def test_patches_land_where_the_model_saw_them_after_class_and_register_tokens():
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 224, "patch_size": 56}
+    network = transformers.AutoModel.from_config(transformers.AutoConfig.for_model("dinov2_with_registers", **sizes))
+    model = models.load(network, transformers.AutoImageProcessor.from_pretrained(DINO))
+    blank, marked = (Image.new("RGB", (400, 256), "white") for _ in range(2))
+    marked.paste("red", (88 + 3 * 56 + 10, 16 + 56 + 10, 88 + 4 * 56 - 10, 16 + 2 * 56 - 10))  # inside the centre crop
+    before, after = model.run(blank), model.run(marked)
+    [moved] = np.flatnonzero(np.abs(after.head(0, 0).k - before.head(0, 0).k).max(axis=1) > 1e-5)
+    assert after.labels[:6] == ["[CLS]", "[REG0]", "[REG1]", "[REG2]", "[REG3]", "patch 0,0"]
+    assert after.labels[moved] == "patch 1,3"
+    assert after.picture.pixels[56 + 28, 3 * 56 + 28].tolist() == [255, 0, 0]
+
+
+def test_grey_transparent_and_rotated_images_come_out_upright_in_rgb():
+    grey = Image.linear_gradient("L").resize((40, 20))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    as_alpha = Image.merge("LA", [Image.new("L", grey.size), grey.point(lambda level: 255 - level)])
+    files = [saved(grey), saved(grey.rotate(90, expand=True), exif=exif), saved(as_alpha)]
+    for file in [*files, saved(Image.fromarray(np.asarray(grey, np.uint16) * 257))]:
+        assert_array_equal(open_image(file), grey.convert("RGB"))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (bytes, "empty"),
+        (lambda: b"<svg/>", "not an image"),
+        (lambda: (SAMPLES / "billiards.jpg").read_bytes()[:4000], "damaged"),
+        (lambda: saved(Image.new("1", (9000, 9000))), "81 megapixels"),
+        (lambda: saved(Image.new("1", (9000, 2))), "Crop it"),
+        (lambda: bytes(20_000_001), "limit of 20 MB"),
+    ],
+)
+def test_a_bad_image_is_refused(make, message):
+    with pytest.raises(InputError, match=message):
+        open_image(make())
+
+
+def test_speech_is_transcribed_from_any_rate_and_a_long_recording_by_window(load):
+    model, (sound, rate) = load(WHISPER), soundfile.read(SAMPLES / "cat.flac")
+    stereo = np.stack([resample_poly(sound, 441, 160)] * 2, axis=1)
+    run = model.run(recording(stereo, 44_100, "MP3"))
+    assert "because it was tired" in run.written and run.weights(3, 2, "cross").shape == (len(run.target_labels), 1500)
+    assert run.nbytes < 60e6
+
+    long = recording(np.concatenate([np.zeros(30 * rate), sound]), rate)
+    with pytest.raises(TooLongAudioError, match="Choose the second"):
+        model.run(long)
+    late = model.run(long, start=30)
+    assert "because it was tired" in late.written and late.labels[0] == "30.00 s"
+    for file, message in ((b"RIFF....", "damaged"), (recording(np.zeros(0), rate), "no sound")):
+        with pytest.raises(InputError, match=message):
+            model.run(file)
+
+
+def test_fasta_gives_the_bare_sequence_and_a_symmetric_contact_map(load):
+    model = load(ESM)
+    run = model.run(f">sp|P0CG48| ubiquitin\r\n1 {UBIQUITIN[:40].lower()}\r\n41 {UBIQUITIN[40:]}*\r\n")
+    assert run.labels == model.run(UBIQUITIN).labels and run.labels[1:3] == ["M1", "Q2"]
+    contacts = analysis.contact_map(run, 5, 5)
+    assert_allclose(contacts, contacts.T, atol=1e-7)
+    assert contacts[1:-1].any() and not contacts[0].any()
+    for text, message in ((">a\nMK\n>b\nMK", "2 sequences"), ("MK?A", "Residue 3"), (">only a header", "no sequence")):
+        with pytest.raises(InputError, match=message):
+            model.run(text)
+
+
+def test_cross_attention_has_its_own_labels_on_each_axis(load):
+    model, source = load("google-t5/t5-small"), "translate English to German: The house is small."
+    written, typed = model.run(source), model.run(source, target="Ein Haus")
+    assert written.written == "Das Haus ist klein."
+    assert typed.target_labels == ["<pad>", "Ein", "Haus"]
+    assert typed.head(2, 3, kind="cross").weights.shape == (3, len(typed.labels))
+    with pytest.raises(InputError, match="It has: encoder, decoder, cross"):
+        typed.head(0, 0, kind="self")
+
+
+def test_a_prompt_and_its_generated_tokens_are_one_causal_matrix(gpt2, load):
+    run = gpt2.run("One, two, three,", generate=3)
+    assert (run.written, run.stack().keys.boundary) == (" four, five", 6)
+    assert_allclose(run.weights(5, 1), gpt2.run("One, two, three, four, five").weights(5, 1), atol=1e-6)
+    chat = load("HuggingFaceTB/SmolLM2-135M-Instruct").run("What is the capital of France?", generate=10, chat=True)
+    assert "Paris" in chat.written and chat.labels[0] == "<|im_start|>"

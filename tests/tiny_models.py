@@ -1,0 +1,71 @@
+"""Small random models of many architectures, built from a config."""
+
+import torch
+import transformers
+from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import models as vocabularies
+
+SIZES = {
+    "vocab_size": 16, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 32,
+    "initializer_range": 0.3, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2,
+}  # fmt: skip
+GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
+WINDOWED = GROUPED | {"sliding_window": 4}
+BART = {"decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3, "decoder_start_token_id": 2}
+T5 = {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 2, "decoder_start_token_id": 0}
+
+FULL = {
+    "albert": {"embedding_size": 16},
+    "bart": BART,
+    "bert": {},
+    "camembert": {},
+    "distilbert": {},
+    "electra": {},
+    "gemma": GROUPED,
+    "gemma2": WINDOWED | {"attn_logit_softcapping": 2.0, "query_pre_attn_scalar": 4},
+    "gemma3_text": WINDOWED,
+    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
+    "gpt_bigcode": {},
+    "gpt_neox": {},
+    "gpt_oss": WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
+    "granite": GROUPED,
+    "llama": GROUPED,
+    "marian": BART | {"decoder_vocab_size": 16, "scale_embedding": True},
+    "mistral": WINDOWED,
+    "modernbert": {"local_attention": 4, "cls_token_id": 1, "sep_token_id": 2},
+    "mt5": T5,
+    "olmo2": GROUPED,
+    "opt": {"ffn_dim": 32, "word_embed_proj_dim": 32, "init_std": 0.3},
+    "phi": {"partial_rotary_factor": 0.5},
+    "phi3": {"num_key_value_heads": 2},
+    "qwen2": GROUPED,
+    "qwen3": GROUPED,
+    "roberta": {},
+    "t5": T5,
+    "xlm-roberta": {},
+}
+WEIGHTS_ONLY = {
+    "bloom": {},
+    "deberta-v2": {},
+    "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 4},
+    "mpnet": {},
+}
+REFUSED = {"longformer": {"attention_window": 4}, "fnet": {}, "mamba": {}}
+
+
+def tiny(family, auto_class=None):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(family, **SIZES | (FULL | WEIGHTS_ONLY | REFUSED)[family])
+    auto_class = auto_class or (
+        transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
+    )
+    return auto_class.from_config(config, attn_implementation="eager").eval()
+
+
+def tiny_tokenizer():
+    words = ["<pad>", "<s>", "</s>", "<unk>", "<mask>", *"abcdefg"]
+    backend = Tokenizer(vocabularies.WordLevel({word: i for i, word in enumerate(words)}, "<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>", mask_token="<mask>"
+    )

@@ -1,0 +1,20 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from attention_core.settings import APP_ROOT
+
+
+@pytest.fixture
+def visit():
+    """Open a page by its link, as the first request to a fresh server does."""
+
+    def open_page(page, values=(), **session):
+        app = AppTest.from_file(APP_ROOT / (f"pages/{page}.py" if page else "streamlit_app.py"), default_timeout=120)
+        app.query_params.update({name: str(value) for name, value in dict(values).items()})
+        for key, value in session.items():
+            app.session_state[key] = value
+        app.run()
+        assert not app.exception, app.exception[0].stack_trace
+        return app
+
+    return open_page

@@ -1,0 +1,98 @@
+"""Every view of every page: it runs, its snippet gives its numbers, its link restores it, and it exports."""
+
+import io
+from urllib.parse import parse_qsl, urlsplit
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from attention_core import models
+from attention_core.io import tables
+from attention_core.ui.charts import files
+
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+DISTILBERT, MINILM = "distilbert/distilbert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+VIEWS = [
+    ("", {}),
+    ("hand_lab", {}),
+    ("hand_lab", {"inputs": "qkv", "step": "mix", "causal": 1, "scaled": 0}),
+    ("hand_lab", {"x": "0", "tokens": "</script>"}),
+    ("projection_lab", {"preset": "planted", "strength": 3}),
+    ("projection_lab", {"wv": "2,0;0,1", "mistakes": 1, "mistake_shift": 1, "mistake_shapes": 1}),
+    ("scaling", {"widths": "table", "trials": 50, "temperature": 2.0}),
+    ("masks", {"patterns": "window,strided,global", "limits": "prefix,padding,documents"}),
+    ("masks", {"scores_from": "typed", "flips": "0-0,0-2"}),
+    ("multi_head", {"heads": 4, "kv_heads": 2, "kind": "cross", "pytorch": 1}),
+    *(("positions", {"topic": topic}) for topic in ("shuffle", "sinusoids", "rope", "alibi")),
+    *(("efficient_attention", {"topic": topic}) for topic in ("cost", "flash", "sparse", "linear", "cache")),
+    ("training", {"task": "lookup", "step": 40}),
+    ("training", {"topic": "scaling", "seeds": 2}),
+    ("training", {"topic": "distance", "seeds": 2}),
+    ("inspect_heads", {"pair": "Unbelievably so.", "words": 1, "hide": 1, "log": 1, "sort": "entropy", "tint": "self"}),
+    ("inspect_heads", {"measure": "norm", "head": "mean"}),
+    ("inspect_heads", {"measure": "rollout", "text": "a " * 600, "first": 70}),
+    ("inspect_heads", {"model": "gpt2", "generate": 4, "hide": 1}),
+    ("inspect_heads", {"model": "google-t5/t5-small", "target": "Die Katze"}),
+    ("inspect_heads", {"model": "facebook/dinov2-small", "token": 40}),
+    ("inspect_heads", {"model": "openai/whisper-tiny"}),
+    ("inspect_heads", {"model": "facebook/esm2_t6_8M_UR50D", "measure": "contacts"}),
+    *(("compare_heads", {"question": question}) for question in ("change", "link", "check", "context")),
+    ("compare_heads", {"model": MINILM, "model_b": DISTILBERT, "question": "alike", "panels": 4, "measure": "norm"}),
+    ("compare_heads", {"model": DISTILBERT, "model_b": SST2}),
+    ("head_atlas", {"model": MINILM, "corpus": "paste", "lines": "One, two.\n=1+1", "role": "induction"}),
+    ("head_atlas", {"model": MINILM, "topic": "syntax"}),
+    ("ablation", {}),
+    ("ablation", {"model": SST2, "mode": "mean", "off": "5.1,0.0"}),
+    ("ablation", {"model": DISTILBERT, "experiment": "block"}),
+    ("ablation", {"experiment": "kernel", "patterns": "window,global", "scope": "some", "heads": "4.11", "scaled": 0}),
+]
+
+
+def numbers(value):
+    return value.select_dtypes("number").to_numpy(float) if isinstance(value, pd.DataFrame) else value
+
+
+def is_shown(result, exports):
+    if isinstance(result, pd.DataFrame):
+        columns = list(result.select_dtypes("number"))
+        shown = [make() for make in exports.tables.values()]
+        candidates = [numbers(table.sort_index()[columns]) for table in shown if set(columns) <= set(table)]
+    else:
+        candidates = [np.nan_to_num(array) for array in exports.arrays.values()]
+    wanted = numbers(result)
+    return any(
+        each.shape == wanted.shape and np.allclose(each, wanted, atol=1e-4, equal_nan=True) for each in candidates
+    )
+
+
+@pytest.mark.parametrize(("page", "values"), VIEWS, ids=[f"{page}-{i}" for i, (page, _) in enumerate(VIEWS)])
+def test_view(visit, load, monkeypatch, page, values):
+    app = visit(page, values, show_code=True, share=True)
+    assert not app.error and not app.warning
+    exports = app.session_state["exports"]
+    link = next(code.value for code in app.code if code.value.startswith("http"))
+    snippet = next(code.value for code in app.code if code.value.endswith("print(result)"))
+
+    monkeypatch.setattr(models, "load", load)
+    exec(snippet, namespace := {})
+    assert is_shown(namespace["result"], exports)
+
+    reopened = visit(page, parse_qsl(urlsplit(link).query, keep_blank_values=True), share=True)
+    assert not reopened.warning and link in [code.value for code in reopened.code]
+    assert is_shown(namespace["result"], reopened.session_state["exports"])
+
+    assert exports.figures
+    for title, make in exports.figures.items():
+        drawn = ElementTree.fromstring(files.render(make(), "svg"))
+        assert drawn.findall(".//{*}text"), f"{title} has no labels"
+    frames = {title: make() for title, make in exports.tables.items()}
+    assert all(len(pd.read_csv(io.BytesIO(tables.to_csv(frame)))) == len(frame) for frame in frames.values())
+    assert set(exports.arrays) <= set(np.load(io.BytesIO(tables.to_npz(frames, exports.arrays))))
+
+
+def test_the_race_snippet_runs_the_same_race(visit):
+    app = visit("efficient_attention", {"topic": "race", "longest": 1024}, show_code=True)
+    exec(app.code[0].value, namespace := {})
+    assert is_shown(namespace["result"][["length", "error"]], app.session_state["exports"])  # times are never equal
