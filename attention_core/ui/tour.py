@@ -1,6 +1,6 @@
 """The guided tour. A stop is a page in a given state, plus a few sentences and perhaps an exercise."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -50,7 +50,7 @@ def go_to(name: str) -> None:
 
 def note_trace(trace: AttentionTrace, queries: list[str], keys: list[str]) -> None:
     """The hand lab's latest trace goes into the learner's record."""
-    st.session_state["tour_trace"] = (trace, queries, keys)
+    _record().trace = (trace, queries, keys)
 
 
 def guide() -> None:
@@ -69,7 +69,7 @@ def guide() -> None:
             st.markdown(f":violet[**Stop {index + 1} of {len(names)}: {stop.title}**]", width="stretch")
             st.download_button(
                 "My record",
-                _record(),
+                _record().markdown,
                 "attention-lab-record.md",
                 on_click="ignore",
                 type="tertiary",
@@ -108,18 +108,24 @@ def _exercise(stop: Stop) -> None:
             )
     if chosen:
         right, why = serving.remembered(("exercise", stop.exercise), exercise.solve)
-        _answers()[stop.exercise] = (exercise.question, exercise.choices[chosen], exercise.choices[right], why)
+        _record().answers[stop.exercise] = (exercise.question, exercise.choices[chosen], exercise.choices[right], why)
         if chosen == right:
             st.success(prose.literal(f"Right. {why}"))
         else:
             st.info(prose.literal(f"The answer is “{exercise.choices[right]}”. {why}"))
 
 
-def _answers() -> dict[str, tuple[str, str, str, str]]:
-    return st.session_state.setdefault("tour_answers", {})
+@dataclass
+class _Record:
+    """Written out only on the click, because the banner is drawn before this run's answer and trace exist."""
+
+    trace: tuple[AttentionTrace, Sequence[str], Sequence[str]]
+    answers: dict[str, tuple[str, str, str, str]] = field(default_factory=dict)
+
+    def markdown(self) -> str:
+        return markdown_record(*self.trace, list(self.answers.values()))
 
 
-def _record() -> str:
+def _record() -> _Record:
     example = (attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS)
-    trace, queries, keys = st.session_state.get("tour_trace", example)
-    return markdown_record(trace, queries, keys, list(_answers().values()))
+    return st.session_state.setdefault("tour_record", _Record(example))

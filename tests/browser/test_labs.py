@@ -22,7 +22,7 @@ def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
         assert "/hand_lab?x=" in page.url
         for entry in (entry for entry in PAGES.values() if entry.section == LABS):
             press(page, LABS)
-            page.get_by_role("link", name=entry.title).click()
+            page.get_by_role("menuitem", name=entry.title).click()
             expect(page.locator("h1")).to_have_text(entry.title)
             settle(page)
         assert not fresh.has_torch

@@ -35,7 +35,7 @@ def test_choosing_and_pinning_by_mouse_and_keyboard(visit, open_url):
 def test_the_model_text_and_head_follow_to_the_next_page(visit):
     page = visit("inspect_heads", model=MINILM, text="Dogs bark.", layer=2, head=3)
     press(page, "Real models")
-    page.get_by_role("link", name="Compare heads").click()
+    page.get_by_role("menuitem", name="Compare heads").click()
     expect(page.get_by_label("Panel A", exact=True)).to_have_value("Dogs bark.")
     expect(page.locator("[data-view=head]").first).to_have_attribute("data-shows", re.compile(r"Head 2\.3"))
 
@@ -126,7 +126,7 @@ def test_an_uploaded_corpus_is_previewed_and_a_long_job_stops(visit):
         {"name": "a.txt", "mimeType": "", "buffer": b"A cat sat.\n" * 90_000}
     )
     expect(page.get_by_text("Strongest so far")).to_be_visible()
-    press(page, "Stop")
+    page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     expect(page.get_by_text(re.compile("Stopped at .* of 90,000"))).to_be_visible()
     expect(page.locator("[data-view=head-grid]")).to_be_visible()
 
