@@ -51,7 +51,7 @@ with detail, prose.errors_in(detail):
     inspector.one_head(chosen, shown, pin)
 
 with overview, prose.errors_in(overview):
-    inspector.all_heads(chosen, sort, tint, pin.row)
+    inspector.all_heads(chosen, shown, sort, tint, pin.row)
 inspector.offer_as_html(chosen, shown, pin)
 
 st.subheader("Why this weight?", anchor=False)

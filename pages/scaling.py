@@ -73,12 +73,14 @@ slots = [*st.columns(3), *st.columns(3)]
 for (measure, (title, log)), slot in zip(MEASURES.items(), slots, strict=False):
     rows = sweep[sweep["measure"] == measure]
     with slot:
-        drawing = curves.lines(rows, ("d_k", "dₖ"), ("mean", ""), "divisor", log=log, legend="divided by", ticks=widths)
-        show.chart(title, drawing.properties(title=title), f"{title}, against dₖ, for three divisors")
+        drawing = curves.lines(
+            rows, ("d_k", "dₖ"), ("mean", ""), "divisor", log=log, legend="divided by", ticks=widths, title=title
+        )
+        show.chart(title, drawing, f"{title}, against dₖ, for three divisors")
 with slots[4]:
     title = f"Scores at dₖ = {d_k}"
-    drawing = curves.histogram(scaling.histogram(d_k, trials=trials, **options), "score")
-    show.chart("Histogram of scores", drawing.properties(title=title), f"{title}, with and without scaling")
+    drawing = curves.histogram(scaling.histogram(d_k, trials=trials, **options), title)
+    show.chart("Histogram of scores", drawing, f"{title}, with and without scaling")
 with slots[5]:
     show.csv_table(
         "The sweep",

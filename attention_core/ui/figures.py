@@ -160,6 +160,7 @@ class GridFigure:
     note: str = ""
     hint: str = ""
     largest: int = 64  # pixels for one cell
+    feeds: str = ""  # the `link` of a head view that can show a thumbnail as it is, with no wait for the server
 
     @classmethod
     def of_heads(cls, title: str, shape: tuple[int, int], **options: Any) -> GridFigure:
@@ -199,6 +200,7 @@ class GridFigure:
         if self.thumbnails is not None:
             data |= {"thumbnails": self.levels(), "thumbnail_shape": self.thumbnails.shape[1:]}
             digest += _digest(data["thumbnails"])
+            data |= {"weights": self.thumbnails.astype(np.float32, copy=False)} if self.feeds else {}
         if self.backdrop is not None:
             data |= picture_fields("backdrop", self.backdrop[::2, ::2])
         return data | {"digest": digest, "selected": self.selected, "shows": f"{self.selected} {digest}"}

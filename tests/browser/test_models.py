@@ -144,3 +144,20 @@ def test_with_no_hub_labs_and_cached_models_work(open_url, minilm):
         page = open_url(offline.address("inspect_heads", model="someone/not-downloaded"))
         press(page, "Download and open it")
         expect(page.get_by_test_id("stAlert")).to_contain_text("cannot be reached")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "gpt2", "log": 1}, {"words": 1, "hide": 1, "text": "unbelievably so"}]
+)
+def test_a_head_painted_ahead_of_the_server_is_the_one_the_server_sends(visit, server, options):
+    page = visit("inspect_heads", token=2, **options)
+    head, canvas = page.locator("[data-view=head]"), page.locator("[data-view=head] canvas").first
+    server.process.suspend()
+    try:
+        page.locator("[data-view=head-grid] canvas").click(position={"x": 150, "y": 110})
+        expect(head).to_have_attribute("data-shows", re.compile("ahead$"))
+        ahead = (readout(page).inner_text(), canvas.evaluate("c => c.toDataURL()"))
+    finally:
+        server.process.resume()
+    expect(head).not_to_have_attribute("data-shows", re.compile("ahead$"))
+    assert (readout(page).inner_text(), canvas.evaluate("c => c.toDataURL()")) == ahead

@@ -1,7 +1,8 @@
 """What the charts share."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import altair as alt
@@ -11,19 +12,20 @@ from altair.utils import schemapi
 
 from attention_core.views.palette import SERIES
 
-Chart = Any  # any of Altair's plain, layered or concatenated charts
+Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
+Rows = pd.DataFrame | Sequence[dict[str, Any]]
 
 # Altair checks every object against the schema as it is built, which takes longer than drawing it.
 schemapi.disable_debug_mode()
 
 
-def data(rows: pd.DataFrame | Sequence[dict[str, Any]]) -> dict[str, Any]:
+def data(rows: Rows) -> dict[str, Any]:
     """Inline data. NaN becomes null, which JSON can hold."""
     records = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else rows
     return {"values": [{name: _plain(value) for name, value in record.items()} for record in records]}
 
 
-def chart(rows: pd.DataFrame | Sequence[dict[str, Any]]) -> alt.Chart:
+def chart(rows: Rows) -> alt.Chart:
     return alt.Chart(data(rows))
 
 
@@ -34,6 +36,8 @@ def series_colour(field: str, names: Sequence[str], title: str | None = None, co
 
 def to_spec(drawing: Chart) -> dict[str, Any]:
     """The datasets get fixed names, so that when only numbers change the browser keeps the chart it has."""
+    if isinstance(drawing, dict):
+        return drawing
     spec = drawing.to_dict(validate=False)
     datasets = spec.pop("datasets", {})
     spec["config"] = {
@@ -47,6 +51,24 @@ def to_spec(drawing: Chart) -> dict[str, Any]:
     for index, name in enumerate(in_order):
         text = text.replace(f'"{name}"', f'"data{index}"')
     return json.loads(text) | {"datasets": {f"data{index}": datasets[name] for index, name in enumerate(in_order)}}
+
+
+def filled(layout: Callable[..., Chart], *options: Any, **datasets: Rows) -> Chart:
+    """`layout(*options)` with its named datasets filled in.
+
+    Altair takes 30 to 70 ms to build a layered chart, so a lab keeps the layout and changes only the numbers.
+    """
+    values = {name: data(rows)["values"] for name, rows in datasets.items()}
+    return json.loads(_built(layout, options)) | {"datasets": values}
+
+
+def named(dataset: str) -> alt.Chart:
+    return alt.Chart(alt.NamedData(dataset))
+
+
+@lru_cache(maxsize=256)
+def _built(layout: Callable[..., Chart], options: tuple[Any, ...]) -> str:
+    return json.dumps(to_spec(layout(*options)))
 
 
 def _plain(value: Any) -> Any:

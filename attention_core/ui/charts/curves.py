@@ -1,13 +1,14 @@
 """Lines, with their spread, and bars."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from attention_core.ui.charts.base import Chart, chart, series_colour
+from attention_core.ui.charts.base import Chart, chart, filled, named, series_colour
 from attention_core.views.palette import ACCENT, GREY
 
 
@@ -23,6 +24,7 @@ def lines(
     points: bool = True,
     marker: float | None = None,
     height: int = 190,
+    title: str = "",
 ) -> Chart:
     """`x` and `y` are (column, title); `log` holds the letters of the log axes.
 
@@ -32,52 +34,81 @@ def lines(
     frame = frame[[x[0], y[0], series, *extras]].copy()
     if "y" in log:
         frame[[y[0], *extras]] = frame[[y[0], *extras]].where(lambda values: values > 0)
-    names = list(dict.fromkeys(frame[series]))
-    x_axis = (
-        alt.Axis(values=list(ticks), format=",", labelOverlap=True) if ticks is not None else alt.Axis(tickMinStep=1)
+    layout = _Lines(
+        *(x, y, series, tuple(dict.fromkeys(frame[series])), tuple(extras), log, legend),
+        x_ticks=None if ticks is None else tuple(ticks),
+        y_ticks=tuple(_decades(frame[[y[0], *extras]])) if "y" in log else None,
+        points=points,
+        has_marker=marker is not None,
+        height=height,
+        title=title,
     )
-    y_options: dict[str, Any] = {
-        "title": y[1],
-        "scale": alt.Scale(type="log") if "y" in log else alt.Scale(),
-        "axis": alt.Axis(values=_decades(frame[[y[0], *extras]]), format="~g") if "y" in log else alt.Axis(tickCount=5),
-    }
-    base = chart(frame).encode(
-        x=alt.X(
-            f"{x[0]}:Q",
-            title=x[1],
-            axis=x_axis,
-            scale=alt.Scale(type="log" if "x" in log else "linear", nice=False),
-        ),
-        color=series_colour(series, names, legend, columns=_legend_columns(names)),
-    )
-    tooltip = [
-        f"{series}:N",
-        alt.Tooltip(f"{x[0]}:Q", title=x[1]),
-        alt.Tooltip(f"{y[0]}:Q", title=y[1], format=".4~g"),
-    ]
-    layers = [base.mark_line(point=points, strokeWidth=2).encode(y=alt.Y(f"{y[0]}:Q", **y_options), tooltip=tooltip)]
-    if "low" in extras:
-        layers.insert(0, base.mark_area(opacity=0.18).encode(y=alt.Y("low:Q", **y_options), y2="high:Q"))
-    if "theory" in extras:
-        dashed = base.mark_line(strokeDash=[4, 4], strokeWidth=1.5)
-        layers.append(dashed.encode(y=alt.Y("theory:Q", **y_options), detail=f"{series}:N", color=alt.value(GREY)))
-    if marker is not None:
-        layers.append(chart([{x[0]: marker}]).mark_rule(color=GREY, strokeWidth=2).encode(x=f"{x[0]}:Q"))
-    return alt.layer(*layers).properties(height=height)
+    return filled(_Lines.draw, layout, rows=frame, **({} if marker is None else {"marker": [{x[0]: marker}]}))
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """Everything about a line chart except its numbers."""
+
+    x: tuple[str, str]
+    y: tuple[str, str]
+    series: str
+    names: tuple[str, ...]
+    extras: tuple[str, ...]
+    log: str
+    legend: str | None
+    x_ticks: tuple[float, ...] | None
+    y_ticks: tuple[float, ...] | None
+    points: bool
+    has_marker: bool
+    height: int
+    title: str
+
+    def draw(self) -> Chart:
+        (x, x_title), (y, y_title) = self.x, self.y
+        x_axis = alt.Axis(tickMinStep=1)
+        if self.x_ticks is not None:
+            x_axis = alt.Axis(values=list(self.x_ticks), format=",", labelOverlap=True)
+        x_scale = alt.Scale(type="log" if "x" in self.log else "linear", nice=False)
+        up: dict[str, Any] = {"title": y_title, "axis": alt.Axis(tickCount=5)}
+        if self.y_ticks is not None:
+            up |= {"scale": alt.Scale(type="log"), "axis": alt.Axis(values=list(self.y_ticks), format="~g")}
+        base = named("rows").encode(
+            x=alt.X(f"{x}:Q", title=x_title, axis=x_axis, scale=x_scale),
+            color=series_colour(self.series, self.names, self.legend, columns=_legend_columns(self.names)),
+        )
+        tooltip = [
+            f"{self.series}:N",
+            alt.Tooltip(f"{x}:Q", title=x_title),
+            alt.Tooltip(f"{y}:Q", title=y_title, format=".4~g"),
+        ]
+        layers = [base.mark_line(point=self.points, strokeWidth=2).encode(y=alt.Y(f"{y}:Q", **up), tooltip=tooltip)]
+        if "low" in self.extras:
+            layers.insert(0, base.mark_area(opacity=0.18).encode(y=alt.Y("low:Q", **up), y2="high:Q"))
+        if "theory" in self.extras:
+            dashed = base.mark_line(strokeDash=[4, 4], strokeWidth=1.5)
+            layers.append(dashed.encode(y=alt.Y("theory:Q", **up), detail=f"{self.series}:N", color=alt.value(GREY)))
+        if self.has_marker:
+            layers.append(named("marker").mark_rule(color=GREY, strokeWidth=2).encode(x=f"{x}:Q"))
+        return alt.layer(*layers).properties(height=self.height, title=self.title or alt.Undefined)
 
 
 def histogram(frame: pd.DataFrame, title: str) -> Chart:
+    return filled(_histogram_layout, tuple(dict.fromkeys(frame["divisor"])), title, bins=frame)
+
+
+def _histogram_layout(divisors: Sequence[str], title: str) -> Chart:
     return (
-        chart(frame)
+        named("bins")
         .mark_rect(opacity=0.65)
         .encode(
-            x=alt.X("start:Q", title=title),
+            x=alt.X("start:Q", title="score"),
             x2="end:Q",
             y=alt.Y("share:Q", title="share of scores", axis=alt.Axis(format="%", tickCount=5)),
             y2=alt.datum(0),
-            color=series_colour("divisor", list(dict.fromkeys(frame["divisor"])), "divided by"),
+            color=series_colour("divisor", divisors, "divided by"),
         )
-        .properties(height=190)
+        .properties(height=190, title=title)
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.experiments.projection import angle_between, convex_hull
-from attention_core.ui.charts.base import Chart, chart
+from attention_core.ui.charts.base import Chart, filled, named
 from attention_core.views.palette import ACCENT, GREY, KEY, QUERY, VALUE
 
 _COLOURS = {"query": QUERY, "key": KEY, "value": VALUE, "output": ACCENT, "X": GREY}
@@ -76,12 +76,19 @@ def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float 
     centre, reach = (points.max(0) + points.min(0)) / 2, 0.64 * (np.ptp(points, axis=0).max() or 1)
     centre, reach = (np.zeros(2), fixed_reach) if fixed_reach else (centre, reach)
     rows = rows + [_mark("dot", roles[0], centre + sign * reach, opacity=0.0) for sign in (-1, 1)]
-    for row in rows:  # a query and a key often share a point, so their names go to opposite sides
-        row["kind"] += "-below" if row["kind"] == "name" and row["role"] in ("key", "X") else ""
+    # Names go on the side away from the arrow. Where two roles share a point, the second takes the other side.
+    names = [row for row in rows if row["kind"] == "name"]
+    first = np.array([(row["x"], row["y"]) for row in names if row["role"] not in ("key", "X")]).reshape(-1, 2)
+    for row in names:
+        is_crowded = row["role"] in ("key", "X") and (np.hypot(*(first - (row["x"], row["y"])).T) < reach / 5).any()
+        row["kind"] += "-below" if (row["y"] < 0) != is_crowded else ""
+    return filled(_plane_layout, frozenset(row["kind"] for row in rows), tuple(roles), side, marks=rows)
 
+
+def _plane_layout(kinds: frozenset[str], roles: Sequence[str], side: int) -> Chart:
     scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=5, grid=True)
     colour = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
-    base = chart(rows).encode(
+    base = named("marks").encode(
         x=alt.X("x:Q", scale=scale, axis=axis, title=None),
         y=alt.Y("y:Q", scale=scale, axis=axis, title=None),
         color=alt.Color("role:N", scale=colour, legend=alt.Legend(orient="top", title=None, values=list(roles))),
@@ -104,6 +111,5 @@ def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float 
         "name": lambda: base.mark_text(dy=-13, **name).encode(text="name:N", opacity=opacity),
         "name-below": lambda: base.mark_text(dy=14, dx=12, **name).encode(text="name:N", opacity=opacity),
     }
-    kinds = {row["kind"] for row in rows}
     layers = [mark().transform_filter(f"datum.kind === '{kind}'") for kind, mark in marks.items() if kind in kinds]
     return alt.layer(*layers).properties(width=side, height=side, autosize=alt.AutoSizeParams(type="pad"))

@@ -18,6 +18,8 @@ from attention_core.ui.measures import NOTES, View
 from attention_core.ui.pins import Pin
 
 KINDS = {"cross": "Cross", "encoder": "Encoder", "decoder": "Decoder"}
+_LINK = "inspected"
+_MOST_CELLS_SENT_AHEAD = 144 * 32 * 32  # 0.6 MB: every head of BERT on 32 tokens
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def pick_order(run: Run, kind: str) -> tuple[str, str]:
     )
 
 
-def all_heads(chosen: Chosen, sort: str, tint: str, query: int | None) -> None:
+def all_heads(chosen: Chosen, shown: HeadMap, sort: str, tint: str, query: int | None) -> None:
     run, kind, view = chosen.run, chosen.kind, chosen.view
     statistics, (_, heads) = run.stack(kind).statistics, run.card.shape(kind)
     options: dict = {"note": "Heads are layer.head, from 0. Each has its own colour scale."}
@@ -72,6 +74,9 @@ def all_heads(chosen: Chosen, sort: str, tint: str, query: int | None) -> None:
         options["thumbnails"] = serving.in_turn((chosen.run_key, *trims), lambda: maps.thumbnails(run, *trims))
     else:
         options["thumbnails"] = maps.thumbnails(run, kind)
+    is_whole = view.measure == "weights" and not run.picture and options["thumbnails"].shape[1:] == shown.values.shape
+    if is_whole and options["thumbnails"].size <= _MOST_CELLS_SENT_AHEAD:
+        options["feeds"] = _LINK
     if sort != "none":
         options["order"] = np.argsort(-statistics[sort].ravel(), kind="stable")
     if (measured := sort if tint == "none" else tint) != "none":
@@ -96,6 +101,7 @@ def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
         view.noun,
         pin.cell,
         picture=run.picture if has_picture else None,
+        link=_LINK,
         height=370,
     )
     prose.takeaway(f"{figure.title}: {readings.of_row(shown, pin.row, view.noun)}")

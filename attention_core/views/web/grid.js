@@ -1,7 +1,7 @@
 // Every head at once, on one canvas: thumbnails, a value for each head, or both.
 import { legend, leveller, ramp, themeOf } from "./colour.js";
 import { ARROWS, clamp, context, el, format, imageCanvas, markPainted, onWidthChange } from "./dom.js";
-import { place, pointer, rgbCanvas } from "./dom.js";
+import { PREVIEW_EVENT, place, pointer, rgbCanvas } from "./dom.js";
 
 const GRID_TOP = 18;
 const MAX_GRID_ROWS = 16; // a deeper model continues in a second block to the right
@@ -30,6 +30,11 @@ export function createGrid(root, emit) {
   function choose(index) {
     if (index == null || !data.selectable) return;
     if (data.selected != null) outline(selection, index);
+    if (data.feeds) {
+      const size = data.weights.length / data.names.length;
+      const weights = data.weights.subarray(index * size, (index + 1) * size);
+      dispatchEvent(new CustomEvent(PREVIEW_EVENT, { detail: { link: data.feeds, title: data.names[index], weights } }));
+    }
     emit({ index });
   }
   function indexAt(event) {

@@ -1,6 +1,6 @@
 // One head, as a shaded sentence, a heatmap, and lines or a picture. The panes share hover, pin and zoom.
 import { legend, leveller, ramp, themeOf } from "./colour.js";
-import { clamp, el, format, isolated, markPainted, onWidthChange, oncePerFrame } from "./dom.js";
+import { PREVIEW_EVENT, clamp, el, format, isolated, markPainted, onWidthChange, oncePerFrame } from "./dom.js";
 import { createHeatmap } from "./heatmap.js";
 import { createLines } from "./lines.js";
 import { createPicture } from "./picture.js";
@@ -53,7 +53,17 @@ export function createHead(root, emit) {
     const isLinked = from !== head && from.data.link === head.data?.link && from.n === head.n && from.m === head.m;
     if (isLinked) apply(change);
   }
+  function preview({ detail: { link, title, weights } }) {
+    const { data } = head;
+    if (link !== data?.link || weights.length !== data.weights.length) return;
+    const high = weights.reduce((largest, value) => Math.max(largest, value), 0) || 1;
+    const scale = { ...data.scale, high, low: (data.scale.low * high) / data.scale.high };
+    const withGaps = weights.map((value, at) => (value === 0 && Number.isNaN(data.weights[at]) ? NaN : value));
+    head.data = { ...data, title, scale, weights: withGaps, shows: `${title} ${head.n} ahead` };
+    draw();
+  }
   addEventListener(LINK_EVENT, follow);
+  addEventListener(PREVIEW_EVENT, preview);
   const refresh = oncePerFrame(() => (needsRedraw ? drawPanes() : drawFocus()));
   function apply(change) {
     Object.assign(head, change);
@@ -110,6 +120,7 @@ export function createHead(root, emit) {
     destroy() {
       stopWatching();
       removeEventListener(LINK_EVENT, follow);
+      removeEventListener(PREVIEW_EVENT, preview);
     },
   };
 }
