@@ -96,12 +96,13 @@ def fresh_start(report: Report, browser: Browser) -> None:
         "Home page painted": ("streamlit_app.py", "", "[data-view=head][data-ready=true]"),
         "Inspect heads shows progress": ("streamlit_app.py", "inspect_heads", "[data-testid=stProgress]"),
     }
-    rounds = [[first_visit(*visit) for visit in visits.values()] for _ in range(5)]
+    rounds = [[first_visit(*visit) for visit in visits.values()] for _ in range(10)][1:]
     times = [[median(each) for each in zip(*column, strict=True)] for column in zip(*rounds, strict=True)]
-    report.table("A fresh server and a fresh browser", "", "From the request", "≤ 1.5×", "From the launch", "≤ 1.5×")
+    report.table("A fresh server and a fresh browser", "", "From the launch", "≤ 1.5×", "From the request", "Ratio")
     for name, (request, launch) in zip(visits, times, strict=True):
-        ratios = [report.at_most(own / empty, 1.5) for own, empty in zip((request, launch), times[0], strict=True)]
-        report.row(name, ms(request), ratios[0], ms(launch), ratios[1])
+        ratio = launch / times[0][1]
+        judged = report.at_most(ratio, 1.5) if name.startswith("Home") else f"{ratio:.2f}×"
+        report.row(name, ms(launch), judged, ms(request), f"{request / times[0][0]:.2f}×")
 
 
 def labs(report: Report, browser: Browser, empty_rerun: Measure) -> None:

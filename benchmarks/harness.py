@@ -72,6 +72,7 @@ def serve(
     environment = os.environ | {
         "STREAMLIT_SERVER_HEADLESS": "true",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "PYTHONDONTWRITEBYTECODE": "",  # Python's default; some containers change it
         **(env or {}),
     }
     with tempfile.NamedTemporaryFile(suffix=".log") as log:

@@ -90,7 +90,7 @@ class _Lines:
             layers.append(dashed.encode(y=alt.Y("theory:Q", **up), detail=f"{self.series}:N", color=alt.value(GREY)))
         if self.has_marker:
             layers.append(named("marker").mark_rule(color=GREY, strokeWidth=2).encode(x=f"{x}:Q"))
-        return alt.layer(*layers).properties(height=self.height, title=self.title or alt.Undefined)
+        return alt.layer(*layers, height=self.height, title=self.title or alt.Undefined)
 
 
 def histogram(frame: pd.DataFrame, title: str) -> Chart:
