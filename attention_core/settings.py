@@ -49,7 +49,7 @@ class Settings:
     @property
     def results_bytes(self) -> int:
         """Room for cached runs and other results."""
-        return self._share(0.14)
+        return self._share(0.10)
 
     @property
     def work_bytes(self) -> int:

@@ -60,7 +60,7 @@ def attend_class(server: Server, number: int, end: float) -> Diary:
                 continue
             answer, is_refused = found, any("busy" in alert for alert in found.alerts)
             shown = answer.views["head"]["rows"]["labels"] if "head" in answer.views else []
-            is_right = is_refused or [word for word in shown if word.islower()] == values["text"].split()
+            is_right = is_refused or "".join(filter(str.islower, shown)) == values["text"].replace(" ", "")
             diary.model_seconds.append(answer.seconds)
             diary.counts.update(long=tokens == 512, waited=answer.has_waited, refused=is_refused)
         strangers = set(re.findall(rb"pupil\d\d", b"".join(answer.raw))) - {own_word.encode()}

@@ -6,18 +6,15 @@ So visitors who want the same model share one load, and a model in use is never 
 
 from __future__ import annotations
 
-import ctypes
-import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from attention_core.errors import BusyError, InputError
-from attention_core.models import access
+from attention_core.models import access, memory
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.models.run import Card
 from attention_core.settings import MB
@@ -46,6 +43,7 @@ class _Download:
 
 class ModelPool:
     def __init__(self, budget: int, queue: WorkQueue) -> None:
+        memory.limit_hidden_caches()
         self._budget, self._queue = budget, queue
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
         self._downloads: dict[str, _Download] = {}
@@ -106,10 +104,11 @@ class ModelPool:
                 f"{name} needs {checkpoint.nbytes / MB:.0f} MB, and the memory budget leaves "
                 f"{self._budget / MB:.0f} MB for models. Choose a smaller one, or raise ATTENTION_LAB_MEMORY_MB."
             )
+        memory.exempt_libraries_from_collection()
         # Evict first, so that the old and the new never overlap. Loading needs some room to spare.
         while self._loaded and sum(size for _, size in self._loaded.values()) + checkpoint.nbytes > self._budget:
             self._loaded.popitem(last=False)
-            release_memory()
+            memory.release_memory()
         model = loading.build(checkpoint)
         self._loaded[name] = (model, checkpoint.nbytes)
         self.cards[name] = model.card
@@ -117,9 +116,3 @@ class ModelPool:
 
 def waiting_message(ahead: int) -> str:
     return f"Waiting for {ahead} other {'job' if ahead == 1 else 'jobs'} on this server…"
-
-
-def release_memory() -> None:
-    gc.collect()
-    with suppress(OSError, AttributeError):  # only glibc holds on to freed memory, and only it has this call
-        ctypes.CDLL("libc.so.6").malloc_trim(0)

@@ -48,6 +48,7 @@ def _page(name: str) -> st.Page:
     return st.Page(entry.script, title=entry.title, icon=f":material/{entry.icon}:", url_path=name)
 
 
+@show.collecting_exports()
 def _frame(name: str, body: Callable[[], object]) -> None:
     entry = PAGES.get(name)
     follows_model = entry is not None and entry.section == MODELS
@@ -55,7 +56,6 @@ def _frame(name: str, body: Callable[[], object]) -> None:
     if target is not None and target != name:
         st.switch_page(_page(target))
     state.begin(name, follows_model)
-    st.session_state["exports"] = show.Exports()
     st.html(f"<style>{assets.stylesheet('views', 'page')}</style>")
 
     with st.container(horizontal=True, vertical_alignment="center"):

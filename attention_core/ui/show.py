@@ -5,7 +5,9 @@ from __future__ import annotations
 import inspect
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -38,8 +40,21 @@ class Exports:
         self.tables[title] = partial(matrix_frame, values, rows, columns)
 
 
+# Not in the session: an entry may hold a whole run, which an idle visitor must not keep in memory.
+_exports: ContextVar[Exports] = ContextVar("exports")
+
+
+@contextmanager
+def collecting_exports() -> Iterator[None]:
+    token = _exports.set(Exports())
+    try:
+        yield
+    finally:
+        _exports.reset(token)
+
+
 def exports() -> Exports:
-    return st.session_state["exports"]
+    return _exports.get()
 
 
 def matrices(key: str, tables: Sequence[Table], on_select: Callable[[str, int, int], None] | None = None) -> None:

@@ -1,5 +1,6 @@
 """Every view of every page: it runs, its snippet gives its numbers, its link restores it, and it exports."""
 
+import gc
 import io
 from urllib.parse import parse_qsl, urlsplit
 from xml.etree import ElementTree
@@ -7,9 +8,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from attention_core import models
+from attention_core.cache import ByteCache
 from attention_core.io import tables
+from attention_core.models import Run
+from attention_core.settings import APP_ROOT
+from attention_core.ui import serving
 from attention_core.ui.charts import files
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -96,3 +102,13 @@ def test_the_race_snippet_runs_the_same_race(visit):
     app = visit("efficient_attention", {"topic": "race", "longest": 1024}, show_code=True)
     exec(app.code[0].value, namespace := {})
     assert is_shown(namespace["result"][["length", "error"]], app.session_state["exports"])  # times are never equal
+
+
+def test_an_idle_visitor_keeps_no_run_in_memory(monkeypatch):
+    monkeypatch.setattr(serving, "_results", ByteCache(0))
+    app = AppTest.from_file(APP_ROOT / "pages/inspect_heads.py", default_timeout=120)
+    app.query_params["text"] = "Zebra"
+    assert not app.run().exception
+    serving.publish("something newer", 1)
+    gc.collect()
+    assert not [each for each in gc.get_objects() if type(each) is Run and "zebra" in each.labels]

@@ -1,0 +1,38 @@
+"""Keeping a long-lived server's memory close to what it is really using."""
+
+import ctypes
+import gc
+import os
+from contextlib import suppress
+from functools import cache
+
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def limit_hidden_caches() -> None:
+    """Call this before the first forward pass. Left alone, each of the two grows by about 300 MB."""
+    # oneDNN keeps compiled code for 1,024 shapes, and every new length of text brings several.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "64")
+    # Every rerun has a new thread, and malloc would give them separate heaps that do not share freed memory.
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+@cache
+def exempt_libraries_from_collection() -> None:
+    """Call this once PyTorch is imported and before any model exists.
+
+    A full collection stops every visitor while it walks the libraries' million objects, none of which will die.
+    """
+    gc.collect()
+    gc.freeze()
+
+
+def release_memory() -> None:
+    gc.collect()
+    _ask_glibc("malloc_trim", 0)
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
+    with suppress(OSError, AttributeError):  # other C libraries have neither the calls nor the habit
+        getattr(ctypes.CDLL("libc.so.6"), function)(*arguments)
