@@ -12,6 +12,8 @@ from attention_core.attention import AttentionTrace, attend
 from attention_core.errors import InputError
 from attention_core.masks import Mask
 
+__all__ = ["MultiHeadTrace", "Weights", "multi_head"]
+
 
 @dataclass(frozen=True, eq=False)
 class Weights:

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from attention_core.arrays import Floats, as_count, as_matrices
 from attention_core.errors import InputError
 
+__all__ = ["alibi", "rope", "sinusoids"]
+
 
 def frequencies(width: int, base: float = 10_000) -> Floats:
     """Radians a position, for each pair of dimensions: from 1 down toward 1 / base."""

@@ -21,7 +21,7 @@ from benchmarks.dashboard import LENGTHS
 from benchmarks.harness import chromium, new_page, serve, settle
 from benchmarks.peers.install import Worker, python_with, scripts
 from benchmarks.report import Report, medians
-from benchmarks.stopwatch import Traffic, new_text, to_enter
+from benchmarks.stopwatch import Traffic, new_text, to_enter, to_paint
 
 LIMIT_S = 60
 
@@ -62,9 +62,10 @@ def ours(browser: Browser, chance: random.Random) -> list[Result]:
         def result(tokens: int) -> Result:
             def enter() -> float:
                 traffic.received = 0
-                return to_enter(page, "Text", new_text(tokens, chance))
+                to_enter(page, "Text", new_text(tokens, chance))
+                return max(to_paint(page, "head-grid"), to_paint(page, "head"))
 
-            return Result(medians(enter, rounds=5)[0], traffic.received)
+            return Result(medians(enter)[0], traffic.received)
 
         with closing(page.context):
             return [result(tokens) for tokens in LENGTHS]

@@ -17,7 +17,7 @@ EXPERIMENTS = {
     "kernel": ("Swap the kernel", rewiring.swap_the_kernel),
 }
 ABOUT_THE_TEXT = ("first", "word", "query", "key", "patch_from")
-top, below = st.container(horizontal=True, vertical_alignment="center"), st.container()
+top, below = st.container(horizontal=True), st.container()
 with top:
     typed = model_picker.pick_model(
         GPT2, kinds=("text",), resets=(*ABOUT_THE_TEXT, "target", "versus", "off", "heads", "limits"), width=330

@@ -19,7 +19,7 @@ from attention_core.ui.parts import inspector, why
 
 ensure_frame(__file__)
 
-top, below = st.container(horizontal=True, vertical_alignment="center"), st.container()
+top, below = st.container(horizontal=True, key="model-input"), st.container()
 with top:
     typed = model_picker.pick_model(
         BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=330

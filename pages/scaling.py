@@ -57,7 +57,7 @@ with heatmaps:
     )
     show.grid("heatmaps", figure, view="scaling-grid")
 with numbers:
-    columns = {"d_k": "dₖ", "unscaled": show.figures("Unscaled"), "scaled": show.figures("Scaled")}
+    columns = {"d_k": "dₖ", "unscaled": show.decimals("Unscaled"), "scaled": show.decimals("Scaled")}
     st.caption("Mean row entropy of this one draw, in nats")
     show.table("Entropy of one draw", table, columns)
 
@@ -85,7 +85,7 @@ with slots[5]:
     show.csv_table(
         "The sweep",
         sweep,
-        {"d_k": "dₖ", "divisor": "÷", "measure": "Measure", "mean": show.figures("Mean")},
+        {"d_k": "dₖ", "divisor": "÷", "measure": "Measure", "mean": show.decimals("Mean")},
         height=220,
     )
 

@@ -48,7 +48,11 @@ def canonical(text: str) -> str:
             "Folders on the server can be opened only if they are on the model menu. "
             "The owner puts them there with `--models-dir` or ATTENTION_LAB_MODELS_DIR."
         )
-    name = str(hub.parse_name(text))
+    return in_full(str(hub.parse_name(text)))
+
+
+def in_full(name: str) -> str:
+    """`gpt2` is `openai-community/gpt2`: a model on the menu may go without its owner."""
     return next((known for known in CATALOGUE if name in (known, known.partition("/")[2])), name)
 
 

@@ -22,7 +22,7 @@ def pick_model(
     width: int | str = "stretch",
 ) -> str:
     """The model as chosen or typed. Pass it to `confirmed` before loading it."""
-    chosen = state.text(name, default)
+    chosen = access.in_full(state.text(name, default))
     offered = [
         model for model in access.offered() if not kinds or model not in CATALOGUE or CATALOGUE[model].kind in kinds
     ]

@@ -118,7 +118,7 @@ def slug(title: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", title.lower()).strip("-.") or "figure"
 
 
-def figures(label: str, digits: int = 3, **options: Any) -> Any:
+def decimals(label: str, digits: int = 3, **options: Any) -> Any:
     """A column of numbers for `table`."""
     return st.column_config.NumberColumn(label, format=f"%.{digits}f", **options)
 

@@ -14,8 +14,9 @@ from attention_core.ui import prose, show, sitemap, state
 
 class Toolbar:
     def __init__(self) -> None:
-        self._share = st.popover("Share", icon=":material/link:", key="share", on_change="rerun")
-        self._export = st.popover("Export", icon=":material/download:", key="export", on_change="rerun")
+        pair = st.container(horizontal=True, width="content")  # on a phone, they wrap together
+        self._share = pair.popover("Share", icon=":material/link:", key="share", on_change="rerun")
+        self._export = pair.popover("Export", icon=":material/download:", key="export", on_change="rerun")
 
     def fill(self, is_complete: bool) -> None:
         if self._share.open:

@@ -82,11 +82,12 @@ def guide() -> None:
                 type="tertiary",
                 icon=":material/close:",
             )
-            st.button("Back", on_click=go_to, args=(names[index - 1],), disabled=index == 0)
+            steps = st.container(horizontal=True, width="content")
+            steps.button("Back", on_click=go_to, args=(names[index - 1],), disabled=index == 0)
             if index + 1 < len(names):
-                st.button("Next", on_click=go_to, args=(names[index + 1],), type="primary")
+                steps.button("Next", on_click=go_to, args=(names[index + 1],), type="primary")
             else:
-                st.button("Finish", on_click=state.go, args=("", {}), type="primary")
+                steps.button("Finish", on_click=state.go, args=("", {}), type="primary")
         st.markdown(prose.sections("tour")[name].replace("\n\n", " "))
         if stop.exercise:
             _exercise(stop)

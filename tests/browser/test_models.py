@@ -161,3 +161,8 @@ def test_a_head_painted_ahead_of_the_server_is_the_one_the_server_sends(visit, s
         server.process.resume()
     expect(head).not_to_have_attribute("data-shows", re.compile("ahead$"))
     assert (readout(page).inner_text(), canvas.evaluate("c => c.toDataURL()")) == ahead
+
+
+def test_a_long_sentence_scrolls_to_the_pinned_token(visit):
+    page = visit("inspect_heads", model=MINILM, text=" ".join([CAT] * 20), token=200)
+    expect(page.locator(".al-focused")).to_be_in_viewport(ratio=0.99)

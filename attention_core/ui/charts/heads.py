@@ -97,6 +97,6 @@ def _worth_naming(points: pd.DataFrame, count: int) -> np.ndarray:
     places = (places - np.median(places, axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-12)
     for index in np.argsort(-(np.linalg.norm(places, axis=1) + 10 * points["chosen"].to_numpy()))[: count + 3]:
         is_named[index] = (
-            is_named.sum() < count and not (np.abs(places[is_named] - places[index]) < [0.12, 0.07]).all(axis=1).any()
+            is_named.sum() < count and not (np.abs(places[is_named] - places[index]) < [0.13, 0.11]).all(axis=1).any()
         )
     return is_named

@@ -8,7 +8,7 @@ from typing import Any
 
 import altair as alt
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import number
@@ -26,9 +26,8 @@ _MOST_LINES = 600
 def table_chart(table: Table) -> Chart:
     is_attention = (table.column_role, table.row_role) == ("key", "query")
     titles = ("dimension", "") if table.columns is None else ("key", "query") if is_attention else ("", "")
-    return _matrix(table.values, table.rows, table.column_labels, table.colour_scale, titles, "value").properties(
-        title=table.title
-    )
+    drawing = _matrix(table.values, table.rows, table.column_labels, table.colour_scale, titles, "value", table.digits)
+    return drawing.properties(title=table.title)
 
 
 def head_chart(figure: HeadFigure) -> Chart:
@@ -40,6 +39,7 @@ def head_chart(figure: HeadFigure) -> Chart:
         figure.scale,
         (figure.axis_titles or ("query", "key"))[::-1],
         figure.value_title,
+        digits=2,
     )
     note = f"Grey cells: {figure.gap_name}" if np.isnan(shown.with_gaps()).any() else alt.Undefined
     return drawing.properties(title=alt.Title(figure.title, subtitle=note))
@@ -127,11 +127,11 @@ def grid_chart(figure: GridFigure) -> Chart:
             sheet.paste(tuple(tint[0, 0].tolist()), (x - 4, y - 4, x + side + 4, y + side + 4))
         sheet.paste(cell, (x, y))
         if levels is None and np.isfinite(value):
-            texts.append((x + side / 2, y + side / 2, f"{value:.2f}", _ink(value, figure.colour_scale)))
+            texts.append((x + side / 2, y + side / 2, number(value, 2), _ink(value, figure.colour_scale)))
         if caption:
             texts.append((x + side / 2, y + side + 15, figure.captions[index], "black"))
         if index in figure.off:
-            texts.append((x + side / 2, y + 14, figure.off_name.split()[-1], "black"))
+            ImageDraw.Draw(sheet).rectangle((x, y, x + side, y + side), outline="black", width=5)
     texts += [((j + 0.5) * pitch_x, -14, label, "black") for j, label in enumerate(figure.column_labels)]
     texts += [(-56, i * pitch_y + side / 2, label, "black") for i, label in enumerate(figure.row_labels)]
 
@@ -160,6 +160,7 @@ def _matrix(
     scale: Scale,
     titles: tuple[str, str],
     value_title: str,
+    digits: int | None = None,
 ) -> Chart:
     n, m = values.shape
     cell = min(44, 760 / max(n, m))
@@ -199,7 +200,7 @@ def _matrix(
                 "y2": i + 1,
                 "value": value,
                 "ink": _ink(value, scale),
-                "text": number(value) if np.isfinite(value) else "",
+                "text": number(value, digits) if np.isfinite(value) else "",
             }
             for i, row in enumerate(values.tolist())
             for j, value in enumerate(row)

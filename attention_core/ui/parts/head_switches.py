@@ -113,7 +113,7 @@ def _draw_effects(subject: Subject, job: EffectsJob, effects: pd.DataFrame, how:
     head_results.table(
         "Effects",
         ranked,
-        {"effect": show.figures("Effect"), "after": show.figures("Score after"), "weight": show.figures("Weight")},
+        {"effect": show.decimals("Effect"), "after": show.decimals("Score after"), "weight": show.decimals("Weight")},
         height=250,
     )
 

@@ -112,8 +112,8 @@ def run_race() -> None:
     columns = {
         "kernel": "Kernel",
         "length": "Length",
-        "seconds": show.figures("Seconds", 4),
-        "megabytes": show.figures("MB", 1),
+        "seconds": show.decimals("Seconds", 4),
+        "megabytes": show.decimals("MB", 1),
         "error": st.column_config.NumberColumn("Error", format="%.1e"),
         "predicted": "Predicted",
     }

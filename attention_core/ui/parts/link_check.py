@@ -36,7 +36,12 @@ def does_it_hold(a: Panel, b: Panel) -> str:
             show.grid("check", figure, lambda index: state.update(layer=index // heads, head=index % heads))
         with inputs:
             own = found[(found["layer"] == a.head[0]) & (found["head"] == a.head[1])]
-            columns = {"hit": "Found", "weight": show.figures("Weight"), "looks_at": "Looks at", "sentence": "Sentence"}
+            columns = {
+                "hit": "Found",
+                "weight": show.decimals("Weight"),
+                "looks_at": "Looks at",
+                "sentence": "Sentence",
+            }
             show.csv_table("This head on each sentence", own, columns, height=220)
         show.offer("Every head on each sentence", found)
     return f"analysis.check_link(model_a, {lines!r})"

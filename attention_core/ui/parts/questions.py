@@ -40,7 +40,7 @@ def _answer(
         head_results.ranking(title, ranked, score, panel.run, pick)
     with numbers:
         linked = head_results.with_links(ranked, panel.card, panel.text)
-        head_results.table(title, linked, {score[0]: show.figures(score[1].capitalize()), **columns}, height=250)
+        head_results.table(title, linked, {score[0]: show.decimals(score[1].capitalize()), **columns}, height=250)
 
 
 def which_link(a: Panel, b: Panel) -> str:

@@ -78,7 +78,7 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
                     ],
                 )
         head_results.open_button(card, text, head)
-    columns = {name: show.figures(title) for name, title in ROLES.items()} | {
-        f"{role}_sd": show.figures(f"± {ROLES[role]}")
+    columns = {name: show.decimals(title) for name, title in ROLES.items()} | {
+        f"{role}_sd": show.decimals(f"± {ROLES[role]}")
     }
     head_results.table("Roles of every head", linked, columns, height=300)

@@ -66,7 +66,11 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
             )
     with numbers:
         linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
-        columns = {"way": "Attention runs", "accuracy": show.figures("Accuracy"), "baseline": show.figures("Baseline")}
+        columns = {
+            "way": "Attention runs",
+            "accuracy": show.decimals("Accuracy"),
+            "baseline": show.decimals("Baseline"),
+        }
         head_results.table(
             "Syntax heads",
             linked.assign(way=linked["direction"].map(DIRECTIONS)),

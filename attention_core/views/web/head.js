@@ -78,7 +78,8 @@ export function createHead(root, emit) {
     const isBeside = side && width >= 560 && !isSpectrogram;
     const sideShare = side === picture ? 0.5 : 0.36;
     const [used, height] = heatmap.draw(isBeside ? width * (1 - sideShare) : width, head.data.height);
-    if (isSpectrogram) side.draw(width, 120);
+    picture.node.style.marginLeft = isSpectrogram ? `${heatmap.plot().x}px` : ""; // each frame above its column
+    if (isSpectrogram) side.draw(heatmap.plot().width, 120);
     else if (side === picture) side.draw(...Array(2).fill(isBeside ? Math.min(width - used - 14, head.data.height) : width));
     else side?.draw(isBeside ? Math.min(width - used - 14, 360) : width, isBeside ? height : Math.min(420, 30 + head.n * 20));
     root.dataset.window = Object.values(head.window).join();

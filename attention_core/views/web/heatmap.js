@@ -72,6 +72,7 @@ export function createHeatmap(head) {
   return {
     node,
     zoom,
+    plot: () => plot,
     draw(width, tallest) {
       const { data, theme, n, m } = head;
       const ctx = canvas.getContext("2d");
@@ -161,7 +162,7 @@ function paintAxes(ctx, { data, theme, window: { top, left, rows, columns } }, p
     ctx.fillText(shortened(ctx, data.rows.labels[i], plot.x - 22), plot.x - 5, plot.y + (i - top + 0.5) * h);
   }
   ctx.textAlign = "left";
-  for (const j of labelled(left, columns, w / (1.25 * LABEL_PITCH))) {
+  for (const j of labelled(left, columns, w / (1.4 * LABEL_PITCH))) {
     const x = plot.x + (j - left + 0.5) * w;
     const room = Math.min(72, (plot.x + plot.width + 26 - x) / Math.cos(1));
     rotated(shortened(ctx, data.columns.labels[j], room), x - 1, plot.y - 6, -1);

@@ -5,7 +5,7 @@ export function createSentence(head) {
   const node = el("div", "al-sentences");
   let queries = [];
   let keys = [];
-  let built, shadedRow;
+  let built, shadedRow, revealed;
 
   const rowOf = ({ target }) => queries.indexOf(target.closest("button"));
   node.onpointerover = (event) => rowOf(event) >= 0 && head.hover({ row: rowOf(event), column: null });
@@ -60,7 +60,15 @@ export function createSentence(head) {
         token.tabIndex = -1;
       }
       queries[row]?.classList.add("al-focused");
+      if (!head.hovered && queries[row] && head.pinned !== revealed) reveal(queries[row]);
+      revealed = head.pinned;
       if (queries.length) (queries[row] ?? queries[0]).tabIndex = 0;
     },
   };
+}
+
+// Scroll a long sentence to this token. scrollIntoView would move the page as well.
+function reveal(token) {
+  const [own, frame] = [token, token.parentElement].map((each) => each.getBoundingClientRect());
+  if (own.top < frame.top || own.bottom > frame.bottom) token.parentElement.scrollTop += own.top - frame.top - 33;
 }

@@ -1,0 +1,30 @@
+"""Takes the pictures in the docs again: python -m scripts.screenshots"""
+
+import io
+
+from PIL import Image
+
+from attention_core.ui.sitemap import PAGES
+from benchmarks.harness import ROOT, chromium, new_page, serve, settle
+
+FOLDER = ROOT / "docs" / "pictures"
+SHOTS: dict[str, tuple[str, dict[str, object]]] = {name: (name, {}) for name in PAGES} | {
+    "positions": ("positions", {"topic": "rope"}),
+    "efficient_attention": ("efficient_attention", {"topic": "flash"}),
+    "image_heads": ("inspect_heads", {"model": "facebook/dinov2-small"}),
+}
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    with serve() as server, chromium() as browser:
+        for name, (path, values) in SHOTS.items():
+            page = new_page(browser, device_scale_factor=1.5)
+            page.goto(server.address(path, **values))
+            settle(page)
+            Image.open(io.BytesIO(page.screenshot())).save(FOLDER / f"{name}.webp", quality=88)
+            page.context.close()
+
+
+if __name__ == "__main__":
+    main()
