@@ -22,7 +22,7 @@ def limit_hidden_caches() -> None:
 def exempt_libraries_from_collection() -> None:
     """Call this once PyTorch is imported and before any model exists.
 
-    A full collection stops every visitor while it walks half a million of the libraries' objects, none of which will die.
+    A full collection stops every visitor for 0.3 s while it walks the libraries' objects, none of which will die.
     """
     gc.collect()
     gc.freeze()
