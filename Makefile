@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/streamlit run streamlit_app.py --server.address 127.0.0.1
 
+# Two workers, whose idle PyTorch threads sleep instead of spinning on each other's core.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from attention_core.ui import controls, prose, readings, show, snippets, stages
 from attention_core.ui.charts import geometry
 from attention_core.ui.editor import Editors, Matrix
 from attention_core.ui.frame import ensure_frame
+from attention_core.ui.parts.mistakes import mistakes
 
 ensure_frame(__file__)
 
@@ -67,7 +68,7 @@ with results, prose.errors_in(results):
     with summary:
         if shows_mistakes:
             with st.container(border=True):
-                stages.mistakes(trace, tokens)
+                mistakes(trace, tokens)
         planted = " These relations are planted by hand, not learned." if preset == "planted" else ""
         prose.takeaway(
             readings.of_change(change)

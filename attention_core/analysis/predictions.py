@@ -42,6 +42,9 @@ class Prediction:
     def probability(self, answer: Answer) -> float:
         return float(np.exp(self.log_probabilities[answer.id]))
 
+    def __repr__(self) -> str:
+        return f"<Prediction {', '.join(f'{each.label} {self.probability(each):.3f}' for each in self.top[:5])}>"
+
 
 def predict(
     model: Model, text: str, interventions: Sequence[Intervention] = (), *, max_tokens: int | None = None

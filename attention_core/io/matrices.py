@@ -173,6 +173,11 @@ def _number(cell: str, mark: str | None) -> float:
             f"is “{shown}”, which could mean {cell.replace(',', '.')} or {cell.replace(',', '')}. "
             "Write it one of those ways."
         )
+    if mark == "," and "." in cell and _COULD_BE_THOUSANDS.fullmatch(cell.replace(".", ",")):
+        raise InputError(
+            f"is “{shown}”, which beside decimal commas could mean {cell.replace('.', ',')} or "
+            f"{cell.replace('.', '')}. Write it one of those ways."
+        )
     grouped = _GROUPED.fullmatch(cell)
     if grouped and (grouped[2] or grouped[3] or grouped[1] not in ",."):
         cell = cell.replace(grouped[1], "")

@@ -35,7 +35,8 @@ def decode(data: bytes) -> tuple[str, str]:
         line = data[: problem.start].count(b"\n") + 1
         raise InputError(f"Line {line} is not valid {encoding} text. Save the file again as UTF-8.") from None
     if "\0" in text:
-        raise InputError("This file holds binary data, not text. Save it as UTF-8 .txt or .csv.")
+        line = text[: text.index("\0")].count("\n") + 1
+        raise InputError(f"Line {line} holds binary data, not text. Save the file as UTF-8 .txt or .csv.")
     return re.sub("\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a"), _NAMES.get(encoding, encoding.upper())
 
 
@@ -44,7 +45,11 @@ def _encoding_of(data: bytes) -> str:
         if data.startswith(mark):
             return encoding
     sample = data[:_SAMPLE]
-    if b"\0" in sample:  # UTF-16 with no mark: the high byte of a space or a line break is zero
+    # UTF-16 with no mark: the high byte of a space or a line break is zero. A stray NUL is not enough.
+    blanks = [match.start() for match in re.finditer(rb"[ \r\n]", sample)]
+    paired = sum(b"\0" in sample[max(at - 1, 0) : at + 2] for at in blanks)
+    is_mostly_plain = len(re.findall(rb"[\0-\x08\x80-\xff]", sample)) < len(sample) / 5
+    if b"\0" in sample and not (is_mostly_plain and 2 * paired < len(blanks)):
         return "utf-16-be" if sample[::2].count(0) > sample[1::2].count(0) else "utf-16-le"
     as_utf8 = data.decode(errors="replace")
     damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())

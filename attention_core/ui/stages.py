@@ -1,21 +1,17 @@
-"""The stages of a trace as tables, and one cell's arithmetic. The hand lab and real heads share these."""
+"""The stages of a trace as tables, for the labs."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import streamlit as st
 
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
-from attention_core.experiments.mistakes import MISTAKES
 from attention_core.experiments.projection import Change
 from attention_core.multihead import MultiHeadTrace
-from attention_core.ui import controls, prose, show
 from attention_core.ui.figures import UNIT, Cell, Scale, Table
 
 STEPS = {"score": "1 Score", "scale": "2 Scale", "softmax": "3 Softmax", "mix": "4 Mix"}
-_STRIP = 32  # dimensions in one row of the product's strips
 
 
 def weights_table(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str], **options: Any) -> Table:
@@ -85,68 +81,3 @@ def multi_head_shapes(trace: MultiHeadTrace) -> list[arithmetic.Line]:
         arithmetic.Line(title, [(str(array.shape), role or "plain"), (f" {axes}", "")])
         for title, array, role, axes in stages
     ]
-
-
-def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
-    """A switch for each common mistake, and for those that are on, the wrong result beside the right one."""
-    with st.container(horizontal=True, gap="medium"):
-        chosen = [
-            name for name, (title, _) in MISTAKES.items() if controls.toggle(f"mistake_{name}", title, name == "axis")
-        ]
-    for name in chosen:
-        outcome = MISTAKES[name][1](trace)
-        is_scores = name == "shapes"
-        dimensions = [str(i + 1) for i in range(len(outcome.wrong))]
-        options: dict = {"scale": None if is_scores else UNIT, "masked_text": "NaN"}
-        tables = [
-            Table(
-                "wrong",
-                f"✗ {outcome.wrong_title}",
-                outcome.wrong,
-                dimensions if is_scores else tokens,
-                None if is_scores else tokens,
-                role="alert",
-                **options,
-            ),
-            Table("right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value", **options),
-        ]
-        pictures, words = st.columns(2, vertical_alignment="center")
-        with pictures:
-            show.matrices(f"mistake.{name}", tables)
-        with words:
-            prose.takeaway(outcome.finding)
-
-
-def why_this_weight(trace: AttentionTrace, query: str, key: str, cell: Cell) -> None:
-    """From q and k, dimension by dimension, to the weight."""
-    q, k = trace.q[cell[0]], trace.k[cell[1]]
-    vectors, product = Scale.fitting("signed", q, k), q * k
-    strips = []
-    for name, title, values, role, scale in (
-        ("q", "Query q", q, "query", vectors),
-        ("k", "Key k", k, "key", vectors),
-        ("product", "q × k", product, "", Scale.fitting("signed", product)),
-    ):
-        width = _STRIP if len(values) % _STRIP == 0 else len(values)
-        rows = [f"{start + 1}–{start + width}" for start in range(0, len(values), width)]
-        of = {"q": f"of {prose.quoted(query)}", "k": f"of {prose.quoted(key)}"}.get(name, "by dimension")
-        note = f"{of}; red is positive, up to {scale.high:.2f}"
-        strips.append(
-            Table(
-                name,
-                title,
-                values.reshape(-1, width),
-                rows,
-                [""] * width,
-                note,
-                scale,
-                role,
-                "muted",
-                compact=True,
-            )
-        )
-    pictures, sums = st.columns(2, gap="medium")
-    with pictures:
-        show.matrices("vectors", strips)
-    with sums, st.container(border=True):
-        prose.working(arithmetic.explain(trace, "softmax", *cell))

@@ -81,6 +81,8 @@ def end(follows_model: bool, is_complete: bool) -> list[str]:
     visit.url, visit.is_ahead_of_url = query, False
     if follows_model:
         visit.following = {name: page.chosen[name] for name in FOLLOWING if name in page.chosen}
+        if visit.following:  # a text or a head makes sense only with the model that it was chosen for
+            visit.following |= {name: page.shown[name] for name in ("model", "layer", "head") if name in page.shown}
     return list(dict.fromkeys(page.notes))
 
 
@@ -197,7 +199,7 @@ def _open(page: PageState, link: links.Link) -> None:
 
 
 def _follow(page: PageState, following: Mapping[str, str]) -> None:
-    if any(page.chosen.get(name) != following.get(name) for name in FOLLOWING):
+    if any(following.get(name) not in (page.chosen.get(name), page.shown.get(name, "")) for name in FOLLOWING):
         page.chosen = dict(following)  # the page's other choices were about another model or text
 
 

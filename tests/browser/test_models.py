@@ -166,3 +166,14 @@ def test_a_head_painted_ahead_of_the_server_is_the_one_the_server_sends(visit, s
 def test_a_long_sentence_scrolls_to_the_pinned_token(visit):
     page = visit("inspect_heads", model=MINILM, text=" ".join([CAT] * 20), token=200)
     expect(page.locator(".al-focused")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_pronoun_is_traced_and_its_head_ablated(visit):
+    page = visit("compare_heads", question="link")
+    type_into(page, "Panel A", "The nurse thanked the pilots because they had waited.")
+    expect(page.get_by_text("Head 3.10 gives the most weight from “they” to “pilots”")).to_be_visible()
+    press(page, "Real models")
+    page.get_by_role("menuitem", name="Ablation").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("where the one word to predict goes")
+    type_into(page, "Text", "The nurse thanked the pilots because [MASK] had waited.")
+    expect(page.get_by_text("With 8.10 off, the log-probability of they")).to_be_visible()

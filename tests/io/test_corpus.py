@@ -88,3 +88,9 @@ def test_a_malformed_line_is_named_by_number(old, new, reason):
 def test_a_file_that_cannot_be_read_says_why(name, data, message):
     with pytest.raises(InputError, match=message):
         read_corpus(name, data)
+
+
+@pytest.mark.parametrize("ending", ["", "x"])
+def test_a_stray_nul_is_named_and_not_taken_for_utf16(ending):
+    with pytest.raises(InputError, match="Line 2 holds binary data"):
+        read_corpus("a.txt", f"The cat sat.\nÇa va très bien.\0\nA third line{ending}".encode())

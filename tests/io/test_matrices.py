@@ -74,6 +74,7 @@ def test_grouped_digits(text, expected):
         ("1 1/0", "finite"),
         ("1 2²", "2²"),
         ("1 2\n3", "Row 2 .* 1 cells and row 1 has 2"),
+        ("0,5\t1.000", "could mean 1,000 or 1000"),
         ("1,234\t5", "could mean 1.234 or 1234"),
         ("1,0;0,1", "could be one row"),
         ("[[1, 2], [3, 4]", "brackets"),

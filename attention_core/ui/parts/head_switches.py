@@ -11,7 +11,7 @@ from attention_core.analysis.effects import EffectsJob
 from attention_core.models.catalogue import DRINK
 from attention_core.models.interventions import Ablate
 from attention_core.models.run import Head
-from attention_core.ui import controls, head_results, prose, serving, show
+from attention_core.ui import controls, head_results, prose, serving, show, state
 from attention_core.ui.figures import GridFigure, Scale
 from attention_core.ui.parts.subject import Subject, before_and_after, pick_heads
 
@@ -56,6 +56,14 @@ def switch_heads_off(subject: Subject) -> str:
     return subject.source("head_effects", *map(repr, arguments), f"mode={mode!r}")
 
 
+def _first_off(subject: Subject) -> list[str]:
+    """The head that the visitor brought from another page, or else the example's."""
+    if not (state.is_chosen("layer") and state.is_chosen("head")):
+        return ["10.7"] * subject.is_example
+    brought = f"{state.text('layer')}.{state.text('head')}"
+    return [brought] if brought in (f"{layer}.{head}" for layer, head in np.ndindex(*subject.card.shape())) else []
+
+
 def _draw_effects(subject: Subject, job: EffectsJob, effects: pd.DataFrame, how: str) -> None:
     card, tokens, is_patch = subject.card, subject.run.stack().keys, how == "patch"
     score = (
@@ -88,7 +96,7 @@ def _draw_effects(subject: Subject, job: EffectsJob, effects: pd.DataFrame, how:
             off = pick_heads(
                 "off",
                 card,
-                ["10.7"] * subject.is_example,
+                _first_off(subject),
                 "Effect of each head",
                 "Click heads to switch them off.",
                 note=note,

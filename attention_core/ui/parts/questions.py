@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -12,15 +13,21 @@ from attention_core.models.run import Head, Run
 from attention_core.ui import controls, head_results, prose, serving, show, state
 from attention_core.ui.charts import curves
 from attention_core.ui.head_results import name_of
+from attention_core.ui.model_picker import default_head
 from attention_core.ui.parts.link_check import does_it_hold
 from attention_core.ui.parts.panels import Panel
 
 _BANK = "He put his money in the bank.\nShe opened an account at the bank.\nWe sat on the grassy river bank."
+_PRONOUNS = {"he", "she", "it", "they", "him", "her", "them", "his", "its", "their"}
 
 
-def _default_word(run: Run, word: str, fallback: int) -> int:
-    words = run.stack().keys.words
-    return words.index(word) if word in words else max(fallback % len(words), 0)
+def _likely_link(run: Run) -> tuple[int, int]:
+    """Two words to open on: a pronoun if there is one, and the word that the model's example head sends it to."""
+    shown = analysis.head_map(run, *default_head(run.card.name), merge_words=True)
+    pronouns = [i for i, word in enumerate(shown.rows.labels) if word.lower() in _PRONOUNS]
+    source = pronouns[-1] if pronouns else shown.telling_row()
+    is_candidate = ~np.array(shown.columns.resting) & (np.arange(len(shown.values)) != source)
+    return source, int((shown.values[source] * is_candidate).argmax())
 
 
 def _answer(
@@ -45,9 +52,10 @@ def _answer(
 
 def which_link(a: Panel, b: Panel) -> str:
     words = a.run.stack().keys.words
+    likely = _likely_link(a.run)
     with st.container(horizontal=True):
-        source = controls.index_menu("from", "From (query), in A", words, _default_word(a.run, "it", -2), width=220)
-        target = controls.index_menu("to", "To (key)", words, _default_word(a.run, "cat", 1), width=220)
+        source = controls.index_menu("from", "From (query), in A", words, likely[0], width=220)
+        target = controls.index_menu("to", "To (key)", words, likely[1], width=220)
     ranked = serving.in_turn((a.key, "link", source, target), lambda: analysis.linking_heads(a.run, source, target))
     best, pair = ranked.iloc[0], f"{prose.quoted(words[source])} to {prose.quoted(words[target])}"
     if best["weight"] > 0:

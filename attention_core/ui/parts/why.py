@@ -4,15 +4,19 @@ import numpy as np
 import streamlit as st
 
 from attention_core.analysis.maps import HeadMap
+from attention_core.attention import AttentionTrace
+from attention_core.experiments import arithmetic
 from attention_core.io import links
 from attention_core.io.matrices import to_cells
 from attention_core.models.run import Layer
 from attention_core.settings import settings
-from attention_core.ui import prose, show, stages, state
+from attention_core.ui import prose, show, state
+from attention_core.ui.figures import Cell, Scale, Table
 from attention_core.ui.parts.inspector import Chosen
 from attention_core.ui.pins import Pin
 
 _MOST_TOKENS_BY_HAND = 16
+_STRIP = 32  # dimensions in one row of the product's strips
 
 
 def explain(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
@@ -57,7 +61,7 @@ def explain(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
         shared = record.kv_head(chosen.head)
         notes.append(f"Head {chosen.head} uses key/value head {shared}: {len(record.q)} heads share {len(record.k)}.")
     prose.takeaway(" ".join(notes))
-    stages.why_this_weight(trace, stack.queries.labels[query], stack.keys.labels[key], (query, key))
+    _work_through(trace, stack.queries.labels[query], stack.keys.labels[key], (query, key))
     _offer_hand_lab(chosen, chosen.head, (query, key))
 
 
@@ -95,3 +99,38 @@ def _obstacle_to_hand_lab(record: Layer) -> str:
     if not (has_plain_mask and np.isclose(record.scale, [1, d_k**-0.5]).any()):
         return "This head has a scale or a mask that the hand lab does not have."
     return ""
+
+
+def _work_through(trace: AttentionTrace, query: str, key: str, cell: Cell) -> None:
+    """From q and k, dimension by dimension, to the weight."""
+    q, k = trace.q[cell[0]], trace.k[cell[1]]
+    vectors, product = Scale.fitting("signed", q, k), q * k
+    strips = []
+    for name, title, values, role, scale in (
+        ("q", "Query q", q, "query", vectors),
+        ("k", "Key k", k, "key", vectors),
+        ("product", "q × k", product, "", Scale.fitting("signed", product)),
+    ):
+        width = _STRIP if len(values) % _STRIP == 0 else len(values)
+        rows = [f"{start + 1}–{start + width}" for start in range(0, len(values), width)]
+        of = {"q": f"of {prose.quoted(query)}", "k": f"of {prose.quoted(key)}"}.get(name, "by dimension")
+        note = f"{of}; red is positive, up to {scale.high:.2f}"
+        strips.append(
+            Table(
+                name,
+                title,
+                values.reshape(-1, width),
+                rows,
+                [""] * width,
+                note,
+                scale,
+                role,
+                "muted",
+                compact=True,
+            )
+        )
+    pictures, sums = st.columns(2, gap="medium")
+    with pictures:
+        show.matrices("vectors", strips)
+    with sums, st.container(border=True):
+        prose.working(arithmetic.explain(trace, "softmax", *cell))
