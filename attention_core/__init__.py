@@ -8,3 +8,4 @@ from attention_core.errors import InputError
 from attention_core.metrics import entropy
 
 __all__ = ["AttentionTrace", "InputError", "attend", "entropy", "softmax"]
+__version__ = "1.0.0"

@@ -4,9 +4,9 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
+from attention_core import __version__
 from attention_core.errors import InputError
 from attention_core.settings import APP_ROOT, Settings, settings, variable_for
 
@@ -46,5 +46,5 @@ def _parser() -> argparse.ArgumentParser:
     option("--device", help="cpu (default), cuda, cuda:N or mps")
     option("--models-dir", type=Path, metavar="FOLDER", help="put the checkpoints in this folder on the model menu")
     option("--no-browser", action="store_true", help="do not open a browser")
-    option("--version", action="version", version=f"%(prog)s {version('attention-lab')}")
+    option("--version", action="version", version=f"%(prog)s {__version__}")
     return parser
