@@ -56,6 +56,11 @@ class Settings:
         """Room for the temporary arrays of the one job that is running."""
         return self._share(0.14)
 
+    @property
+    def idle_bytes(self) -> int:
+        """The most that the process may hold before a job, leaving room for the job and for its result."""
+        return self.memory_mb * MB - self.work_bytes - self.results_bytes // 2
+
     def _share(self, fraction: float) -> int:
         return int((self.memory_mb - _LIBRARIES_MB) * MB * fraction)
 

@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
+import mmap
 import os
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
@@ -31,6 +33,20 @@ def exempt_libraries_from_collection() -> None:
 def release_memory() -> None:
     gc.collect()
     _ask_glibc("malloc_trim", 0)
+
+
+def holds_more_than(nbytes: float) -> bool:
+    """Whether the process does, even after returning its free memory. False where the system does not say."""
+    if _resident_bytes() > nbytes:
+        _ask_glibc("malloc_trim", 0)
+    return _resident_bytes() > nbytes
+
+
+def _resident_bytes() -> int:
+    try:
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0
 
 
 def _ask_glibc(function: str, *arguments: int) -> None:

@@ -6,6 +6,7 @@ So visitors who want the same model share one load, and a model in use is never 
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -42,9 +43,10 @@ class _Download:
 
 
 class ModelPool:
-    def __init__(self, budget: int, queue: WorkQueue) -> None:
+    def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf) -> None:
+        """`budget` is the bytes for models. Above `ceiling` bytes for the whole process, idle models go too."""
         memory.limit_hidden_caches()
-        self._budget, self._queue = budget, queue
+        self._budget, self._queue, self._ceiling = budget, queue, ceiling
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
         self._downloads: dict[str, _Download] = {}
         self._lock = threading.Lock()
@@ -60,6 +62,8 @@ class ModelPool:
                 report(f"Loading {title_of(name)}…", None)
                 self._load(name, checkpoint)
             self._loaded.move_to_end(name)
+            while len(self._loaded) > 1 and memory.holds_more_than(self._ceiling):
+                self._drop_oldest()
             return work(self._loaded[name][0])
 
     @property
@@ -107,11 +111,14 @@ class ModelPool:
         memory.exempt_libraries_from_collection()
         # Evict first, so that the old and the new never overlap. Loading needs some room to spare.
         while self._loaded and sum(size for _, size in self._loaded.values()) + checkpoint.nbytes > self._budget:
-            self._loaded.popitem(last=False)
-            memory.release_memory()
+            self._drop_oldest()
         model = loading.build(checkpoint)
         self._loaded[name] = (model, checkpoint.nbytes)
         self.cards[name] = model.card
+
+    def _drop_oldest(self) -> None:
+        self._loaded.popitem(last=False)
+        memory.release_memory()
 
 
 def waiting_message(ahead: int) -> str:

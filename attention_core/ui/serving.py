@@ -27,7 +27,7 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 
 _queue = WorkQueue(settings().max_waiting)
-_pool = ModelPool(settings().models_bytes, _queue)
+_pool = ModelPool(settings().models_bytes, _queue, settings().idle_bytes)
 _results = ByteCache(settings().results_bytes)
 
 

@@ -1,5 +1,6 @@
 """Sharing models, the processor and memory between visitors."""
 
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -86,3 +87,12 @@ def test_the_cache_drops_the_least_recently_used_by_bytes():
     cache.get("a")
     cache.put("c", 3, 40)
     assert [cache.get(key) for key in "abc"] == [1, None, 3] and cache.nbytes == 80
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports the size in /proc")
+@pytest.mark.parametrize(("ceiling", "kept"), [(1e12, ["local:a", "local:b"]), (1e6, ["local:b"])])
+def test_idle_models_go_when_the_whole_process_is_too_large(pool, ceiling, kept):
+    roomy = ModelPool(10**9, WorkQueue(1), ceiling)
+    for name in ("local:a", "local:b"):
+        roomy.use(name, silent, silent)
+    assert roomy.loaded == kept
