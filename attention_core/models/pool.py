@@ -112,6 +112,9 @@ class ModelPool:
         # Evict first, so that the old and the new never overlap. Loading needs some room to spare.
         while self._loaded and sum(size for _, size in self._loaded.values()) + checkpoint.nbytes > self._budget:
             self._drop_oldest()
+        # Weights are mapped from disk and count only once they are read, so they are allowed for in advance.
+        while self._loaded and memory.holds_more_than(self._ceiling - checkpoint.nbytes):
+            self._drop_oldest()
         model = loading.build(checkpoint)
         self._loaded[name] = (model, checkpoint.nbytes)
         self.cards[name] = model.card
