@@ -40,16 +40,20 @@ def decode(data: bytes) -> tuple[str, str]:
     return re.sub("\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a"), _NAMES.get(encoding, encoding.upper())
 
 
+def _is_nul_stray(sample: bytes) -> bool:
+    """In UTF-16 with no mark, the high byte of a space or a line break is zero. A stray NUL lies anywhere."""
+    blanks = [match.start() for match in re.finditer(rb"[ \r\n]", sample)]
+    paired = sum(b"\0" in sample[max(at - 1, 0) : at + 2] for at in blanks)
+    is_mostly_plain = len(re.findall(rb"[\0-\x08\x80-\xff]", sample)) < len(sample) / 5
+    return is_mostly_plain and 2 * paired < len(blanks)
+
+
 def _encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
     sample = data[:_SAMPLE]
-    # UTF-16 with no mark: the high byte of a space or a line break is zero. A stray NUL is not enough.
-    blanks = [match.start() for match in re.finditer(rb"[ \r\n]", sample)]
-    paired = sum(b"\0" in sample[max(at - 1, 0) : at + 2] for at in blanks)
-    is_mostly_plain = len(re.findall(rb"[\0-\x08\x80-\xff]", sample)) < len(sample) / 5
-    if b"\0" in sample and not (is_mostly_plain and 2 * paired < len(blanks)):
+    if b"\0" in sample and not _is_nul_stray(sample):
         return "utf-16-be" if sample[::2].count(0) > sample[1::2].count(0) else "utf-16-le"
     as_utf8 = data.decode(errors="replace")
     damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())

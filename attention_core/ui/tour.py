@@ -128,5 +128,7 @@ class _Record:
 
 
 def _record() -> _Record:
-    example = (attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS)
-    return st.session_state.setdefault("tour_record", _Record(example))
+    if "tour_record" not in st.session_state:
+        example = (attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS)
+        st.session_state["tour_record"] = _Record(example)
+    return st.session_state["tour_record"]
