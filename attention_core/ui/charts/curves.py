@@ -72,7 +72,7 @@ class _Lines:
         x_scale = alt.Scale(type="log" if "x" in self.log else "linear", nice=False)
         up: dict[str, Any] = {"title": y_title, "axis": alt.Axis(tickCount=5)}
         if self.y_ticks is not None:
-            up |= {"scale": alt.Scale(type="log"), "axis": alt.Axis(values=list(self.y_ticks), format="~g")}
+            up |= {"scale": alt.Scale(type="log"), "axis": alt.Axis(values=list(self.y_ticks), format=",~g")}
         base = named("rows").encode(
             x=alt.X(f"{x}:Q", title=x_title, axis=x_axis, scale=x_scale),
             color=series_colour(self.series, self.names, self.legend, columns=_legend_columns(self.names)),
