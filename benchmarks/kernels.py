@@ -28,12 +28,10 @@ def flash(report: Report) -> None:
         output, peak = peak_bytes(ours)
         our_time, their_time = medians(partial(_after_a_rest, ours), partial(_after_a_rest, fused), rounds=15)
         report.row(
-            *(
-                "causal" if causal else "none",
-                ms(our_time),
-                ms(their_time),
-                report.at_most(our_time / their_time, 1.25),
-            ),
+            "causal" if causal else "none",
+            ms(our_time),
+            ms(their_time),
+            report.at_most(our_time / their_time, 1.25),
             report.at_most(float(np.abs(output - exact).max()), 1e-5, "{:.1e}"),
             report.at_most(peak / 1e6, 16, "{:.1f} MB"),
             f"{peak_bytes(naive)[1] / 1e6:.0f} MB",

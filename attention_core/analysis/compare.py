@@ -11,6 +11,7 @@ from attention_core.analysis.alignment import Comparison, align, aligned, jensen
 from attention_core.analysis.maps import HeadMap, axes, head_map, query_rows, regroup
 from attention_core.errors import InputError
 from attention_core.models.run import Run, head_table
+from attention_core.models.words import tokens_touching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +99,7 @@ def word_in_context(model: Model, word: str, sentences: Sequence[str]) -> pd.Dat
         ]
         start = sentence.find(word.strip())
         if not matches and not word.isascii() and start >= 0 and spans:  # part of a phrase, in a script with no spaces
-            inside = [i for i, (a, b) in enumerate(spans) if a < start + len(word.strip()) and b > start]
+            inside = tokens_touching((start, start + len(word.strip())), spans)
             matches = [range(inside[0], inside[-1] + 1)] if inside else []
         if not matches:
             raise InputError(f"Sentence {number} does not contain the word “{word}”. Add it, or remove the sentence.")

@@ -17,7 +17,7 @@ from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.corpus import Corpus
 from attention_core.jobs import Job
 from attention_core.models.run import Card
-from attention_core.models.words import Span
+from attention_core.models.words import Span, require_spans
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded
@@ -38,9 +38,8 @@ class Item:
 
     def members(self, words: Sequence[Span]) -> Floats:
         """(words, tokens): 1 where the token starts in that word. Special tokens belong to none."""
-        if self.spans is None:
-            raise InputError("This model's tokenizer does not say which token is in which word. Choose another.")
-        word_of_token = np.searchsorted([end for _, end in words], [start for start, _ in self.spans], "right")
+        starts = [start for start, _ in require_spans(self.spans)]
+        word_of_token = np.searchsorted([end for _, end in words], starts, "right")
         is_member = (np.arange(len(words))[:, None] == word_of_token) & ~np.array(self.encoded.tokens.special)
         return is_member.astype(np.float32)
 

@@ -14,7 +14,7 @@ from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress
 from attention_core.models.patterns import resting_places
 from attention_core.models.run import Card, head_table
-from attention_core.models.words import Span
+from attention_core.models.words import Span, require_spans, tokens_touching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,9 +76,7 @@ def _parse(number: int, line: str) -> _Example:
 
 def _measure(model: Model, example: _Example) -> pd.DataFrame:
     encoded, spans = model.text.tokenize(example.text)
-    if spans is None:
-        raise InputError("This model's tokenizer does not say which token is in which word. Choose another.")
-    queries, keys = (_tokens_in(marked, spans) for marked in (example.query, example.key))
+    queries, keys = (_tokens_in(marked, require_spans(spans)) for marked in (example.query, example.key))
     run, tokens = model.record(encoded), encoded.tokens
     weights = np.mean([query_rows(run, int(query)) for query in np.flatnonzero(queries)], axis=0)  # (heads, keys)
     competes = keys | ~(queries | resting_places(tokens, model.card.causal))
@@ -94,7 +92,7 @@ def _measure(model: Model, example: _Example) -> pd.DataFrame:
 
 
 def _tokens_in(marked: Span, spans: Sequence[Span]) -> np.ndarray:
-    inside = np.array([start < marked[1] and end > marked[0] for start, end in spans])
+    inside = np.isin(range(len(spans)), tokens_touching(marked, spans))
     if not inside.any():
         raise InputError("A marked word is blank, or the tokenizer drops it. Mark another.")
     return inside

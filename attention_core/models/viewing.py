@@ -6,8 +6,7 @@ import numpy as np
 
 from attention_core.models.patterns import STATISTICS
 from attention_core.models.run import Layer, Run, Stack, WeightsOnlyLayer
-from attention_core.models.tokens import Tokens
-from attention_core.views.pixels import colour_levels, picture_fields
+from attention_core.views.fields import colour_levels, head_fields
 from attention_core.views.standalone import RunView
 
 
@@ -22,22 +21,14 @@ def view_of(run: Run, layer: int, head: int, kind: str | None, token: int | None
 
 def _stack(run: Run, kind: str, stack: Stack) -> dict[str, Any]:
     heads = run.card.shape(kind)[1]
-    shared = {"rows": _axis(stack.queries), "columns": _axis(stack.keys), "is_self": stack.queries is stack.keys}
-    if run.picture is not None and kind != "decoder":
-        shared |= picture_fields("picture", run.picture.pixels)
-        shared |= {"picture_grid": run.picture.grid, "first_key": run.picture.first_key}
     return {
         "heads": heads,
-        "shared": shared,
+        "shared": head_fields(stack.queries, stack.keys, None if kind == "decoder" else run.picture),
         "layers": [_layer(layer, heads) for layer in stack.layers],
         "thumbnails": colour_levels(stack.thumbnails),
         "thumbnail_shape": stack.thumbnails.shape[2:],
         "statistics": {STATISTICS[name]: values.ravel().tolist() for name, values in stack.statistics.items()},
     }
-
-
-def _axis(tokens: Tokens) -> dict[str, Any]:
-    return {"labels": tokens.labels, "spaced": tokens.spaced, "boundary": tokens.boundary}
 
 
 def _layer(layer: Layer | WeightsOnlyLayer, heads: int) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """Where the words of a text are, also in scripts that put no spaces between them."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import regex
+
+from attention_core.errors import InputError
 
 Span = tuple[int, int]
 
@@ -27,6 +30,16 @@ def word_spans(text: str) -> list[Span]:
             spans.append((start, start + len(part)))
             start += len(part)
     return spans
+
+
+def require_spans(token_spans: Sequence[Span] | None) -> Sequence[Span]:
+    if token_spans is None:
+        raise InputError("This model's tokenizer does not say which token is in which word. Choose another.")
+    return token_spans
+
+
+def tokens_touching(characters: Span, token_spans: Sequence[Span]) -> list[int]:
+    return [i for i, (start, end) in enumerate(token_spans) if start < characters[1] and end > characters[0]]
 
 
 @cache

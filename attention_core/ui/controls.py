@@ -57,9 +57,16 @@ def menu(
 
 
 def index_menu(name: str, label: str, labels: Sequence[str], default: int, **options: Any) -> int:
-    """Choose a position. Each label shows its number, so that equal tokens stay apart."""
-    choices = {str(i): f"{text} ({i})" for i, text in enumerate(labels)}
-    return int(menu(name, label, choices, str(min(default, len(labels) - 1)), **options))
+    return int(menu(name, label, _numbered(labels), str(min(default, len(labels) - 1)), **options))
+
+
+def index_or_all(
+    name: str, label: str, labels: Sequence[str], default: int | None, all_title: str, **options: Any
+) -> int | None:
+    """One position, or None for all of them."""
+    choices = {"all": all_title} | _numbered(labels)
+    chosen = menu(name, label, choices, "all" if default is None else str(default), **options)
+    return None if chosen == "all" else int(chosen)
 
 
 def pills(name: str, label: str, choices: Mapping[str, str], default: list[str], **options: Any) -> list[str]:
@@ -145,6 +152,11 @@ def presets(label: str, choices: Mapping[str, Mapping[str, object]], **options: 
         state.update(dict.fromkeys(page.chosen) | dict(choices[st.session_state[key] or lit]))
 
     st.pills(label, list(choices), key=key, on_change=apply, **options)
+
+
+def _numbered(labels: Sequence[str]) -> dict[str, str]:
+    """Each label shows its position, so that equal tokens stay apart."""
+    return {str(i): f"{text} ({i})" for i, text in enumerate(labels)}
 
 
 def _read_number(name: str, default: Any, low: Any, high: Any) -> Any:

@@ -13,7 +13,7 @@ from attention_core.analysis.maps import HeadMap
 from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import number
 from attention_core.models.run import Picture
-from attention_core.views.pixels import colour_levels, picture_fields
+from attention_core.views.fields import colour_levels, head_fields, picture_fields
 
 Scheme = Literal["weights", "signed", "amount"]
 Cell = tuple[int, int]
@@ -108,11 +108,7 @@ class HeadFigure:
 
     def data(self) -> dict[str, Any]:
         values = self.map.with_gaps().astype(np.float32, copy=False)
-        rows, columns = (
-            {"labels": axis.labels, "spaced": axis.spaced, "boundary": axis.boundary}
-            for axis in (self.map.rows, self.map.columns)
-        )
-        data: dict[str, Any] = {
+        return head_fields(self.map.rows, self.map.columns, self.picture) | {
             "title": self.title,
             "value_title": self.value_title,
             "gap_name": self.gap_name,
@@ -123,17 +119,10 @@ class HeadFigure:
             "height": self.height,
             "weights": values,
             "has_gaps": bool(np.isnan(values).any()),
-            "rows": rows,
-            "columns": columns,
-            "is_self": self.map.rows is self.map.columns,
             "scale": asdict(self.scale),
             "pinned": self.pinned and {"row": self.pinned[0], "column": self.pinned[1]},
             "shows": f"{self.title} {len(self.map.rows.labels)} {_digest(values)}",
         }
-        if self.picture is not None:
-            data |= picture_fields("picture", self.picture.pixels)
-            data |= {"picture_grid": self.picture.grid, "first_key": self.picture.first_key}
-        return data
 
 
 @dataclass(frozen=True)
@@ -166,7 +155,7 @@ class GridFigure:
     def of_heads(cls, title: str, shape: tuple[int, int], **options: Any) -> GridFigure:
         """A row for each layer; or, given an `order`, the heads in that order with their names beneath."""
         layers, heads = shape
-        numbers = [f"{layer}.{head}" for layer in range(layers) for head in range(heads)]
+        numbers = head_names(shape)
         if options.get("order") is None:
             options["row_labels"] = [f"layer {layer}" for layer in range(layers)]
             options["column_labels"] = [str(head) for head in range(heads)]
@@ -204,6 +193,11 @@ class GridFigure:
         if self.backdrop is not None:
             data |= picture_fields("backdrop", self.backdrop[::2, ::2])
         return data | {"digest": digest, "selected": self.selected, "shows": f"{self.selected} {digest}"}
+
+
+def head_names(shape: tuple[int, int]) -> list[str]:
+    """`layer.head` for each head, in the grid's order."""
+    return [f"{layer}.{head}" for layer, head in np.ndindex(*shape)]
 
 
 def _digest(content: np.ndarray | bytes) -> str:

@@ -12,7 +12,7 @@ from attention_core.models.catalogue import DRINK
 from attention_core.models.interventions import Ablate
 from attention_core.models.run import Head
 from attention_core.ui import controls, head_results, prose, serving, show, state
-from attention_core.ui.figures import GridFigure, Scale
+from attention_core.ui.figures import GridFigure, Scale, head_names
 from attention_core.ui.parts.subject import Subject, before_and_after, pick_heads
 
 _TELLING_EFFECT = 0.05  # nats; a smaller change earns no verdict
@@ -52,7 +52,7 @@ def switch_heads_off(subject: Subject) -> str:
     )
     effects = serving.run_job(key, job, card.name, "heads")
     if effects is not None:
-        _draw_effects(subject, job, effects, how)
+        _draw_effects(subject, job, effects, mode, is_patch=how == "patch")
     return subject.source("head_effects", *map(repr, arguments), f"mode={mode!r}")
 
 
@@ -61,11 +61,13 @@ def _first_off(subject: Subject) -> list[str]:
     if not (state.is_chosen("layer") and state.is_chosen("head")):
         return ["10.7"] * subject.is_example
     brought = f"{state.text('layer')}.{state.text('head')}"
-    return [brought] if brought in (f"{layer}.{head}" for layer, head in np.ndindex(*subject.card.shape())) else []
+    return [brought] if brought in head_names(subject.card.shape()) else []
 
 
-def _draw_effects(subject: Subject, job: EffectsJob, effects: pd.DataFrame, how: str) -> None:
-    card, tokens, is_patch = subject.card, subject.run.stack().keys, how == "patch"
+def _draw_effects(
+    subject: Subject, job: EffectsJob, effects: pd.DataFrame, mode: Literal["zero", "mean"], is_patch: bool
+) -> None:
+    card, tokens = subject.card, subject.run.stack().keys
     score = (
         f"logit of {job.target.label} − {job.versus.label}" if job.versus else f"log-probability of {job.target.label}"
     )
@@ -109,7 +111,7 @@ def _draw_effects(subject: Subject, job: EffectsJob, effects: pd.DataFrame, how:
             "Weight against effect", linked, x, ("effect", "effect"), head_results.is_among(linked, off), height=240
         )
     with outcome:
-        before, after = before_and_after(subject, [Ablate(off, "mean" if how == "mean" else "zero")] if off else [])
+        before, after = before_and_after(subject, [Ablate(off, mode)] if off else [])
         if off:
             names = ", ".join(f"{layer}.{head}" for layer, head in off)
             was, now = job.score(before.logits), job.score(after.logits)

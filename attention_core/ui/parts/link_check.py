@@ -24,7 +24,8 @@ def does_it_hold(a: Panel, b: Panel) -> str:
         found = serving.run_job(key, serving.remembered(key, lambda: LinkJob(a.card, lines)), a.card.name, "sentences")
     if found is not None:
         by_head, heads = found.groupby(["layer", "head"])["hit"], a.card.shape()[1]
-        hits, count, best = by_head.sum(), found["line"].nunique(), divmod(int(by_head.sum().argmax()), heads)
+        hits, count = by_head.sum(), found["line"].nunique()
+        best = divmod(int(hits.argmax()), heads)
         rival = "No head does better." if hits[best] == hits[a.head] else f"{best[0]}.{best[1]} finds {hits[best]}."
         with summary:
             prose.takeaway(f"A's head {a.head[0]}.{a.head[1]} finds the key in {hits[a.head]} of {count}. {rival}")

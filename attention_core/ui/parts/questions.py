@@ -81,15 +81,8 @@ def which_change(a: Panel, b: Panel) -> str:
         _answer("Heads that moved", b, moved, ("moved", "moved"), ["", "_b"])
         return "analysis.moved_heads(model_a, model_b)"
     words = a.run.stack().keys.words
-    choices = {"all": "All the words"} | {str(i): f"{word} ({i})" for i, word in enumerate(words)}
-    chosen = controls.menu(
-        "changed",
-        "From A to B, in the row of",
-        choices,
-        str(words.index("it")) if a.text == CAT and "it" in words else "all",
-        width=220,
-    )
-    word = None if chosen == "all" else int(chosen)
+    default = words.index("it") if a.text == CAT and "it" in words else None
+    word = controls.index_or_all("changed", "From A to B, in the row of", words, default, "All the words", width=220)
     ranked = serving.in_turn((a.key, b.key, "changed", word), lambda: analysis.changed_heads(a.run, b.run, word))
     best = ranked.iloc[0]
     turn = (

@@ -29,11 +29,10 @@ def block_a_link(subject: Subject) -> str:
     choosing, outcome = st.columns([3, 2], gap="medium")
     with choosing:
         with st.container(horizontal=True):
-            choices = {"all": "Every token"} | {str(i): f"{label} ({i})" for i, label in enumerate(labels)}
-            query = controls.menu("query", "Stop this query", choices, str(position))
+            query = controls.index_or_all("query", "Stop this query", labels, position, "Every token")
             key = controls.index_menu("key", "from looking at this key", labels, 1)
         heads = _pick_scope(subject)
-    block = Block(key, None if query == "all" else int(query), heads)
+    block = Block(key, query, heads)
     with outcome:
         summary = st.container()
         _say_what_moved(*before_and_after(subject, [block]), summary)

@@ -12,7 +12,7 @@ from attention_core.models.catalogue import DRINK, GPT2
 from attention_core.models.interventions import Intervention
 from attention_core.models.run import Card, Head, Run
 from attention_core.ui import model_picker, serving, show, state
-from attention_core.ui.figures import UNIT, GridFigure, Table
+from attention_core.ui.figures import UNIT, GridFigure, Table, head_names
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -59,8 +59,7 @@ def example_text(card: Card) -> str:
 
 
 def pick_heads(name: str, card: Card, default: list[str], title: str, hint: str, **options: Any) -> list[Head]:
-    heads = list(np.ndindex(*card.shape()))
-    names = [f"{layer}.{head}" for layer, head in heads]
+    names = head_names(card.shape())
     chosen = state.several(name, names, default, "heads of this model, such as 0.1,2.3")
 
     def toggle(index: int) -> None:
@@ -68,7 +67,7 @@ def pick_heads(name: str, card: Card, default: list[str], title: str, hint: str,
 
     indices = [names.index(each) for each in chosen]
     show.grid(name, GridFigure.of_heads(title, card.shape(), off=indices, hint=hint, **options), toggle)
-    return [(int(heads[index][0]), int(heads[index][1])) for index in indices]
+    return [divmod(index, card.shape()[1]) for index in indices]
 
 
 def before_and_after(subject: Subject, changes: Sequence[Intervention]) -> tuple[Prediction, Prediction]:
