@@ -1,0 +1,67 @@
+"""Programs written against a release keep working: its names, arguments, flags, settings and printed snippets."""
+
+import inspect
+import pkgutil
+from dataclasses import fields
+
+import pytest
+
+from attention_core import cli, models
+from attention_core.settings import Settings
+from tests.released import STORED, close_to, fingerprint, read_json
+
+INTERFACES = [read_json(path) for path in sorted(STORED.glob("release_*/interface.json"))]
+SNIPPETS = sorted(STORED.glob("release_*/snippets/*.txt"))
+
+
+def released(part):
+    return [item for interface in INTERFACES for item in interface[part].items()]
+
+
+def find(path, bert):
+    """A dotted name. Those that begin with `model.` are on what `models.load` returns."""
+    if path.startswith("model."):
+        return getattr(bert, path.removeprefix("model."))
+    return pkgutil.resolve_name(path)
+
+
+@pytest.mark.parametrize(("path", "parameters"), released("signatures"))
+def test_a_released_call_still_means_the_same(bert, path, parameters):
+    now = inspect.signature(find(path, bert)).parameters
+    for position, (name, passing, default) in enumerate(parameters):
+        assert name in now, f"{name} is gone"
+        if passing == "KEYWORD_ONLY":
+            assert now[name].kind.name in ("KEYWORD_ONLY", "POSITIONAL_OR_KEYWORD")
+        else:
+            assert (list(now).index(name), now[name].kind.name) == (position, passing)
+        assert default is None or repr(now[name].default) == default
+    added = [each for name, each in now.items() if name not in [name for name, *_ in parameters]]
+    assert not [each for each in added if each.default is each.empty and "VAR" not in each.kind.name]
+
+
+@pytest.mark.parametrize(("path", "members"), released("members"))
+def test_a_released_class_keeps_its_members(path, members):
+    found = pkgutil.resolve_name(path)
+    assert set(members) <= {*dir(found), *getattr(found, "__dataclass_fields__", ())}
+
+
+@pytest.mark.parametrize(("flag", "value"), released("flags"))
+def test_a_released_flag_is_still_read(flag, value):
+    given = cli._parser().parse_args([flag] if value is True else [flag, value])
+    assert str(getattr(given, flag.removeprefix("--").replace("-", "_"))) == str(value)
+
+
+def test_the_released_settings_are_still_read():
+    assert {name for name, _ in released("settings")} <= {field.name for field in fields(Settings)}
+
+
+@pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda path: path.stem)
+def test_a_printed_snippet_gives_the_same_numbers(snippet, load, monkeypatch):
+    monkeypatch.setattr(models, "load", load)
+    exec(snippet.read_text(encoding="utf-8"), namespace := {})
+    result, stored = namespace["result"], read_json(snippet.parents[1] / "results.json")[snippet.stem]
+    if isinstance(stored, dict):
+        for column, numbers in stored.items():
+            assert fingerprint(result.sort_index()[column]) == close_to(numbers), column
+    else:
+        assert fingerprint(result) == close_to(stored)
