@@ -1,5 +1,5 @@
 """Attention Lab: `streamlit run streamlit_app.py`."""
 
-from attention_core.ui.frame import main
+from attention_core.ui.app import main
 
 main()

@@ -16,6 +16,8 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the entry script and the pages inside the package; a checkout has them beside it.
 APP_ROOT = _PACKAGE / "app" if (_PACKAGE / "app" / "pages").is_dir() else _PACKAGE.parent
 
+SAMPLES = _PACKAGE / "samples"
+LOCALES = _PACKAGE / "locales"
 MB = 1_000_000
 MAX_GENERATED = 64  # tokens that a model writes in one run
 _LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported

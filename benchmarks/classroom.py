@@ -17,7 +17,7 @@ import numpy as np
 
 from attention_core import attend, models
 from attention_core.models.catalogue import BERT, GPT2
-from attention_core.ui.sitemap import LABS, PAGES
+from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import Server, serve
 from benchmarks.report import Report, ms
 from benchmarks.stopwatch import new_text

@@ -15,7 +15,7 @@ from statistics import median
 from playwright.sync_api import Browser, Page
 
 from attention_core.models.catalogue import BERT
-from attention_core.ui.sitemap import LABS, PAGES
+from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import chromium, new_page, serve, settle
 from benchmarks.report import Report, medians, ms, seconds
 from benchmarks.stopwatch import EMPTY_APP, Traffic, new_text, to_appear, to_enter, to_paint, to_repaint

@@ -7,6 +7,6 @@ ROOT = str(Path(__file__).resolve().parents[1])
 if ROOT not in sys.path:
     sys.path.insert(0, ROOT)
 
-from attention_core.ui.frame import main  # noqa: E402
+from attention_core.ui.app import main  # noqa: E402
 
 main()

@@ -3,11 +3,12 @@
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.alignment import jensen_shannon
-from attention_core.ui import controls, measures, prose, show, snippets
-from attention_core.ui.frame import ensure_frame
-from attention_core.ui.parts.panels import LETTERS, Panel, draw_maps, pick_panel
-from attention_core.ui.parts.questions import QUESTIONS
+from attention_core.text.alignment import jensen_shannon
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.compare_heads.panels import LETTERS, Panel, draw_maps, pick_panel
+from attention_core.ui.screens.compare_heads.questions import QUESTIONS
+from attention_core.ui.widgets import controls, measures, show, snippets
 
 ensure_frame(__file__)
 

@@ -1,8 +1,8 @@
 """What n squared costs, and four ways around it."""
 
-from attention_core.ui import controls
-from attention_core.ui.frame import ensure_frame
-from attention_core.ui.parts import kernel_costs, kernel_walkthroughs
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.efficient_attention import kernel_costs, kernel_walkthroughs
+from attention_core.ui.widgets import controls
 
 ensure_frame(__file__)
 

@@ -4,12 +4,15 @@ import streamlit as st
 
 import attention_core as ac
 from attention_core import masks
-from attention_core.analysis.maps import map_of_trace
 from attention_core.experiments import arithmetic, presets
-from attention_core.ui import controls, prose, readings, show, snippets, stages, state, tour
-from attention_core.ui.charts import geometry
-from attention_core.ui.editor import Editors, Matrix
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.charts import geometry
+from attention_core.text.maps import map_of_trace
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.shell import tour
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls, readings, show, snippets, stages
+from attention_core.ui.widgets.editor import Editors, Matrix
 
 ensure_frame(__file__)
 

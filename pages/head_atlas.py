@@ -2,15 +2,17 @@
 
 from attention_core.io.corpus import SUFFIXES
 from attention_core.models.catalogue import BERT
-from attention_core.ui import controls, corpus_picker, model_picker, prose, serving, show, snippets
-from attention_core.ui.frame import ensure_frame
-from attention_core.ui.parts.roles import roles
-from attention_core.ui.parts.syntax import syntax_heads
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.head_atlas.roles import roles
+from attention_core.ui.screens.head_atlas.syntax import syntax_heads
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, corpus_picker, model_picker, show, snippets
 
 ensure_frame(__file__)
 
 with controls.row():
-    typed = model_picker.pick_model(BERT, kinds=("text",), resets=("layer", "head"), width=330)
+    typed = model_picker.pick_model(BERT, modalities=("text",), resets=("layer", "head"), width=330)
     is_roles = (
         controls.segments("topic", "Measure", {"roles": "Roles", "syntax": "Syntax"}, "roles", resets=("corpus",))
         == "roles"

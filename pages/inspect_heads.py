@@ -4,18 +4,11 @@ import streamlit as st
 
 from attention_core import attend
 from attention_core.models.catalogue import BERT
-from attention_core.ui import (
-    controls,
-    measures,
-    model_inputs,
-    model_picker,
-    pins,
-    prose,
-    serving,
-    show,
-)
-from attention_core.ui.frame import ensure_frame
-from attention_core.ui.parts import inspector, why
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.inspect_heads import inspector, why
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, measures, model_inputs, model_picker, pins, show
 
 ensure_frame(__file__)
 
@@ -56,7 +49,7 @@ inspector.offer_as_html(chosen, shown, pin)
 
 st.subheader("Why this weight?", anchor=False)
 why.explain(chosen, shown, pin)
-if card.input_kind == "image":
+if card.modality == "image":
     st.subheader("How far do the heads look?", anchor=False)
     inspector.distance_by_layer(run)
 

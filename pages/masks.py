@@ -6,11 +6,14 @@ import streamlit as st
 import attention_core as ac
 from attention_core import masks
 from attention_core.experiments import masking
-from attention_core.models.labels import visible
-from attention_core.ui import controls, mask_picker, prose, show, snippets, stages, state
-from attention_core.ui.editor import Editors, Matrix
-from attention_core.ui.figures import Scale, Table
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.scale import Scale
+from attention_core.figures.table import Table
+from attention_core.text.labels import visible
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls, mask_picker, show, snippets, stages
+from attention_core.ui.widgets.editor import Editors, Matrix
 
 ensure_frame(__file__)
 

@@ -5,9 +5,12 @@ import streamlit as st
 
 from attention_core import masks, multihead
 from attention_core.experiments.torch_check import run_in_pytorch
-from attention_core.ui import controls, prose, serving, show, snippets, stages
-from attention_core.ui.figures import UNIT, Table
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.scale import UNIT
+from attention_core.figures.table import Table
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, show, snippets, stages
 
 ensure_frame(__file__)
 

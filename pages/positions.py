@@ -7,12 +7,15 @@ import streamlit as st
 
 import attention_core as ac
 from attention_core import masks, positions
-from attention_core.analysis.maps import map_of_matrix
 from attention_core.experiments import order
-from attention_core.ui import controls, prose, show, snippets, stages
-from attention_core.ui.charts import curves, geometry
-from attention_core.ui.figures import HeadFigure, Scale, Table
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.charts import curves, geometry
+from attention_core.figures.head import HeadFigure
+from attention_core.figures.scale import Scale
+from attention_core.figures.table import Table
+from attention_core.text.maps import map_of_matrix
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.widgets import controls, show, snippets, stages
 
 ensure_frame(__file__)
 

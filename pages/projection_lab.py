@@ -3,13 +3,14 @@
 import streamlit as st
 
 import attention_core as ac
-from attention_core.analysis.maps import map_of_trace
 from attention_core.experiments import presets, projection
-from attention_core.ui import controls, prose, readings, show, snippets, stages
-from attention_core.ui.charts import geometry
-from attention_core.ui.editor import Editors, Matrix
-from attention_core.ui.frame import ensure_frame
-from attention_core.ui.parts.mistakes import mistakes
+from attention_core.figures.charts import geometry
+from attention_core.text.maps import map_of_trace
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.projection_lab.mistakes import mistakes
+from attention_core.ui.widgets import controls, readings, show, snippets, stages
+from attention_core.ui.widgets.editor import Editors, Matrix
 
 ensure_frame(__file__)
 

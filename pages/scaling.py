@@ -5,10 +5,12 @@ import streamlit as st
 
 import attention_core as ac
 from attention_core.experiments import scaling
-from attention_core.ui import controls, prose, serving, show, snippets
-from attention_core.ui.charts import curves
-from attention_core.ui.figures import GridFigure
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.charts import curves
+from attention_core.figures.grid import GridFigure
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, show, snippets
 
 ensure_frame(__file__)
 

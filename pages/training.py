@@ -4,10 +4,13 @@ import streamlit as st
 
 from attention_core.experiments import training
 from attention_core.experiments.learners import AttentionLearner
-from attention_core.ui import controls, prose, serving, show, snippets
-from attention_core.ui.charts import curves
-from attention_core.ui.figures import UNIT, Table
-from attention_core.ui.frame import ensure_frame
+from attention_core.figures.charts import curves
+from attention_core.figures.scale import UNIT
+from attention_core.figures.table import Table
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, show, snippets
 
 ensure_frame(__file__)
 

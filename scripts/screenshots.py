@@ -4,7 +4,7 @@ import io
 
 from PIL import Image
 
-from attention_core.ui.sitemap import PAGES
+from attention_core.ui.visit.sitemap import PAGES
 from benchmarks.harness import ROOT, chromium, new_page, serve, settle
 
 FOLDER = ROOT / "docs" / "pictures"

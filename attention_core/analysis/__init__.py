@@ -10,7 +10,7 @@ from attention_core.analysis.roles import head_roles
 from attention_core.analysis.similarity import moved_heads, similar_heads, similarity_map
 from attention_core.analysis.syntax import syntax_heads
 from attention_core.io.corpus import read_corpus, sample_corpus
-from attention_core.models.interventions import Ablate, Block, Swap
+from attention_core.models.hooks.interventions import Ablate, Block, Swap
 
 __all__ = [
     "Ablate",

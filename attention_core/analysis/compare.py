@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from attention_core.analysis.alignment import Comparison, align, aligned, jensen_shannon, spread_out
-from attention_core.analysis.maps import HeadMap, axes, head_map, query_rows, regroup
+from attention_core.analysis.maps import axes, head_map, query_rows
 from attention_core.errors import InputError
 from attention_core.models.run import Run, head_table
-from attention_core.models.words import tokens_touching
+from attention_core.text.alignment import Comparison, align, aligned, jensen_shannon, spread_out
+from attention_core.text.maps import HeadMap, regroup
+from attention_core.text.words import tokens_touching
 
 if TYPE_CHECKING:
     import pandas as pd

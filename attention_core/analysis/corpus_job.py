@@ -16,8 +16,8 @@ from attention_core.errors import InputError, TooLongError
 from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.corpus import Corpus
 from attention_core.jobs import Job
-from attention_core.models.run import Card
-from attention_core.models.words import Span, require_spans
+from attention_core.models.card import Card
+from attention_core.text.words import Span, require_spans
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded

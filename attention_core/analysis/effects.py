@@ -10,7 +10,7 @@ from attention_core.analysis.predictions import Answer, find_answer, listed, log
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress
-from attention_core.models import interventions
+from attention_core.models.hooks import interventions
 from attention_core.models.run import head_table
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class EffectsJob(Job["pd.DataFrame"]):
         mode: Literal["zero", "mean"] = "zero",
         max_tokens: int | None = None,
     ) -> None:
-        from attention_core.models.intervening import Sweep
+        from attention_core.models.hooks.intervening import Sweep
 
         encoded, self.position = question(model, text, max_tokens)
         interventions.check([interventions.Ablate([], mode)], model.card, len(encoded.tokens))
@@ -45,7 +45,7 @@ class EffectsJob(Job["pd.DataFrame"]):
             )
         named = None if target is None else find_answer(model, target)
         self.versus = None if versus is None else find_answer(model, versus)
-        self._sweep = Sweep(model, encoded.tensors, self.position, mode, donor.tensors if donor else None)
+        self._sweep = Sweep(model.network, encoded.tensors, self.position, mode, donor.tensors if donor else None)
         self.target: Answer = named or find_answer(model, int(self._sweep.baseline.argmax()))
         if self.target == self.versus:
             raise InputError(f"Both answers are {self.target.label}, so their difference is always 0. Change one.")
@@ -63,7 +63,7 @@ class EffectsJob(Job["pd.DataFrame"]):
     def _step(self, model: Model) -> int:
         layer, first = divmod(self.done, self._after.shape[1])
         heads = range(self._after.shape[1])[first : first + self._batch]
-        self._after[layer, heads] = self.score(self._sweep.logits_without(model, layer, heads))
+        self._after[layer, heads] = self.score(self._sweep.logits_without(model.network, layer, heads))
         return len(heads)
 
     def _result(self) -> pd.DataFrame:

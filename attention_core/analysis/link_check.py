@@ -12,9 +12,10 @@ import numpy as np
 from attention_core.analysis.maps import query_rows
 from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress
-from attention_core.models.patterns import resting_places
-from attention_core.models.run import Card, head_table
-from attention_core.models.words import Span, require_spans, tokens_touching
+from attention_core.models.card import Card
+from attention_core.models.run import head_table
+from attention_core.text.axes import resting_places
+from attention_core.text.words import Span, require_spans, tokens_touching
 
 if TYPE_CHECKING:
     import pandas as pd

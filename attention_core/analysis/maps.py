@@ -2,90 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from attention_core.arrays import Bools, Floats
-from attention_core.attention import AttentionTrace
-from attention_core.errors import InputError
-from attention_core.models.patterns import resting_places, thumbnail_step
+from attention_core.arrays import Floats
+from attention_core.models.patterns import thumbnail_step
 from attention_core.models.run import Run
-from attention_core.models.tokens import Tokens
-
-
-@dataclass(frozen=True)
-class Axis:
-    labels: tuple[str, ...]
-    positions: tuple[range, ...]  # the tokens behind each label
-    spaced: tuple[bool, ...]
-    resting: tuple[bool, ...]  # special, or the first token of a causal model
-    length: int  # tokens, before any were merged or hidden
-    boundary: int | None = None
-
-    @classmethod
-    def of(cls, tokens: Tokens, causal: bool = False, merge_words: bool = False, hide: bool = False) -> Axis:
-        resting = resting_places(tokens, causal).tolist()
-        units = zip(tokens.words, tokens.word_positions, strict=True)
-        if not merge_words:
-            units = zip(tokens.labels, [range(i, i + 1) for i in range(len(tokens))], strict=True)
-        # A word that begins with a hidden token keeps the rest of its tokens.
-        kept = [(label, span[hide and resting[span.start] :]) for label, span in units]
-        kept = [(label, span) for label, span in kept if span]
-        if not kept:
-            raise InputError("Hiding the special tokens leaves nothing to show. Show them, or type more.")
-        starts = [span.start for _, span in kept]
-        return cls(
-            tuple(label for label, _ in kept),
-            tuple(span for _, span in kept),
-            tuple(tokens.spaced[start] for start in starts),
-            tuple(resting[start] for start in starts),
-            len(tokens),
-            None if tokens.boundary is None else sum(start < tokens.boundary for start in starts),
-        )
-
-    def index_of(self, token: int) -> int | None:
-        return next((index for index, span in enumerate(self.positions) if token in span), None)
-
-    def summed(self, values: np.ndarray, axis: int) -> np.ndarray:
-        if len(self.positions) == self.length:
-            return values
-        kept = np.take(values, [token for span in self.positions for token in span], axis=axis)
-        return np.add.reduceat(kept, np.cumsum(self.sizes) - self.sizes, axis=axis)
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.array([len(span) for span in self.positions])
-
-
-@dataclass(frozen=True, eq=False)
-class HeadMap:
-    values: Floats  # (rows, columns)
-    rows: Axis
-    columns: Axis  # the same object as `rows` in self-attention
-    allowed: Bools | None = None
-    hidden_share: float = 0.0  # the mean weight that the rows give to keys that are not shown
-
-    def with_gaps(self) -> Floats:
-        return self.values if self.allowed is None else np.where(self.allowed, self.values, np.nan)
-
-    def telling_row(self) -> int:
-        """The query with the strongest link to some other word: a good one to open on."""
-        links = np.abs(self.values) * ~np.array(self.columns.resting)
-        if self.rows is self.columns:
-            np.fill_diagonal(links, 0)
-        return int((links.max(axis=1) - np.array(self.rows.resting)).argmax())
-
-
-def map_of_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str] | None = None) -> HeadMap:
-    rows = Axis.of(Tokens.plain(queries))
-    return HeadMap(trace.weights, rows, rows if keys is None else Axis.of(Tokens.plain(keys)), trace.allowed)
-
-
-def map_of_matrix(values: Floats) -> HeadMap:
-    rows, columns = (Axis.of(Tokens.plain([str(i) for i in range(length)])) for length in values.shape)
-    return HeadMap(values, rows, columns)
+from attention_core.text.axes import Axis
+from attention_core.text.maps import HeadMap, regroup
 
 
 def axes(run: Run, kind: str | None, merge_words: bool, hide_special: bool) -> tuple[Axis, Axis]:
@@ -96,12 +19,6 @@ def axes(run: Run, kind: str | None, merge_words: bool, hide_special: bool) -> t
     return Axis.of(
         stack.queries, merge_words=merge_words, hide=hide_special and not all(stack.queries.special)
     ), columns
-
-
-def regroup(values: Floats, rows: Axis, columns: Axis) -> Floats:
-    """Sum the weight that goes to a word, and average the weight that comes from it (Clark et al. 2019)."""
-    summed = rows.summed(columns.summed(values, -1), -2)
-    return summed if summed is values else summed / rows.sizes[:, None].astype(values.dtype)
 
 
 def head_map(

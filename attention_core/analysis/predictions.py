@@ -10,11 +10,11 @@ import numpy as np
 
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
-from attention_core.models import interventions as changes
-from attention_core.models.interventions import Ablate, Intervention
-from attention_core.models.labels import spell
-from attention_core.models.run import Card
+from attention_core.models.card import Card
+from attention_core.models.hooks import interventions as changes
+from attention_core.models.hooks.interventions import Ablate, Intervention
 from attention_core.settings import MAX_GENERATED
+from attention_core.text.labels import spell
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded
@@ -50,13 +50,13 @@ def predict(
     model: Model, text: str, interventions: Sequence[Intervention] = (), *, max_tokens: int | None = None
 ) -> Prediction:
     """The next token, the filler of the mask token, or the class: whichever the model was trained for."""
-    from attention_core.models import intervening
+    from attention_core.models.hooks import intervening
 
     encoded, position = question(model, text, max_tokens)
     changes.check(interventions, model.card, len(encoded.tokens))
-    logits = intervening.logits_at(model, encoded.tensors, position, intervening.probe_for(interventions, model.card))[
-        0
-    ]
+    logits = intervening.logits_at(
+        model.network, encoded.tensors, position, intervening.probe_for(interventions, model.card)
+    )[0]
     return Prediction(position, logits, tuple(_answer(model, int(i)) for i in np.argsort(-logits)[:_TOP]))
 
 
@@ -64,13 +64,15 @@ def perplexity(
     model: Model, text: str, interventions: Sequence[Intervention] = (), *, max_tokens: int | None = None
 ) -> float:
     """exp of the mean surprise at each next token. Lower is better."""
-    from attention_core.models import intervening
+    from attention_core.models.hooks import intervening
 
     encoded = _prompt(model, text, interventions, max_tokens)
     if len(encoded.tokens) < 2:
         raise InputError("Perplexity needs at least two tokens. Type a longer text.")
     return float(
-        np.exp(intervening.mean_surprise(model, encoded.tensors, intervening.probe_for(interventions, model.card)))
+        np.exp(
+            intervening.mean_surprise(model.network, encoded.tensors, intervening.probe_for(interventions, model.card))
+        )
     )
 
 
@@ -83,14 +85,18 @@ def continuation(
     max_tokens: int | None = None,
 ) -> str:
     """What the model writes next, taking the likeliest token each time. It stops at the model's length."""
-    from attention_core.models import intervening
+    from attention_core.models.hooks import intervening
 
     encoded = _prompt(model, text, interventions, max_tokens)
     if as_count("The number of tokens", count) > MAX_GENERATED:
         raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
     count = min(count, model.card.max_tokens - len(encoded.tokens))
     probe = intervening.probe_for(interventions, model.card)
-    return model.text.tokenizer.decode(intervening.continuation(model, encoded.tensors, probe, count)) if count else ""
+    return (
+        model.text.tokenizer.decode(intervening.continuation(model.network, encoded.tensors, probe, count))
+        if count
+        else ""
+    )
 
 
 def require_prediction_head(card: Card) -> None:

@@ -14,7 +14,8 @@ from attention_core.arrays import Floats, Ints
 from attention_core.io.corpus import Corpus, as_corpus
 from attention_core.jobs import OnProgress
 from attention_core.models import patterns
-from attention_core.models.run import Card, Head, head_table
+from attention_core.models.card import Card, Head
+from attention_core.models.run import head_table
 
 if TYPE_CHECKING:
     import pandas as pd

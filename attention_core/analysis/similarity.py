@@ -16,8 +16,9 @@ from attention_core.analysis.corpus_job import Item
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.io.corpus import sample_corpus
-from attention_core.models.run import Card, head_table
-from attention_core.models.words import word_spans
+from attention_core.models.card import Card
+from attention_core.models.run import head_table
+from attention_core.text.words import word_spans
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ def fingerprints(model: Model | Fingerprints) -> Fingerprints:
     if isinstance(model, Fingerprints):
         return model
     model.card.require_text("Finding heads that are alike")
-    if model.card.input_kind == "protein":
+    if model.card.modality == "protein":
         raise InputError(f"Heads are matched on English sentences, and {model.card.name} reads proteins.")
     items = [Item(0, sentence, *model.text.tokenize(sentence.text)) for sentence in sample_corpus().sentences]
     members = [item.members(word_spans(item.sentence.text)) for item in items]

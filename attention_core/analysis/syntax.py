@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,8 @@ from attention_core.errors import InputError
 from attention_core.io.conllu import Parse, Sentence
 from attention_core.io.corpus import Corpus, as_corpus, sample_corpus
 from attention_core.jobs import OnProgress
-from attention_core.models.run import Card, Head
+from attention_core.models.card import Card, Head
+from attention_core.text.words import Arc
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,15 +30,6 @@ if TYPE_CHECKING:
 DIRECTIONS = ("dependent_to_head", "head_to_dependent")
 COLUMNS = ["relation", "count", "layer", "head", "direction", "accuracy", "baseline", "offset"]
 _EXAMPLE_WORDS = 16  # longer sentences do not fit a screen as arcs
-
-
-@dataclass(frozen=True)
-class Arc:
-    """One dependency, and where the head looked from its `source` word."""
-
-    source: int
-    wanted: int
-    chosen: int  # -1 if the word gave no other word any weight
 
 
 class SyntaxJob(CorpusJob["pd.DataFrame"]):

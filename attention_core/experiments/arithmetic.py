@@ -11,6 +11,7 @@ import numpy as np
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments.projection import angle_between
+from attention_core.text.numbers import is_exact, number
 
 Part = tuple[str, str]  # text, and its role: "query", "key", "value", "accent", or "" for plain text
 
@@ -25,19 +26,6 @@ class Line:
 
     def __str__(self) -> str:
         return f"{self.title}: {''.join(text for text, _ in self.parts)}"
-
-
-def number(value: float, digits: int | None = None) -> str:
-    """Three decimals, without trailing zeros if they are exact, and with a real minus sign.
-
-    `digits` asks for plain rounding instead, where a table has little room.
-    """
-    if digits is not None and abs(value) < 1e6:
-        return f"{value:z.{digits}f}".replace("-", "−")
-    if value and not 5e-4 <= abs(value) < 1e6:
-        return f"{value:.2e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
-    text = f"{value + 0:.3f}"
-    return (text.rstrip("0").rstrip(".") if _is_exact(value) else text).replace("-", "−")
 
 
 def explain(trace: AttentionTrace, step: str, row: int, column: int) -> list[Line]:
@@ -147,12 +135,8 @@ def _result(value: float, *operands: float) -> list[Part]:
 
 
 def _sign(*values: float) -> str:
-    return "=" if all(_is_exact(value) and abs(value) < 1e6 for value in values) else "≈"
+    return "=" if all(is_exact(value) and abs(value) < 1e6 for value in values) else "≈"
 
 
 def _operand(value: float) -> str:
     return f"({number(value)})" if value < 0 else number(value)
-
-
-def _is_exact(value: float) -> bool:
-    return abs(float(value) - round(float(value), 3)) <= 1e-13 * abs(float(value))

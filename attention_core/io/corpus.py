@@ -11,7 +11,7 @@ from pathlib import Path
 from attention_core.errors import InputError
 from attention_core.io import conllu, text_files
 from attention_core.io.conllu import Sentence, Skipped
-from attention_core.models.catalogue import SAMPLES
+from attention_core.settings import SAMPLES
 
 SUFFIXES = ("txt", "csv", "tsv", "conllu")
 _BUILT_IN = {"english": "english.txt", "japanese": "japanese.txt", "treebank": "model_labelled.conllu"}

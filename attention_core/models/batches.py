@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from attention_core.arrays import Floats
+from attention_core.models.hooks.recording import pattern_scores, row_entropy, to_numpy
 from attention_core.models.inputs.base import Encoded
-from attention_core.models.recording import pattern_scores, row_entropy, to_numpy
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model

@@ -1,9 +1,7 @@
 """The models on the menu, each with an example to open on."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 CAT = "The cat sat on the mat because it was tired."
 DRINK = "When Mary and John went to the store, John gave a drink to"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
@@ -21,7 +19,7 @@ class Entry:
     text: str = CAT
     head: tuple[int, int] = (0, 0)
     word: str = ""  # the query that is selected at first
-    kind: str = "text"
+    modality: str = "text"
 
 
 _ENTRIES = (
@@ -54,12 +52,12 @@ _ENTRIES = (
         "translates",
         "translate English to German: The cat sat on the mat.",
         head=(4, 5),
-        kind="translation",
+        modality="translation",
     ),
-    Entry("google/vit-base-patch16-224", "ViT", 346, "images", "", head=(11, 0), kind="image"),
-    Entry("facebook/dinov2-small", "DINOv2", 88, "images, no labels", "", head=(11, 0), kind="image"),
-    Entry("openai/whisper-tiny", "Whisper tiny", 151, "speech", "", head=(3, 2), kind="speech"),
-    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 5), kind="protein"),
+    Entry("google/vit-base-patch16-224", "ViT", 346, "images", "", head=(11, 0), modality="image"),
+    Entry("facebook/dinov2-small", "DINOv2", 88, "images, no labels", "", head=(11, 0), modality="image"),
+    Entry("openai/whisper-tiny", "Whisper tiny", 151, "speech", "", head=(3, 2), modality="speech"),
+    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 5), modality="protein"),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 

@@ -10,11 +10,11 @@ from typing import Any
 import torch
 
 from attention_core.errors import InputError
-from attention_core.models import checkpoint, hub
 from attention_core.models.catalogue import CATALOGUE
-from attention_core.models.checkpoint import Checkpoint
+from attention_core.models.checkpoints import checkpoint, hub
+from attention_core.models.checkpoints.checkpoint import Checkpoint
+from attention_core.models.checkpoints.quiet import quietly
 from attention_core.models.model import Model
-from attention_core.models.quiet import quietly
 from attention_core.settings import settings
 
 _building = threading.RLock()  # transformers patches globals while it builds a network
@@ -81,8 +81,8 @@ def _head_came_with_checkpoint(network: Any) -> bool:
 
 def _device(name: str) -> torch.device:
     available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    kind, _, index = name.partition(":")
-    if not available.get(kind) or (index and not (index.isdecimal() and int(index) < torch.cuda.device_count())):
-        choices = ", ".join(kind for kind, present in available.items() if present)
+    processor, _, index = name.partition(":")
+    if not available.get(processor) or (index and not (index.isdecimal() and int(index) < torch.cuda.device_count())):
+        choices = ", ".join(each for each, present in available.items() if present)
         raise InputError(f"The device “{name}” is not available to PyTorch here. Choose from: {choices}.")
     return torch.device(name)

@@ -8,15 +8,18 @@ import torch
 from torch import Tensor
 
 from attention_core.errors import InputError
-from attention_core.models import checkpoint, shortcuts
-from attention_core.models.capture import Call, Finished, probing
+from attention_core.models.card import Card
+from attention_core.models.checkpoints import checkpoint
+from attention_core.models.hooks import shortcuts
+from attention_core.models.hooks.capture import Call, Finished, probing
+from attention_core.models.hooks.passes import forward
+from attention_core.models.hooks.recording import StackRecorder, to_numpy
+from attention_core.models.hooks.survey import eager_weights, survey
 from attention_core.models.inputs import READERS
 from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
 from attention_core.models.patterns import layout_patterns
-from attention_core.models.recording import StackRecorder, to_numpy
-from attention_core.models.run import Card, Run
-from attention_core.models.survey import eager_weights, survey
+from attention_core.models.run import Run
 from attention_core.settings import MB, settings
 
 
@@ -24,12 +27,12 @@ class Model:
     """Safe to share between threads. Make one with `models.load`."""
 
     def __init__(self, name: str, network: Any, preprocessor: Any, has_trained_head: bool) -> None:
-        input_kind = checkpoint.input_kind_of(name, network)
+        modality = checkpoint.modality_of(name, network)
         self.network = network.requires_grad_(False)
-        self.reader = READERS[input_kind](name, network, preprocessor)
+        self.reader = READERS[modality](name, network, preprocessor)
         try:
             trial = self.reader.trial_inputs()
-            self._survey = survey(name, network, lambda **options: self.forward(trial, **options))
+            self._survey = survey(name, network, lambda **options: forward(self.network, trial, **options))
         except InputError:
             raise
         except Exception as problem:  # each architecture fails in its own way
@@ -38,11 +41,11 @@ class Model:
         task = checkpoint.task_of(network.config.model_type, type(network).__name__)
         self.card = Card(
             name,
-            input_kind,
+            modality,
             self._survey.shapes,
             self.reader.max_tokens,
             self._survey.causal,
-            task if has_trained_head and input_kind in ("text", "protein") else None,
+            task if has_trained_head and modality in ("text", "protein") else None,
             self.reader.has_chat_template,
             self._survey.limitation,
             getattr(preprocessor, "mask_token", None) or "",
@@ -96,7 +99,7 @@ class Model:
                 recorders[kind].record_weights(layers, self.card.causal or kind == "decoder")
         else:
             with probing(record_call):
-                self.forward(encoded.tensors)
+                forward(self.network, encoded.tensors)
         stacks = {kind: recorder.stack() for kind, recorder in recorders.items()}
         return Run(self.card, stacks, encoded.written, encoded.picture)
 
@@ -115,7 +118,7 @@ class Model:
                 on_layer(layer, weights)
         else:
             with probing(show):
-                self.forward(tensors)
+                forward(self.network, tensors)
 
     @property
     def text(self) -> TextReader:
@@ -128,14 +131,8 @@ class Model:
     def hidden_states(self, encoded: Encoded) -> np.ndarray:
         """(layers + 1, n, width): at the embeddings, and after each layer."""
         with torch.inference_mode():
-            output = self.forward(encoded.tensors, output_hidden_states=True)
+            output = forward(self.network, encoded.tensors, output_hidden_states=True)
         return to_numpy(torch.cat(output.hidden_states))
-
-    def forward(self, tensors: Mapping[str, Tensor], with_head: bool = False, **options: Any) -> Any:
-        network = self.network if with_head else self.network.base_model
-        if hasattr(network.config, "use_cache"):
-            options["use_cache"] = False
-        return network(**{name: tensor.to(network.device) for name, tensor in tensors.items()}, **options)
 
     def _eager_weights(self, tensors: Mapping[str, Tensor], length: int) -> dict[str, Any]:
         nbytes = 4 * length**2 * sum(layers * heads for layers, heads in self.card.shapes.values())
@@ -145,4 +142,4 @@ class Model:
                 f"for {length} tokens, where the limit is {settings().work_bytes / MB:.0f} MB. Shorten the input."
             )
         with torch.inference_mode():
-            return eager_weights(self.forward(tensors, output_attentions=True))
+            return eager_weights(forward(self.network, tensors, output_attentions=True))

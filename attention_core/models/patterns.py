@@ -7,8 +7,9 @@ import numpy as np
 import regex
 
 from attention_core.arrays import Bools, Floats
-from attention_core.models.run import Picture
-from attention_core.models.tokens import Tokens
+from attention_core.text.axes import resting_places
+from attention_core.text.picture import Picture
+from attention_core.text.tokens import Tokens
 
 THUMBNAIL_SIDE = 48
 STATISTICS = {
@@ -24,13 +25,6 @@ STATISTICS = {
 def thumbnail_step(length: int) -> int:
     """How many positions share one pixel of a thumbnail."""
     return -(-length // THUMBNAIL_SIDE)
-
-
-def resting_places(tokens: Tokens, causal: bool) -> Bools:
-    """Where heads park the weight that they do not need: special tokens, and a causal model's first."""
-    places = np.array(tokens.special)
-    places[0] |= causal
-    return places
 
 
 def layout_patterns(queries: Tokens, keys: Tokens, causal: bool, picture: Picture | None = None) -> dict[str, Floats]:

@@ -1,142 +1,23 @@
-"""What one pass through a model leaves behind. NumPy only.
-
-A run keeps Q, K and V, which grow linearly with the text, and recomputes a head's weights on request.
-"""
+"""What one pass through a model leaves behind. NumPy only."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from attention_core.arrays import Bools, Floats
-from attention_core.attention import AttentionTrace, attend
-from attention_core.errors import InputError
-from attention_core.models.tokens import Tokens
+from attention_core.arrays import Floats
+from attention_core.attention import AttentionTrace
+from attention_core.models.card import Card
+from attention_core.models.layers import Layer, Stack
+from attention_core.models.viewing import view_of
+from attention_core.text.picture import Picture
+from attention_core.views.standalone import RunView
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from attention_core.views.standalone import RunView
-
-Head = tuple[int, int]  # (layer, head), counted from 0
-_ALL = slice(None)
-Task = Literal["next_token", "fill_mask", "classify"]
-
-
-@dataclass(frozen=True)
-class Card:
-    """What is known about a model, without holding its weights."""
-
-    name: str
-    input_kind: str  # text, translation, image, speech or protein
-    shapes: Mapping[str, tuple[int, int]]  # (layers, heads) for each kind of attention; the first is the default
-    max_tokens: int
-    causal: bool
-    task: Task | None  # None if the checkpoint has no trained prediction head
-    has_chat_template: bool = False
-    limitation: str = ""  # why Q, K and V are out of reach, if they are
-    mask_token: str = ""
-
-    def shape(self, kind: str | None = None) -> tuple[int, int]:
-        return self.shapes[self.kind(kind)]
-
-    def kind(self, kind: str | None = None) -> str:
-        if kind is not None and kind not in self.shapes:
-            raise InputError(f"{self.name} has no {kind!r} attention. It has: {', '.join(self.shapes)}.")
-        return kind or next(iter(self.shapes))
-
-    def check_head(self, layer: int, head: int, kind: str | None = None) -> None:
-        layers, heads = self.shape(kind)
-        if layer not in range(layers) or head not in range(heads):
-            raise InputError(
-                f"{self.name} has no head {layer}.{head}. Layers run from 0 to {layers - 1} "
-                f"and heads from 0 to {heads - 1}."
-            )
-
-    def require_qkv(self) -> None:
-        if self.limitation:
-            raise InputError(f"This needs Q, K and V, and {self.name} {self.limitation}. Choose another model.")
-
-    def require_text(self, what: str) -> None:
-        if self.input_kind not in ("text", "protein"):
-            raise InputError(
-                f"{what} works on models with one stack of layers that read text. {self.name} is for "
-                f"{self.input_kind}: open it in Inspect heads, or choose another model."
-            )
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """Enough to recompute any head of one layer."""
-
-    q: Floats  # (heads, n, d_k)
-    k: Floats  # (key/value heads, m, d_k)
-    v: Floats  # (key/value heads, m, d_v)
-    scale: float
-    allowed: Bools | None = None  # (n, m)
-    bias: Floats | None = None  # (heads, n, m)
-    softcap: float | None = None
-    sinks: Floats | None = None  # (heads,)
-    output_gram: Floats | None = None  # (heads, d_v, d_v): W_O W_O^T, for the length of v W_O
-
-    def kv_head(self, head: int) -> int:
-        return head // (len(self.q) // len(self.k))
-
-    def trace(self, head: int, rows: slice = _ALL) -> AttentionTrace:
-        shared = self.kv_head(head)
-        return attend(
-            self.q[head, rows],
-            self.k[shared],
-            self.v[shared],
-            None if self.allowed is None else self.allowed[rows],
-            self.scale,
-            bias=None if self.bias is None else self.bias[head, rows],
-            softcap=self.softcap,
-            sink=None if self.sinks is None else float(self.sinks[head]),
-        )
-
-    def weights(self, head: int, rows: slice = _ALL) -> Floats:
-        return self.trace(head, rows).weights
-
-    def arrays(self) -> list[np.ndarray | None]:
-        return [self.q, self.k, self.v, self.allowed, self.bias]
-
-
-@dataclass(frozen=True, eq=False)
-class WeightsOnlyLayer:
-    """A layer of a model that shows its weights but not how it got them."""
-
-    all_weights: Floats  # (heads, n, m)
-    allowed: Bools | None = None
-
-    def weights(self, head: int, rows: slice = _ALL) -> Floats:
-        return self.all_weights[head, rows]
-
-    def arrays(self) -> list[np.ndarray | None]:
-        return [self.all_weights]
-
-
-@dataclass(frozen=True, eq=False)
-class Stack:
-    """The layers that share a pair of axes: all of BERT, or the cross-attention of T5."""
-
-    queries: Tokens
-    keys: Tokens
-    layers: tuple[Layer | WeightsOnlyLayer, ...]
-    thumbnails: Floats  # (layers, heads, rows, columns), pooled by maximum
-    statistics: Mapping[str, Floats]  # each (layers, heads)
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """What a model saw, and which of its keys lie where on it."""
-
-    pixels: np.ndarray  # uint8: (height, width, 3) for an image, (bands, frames) for a spectrogram
-    grid: tuple[int, int]  # rows and columns of keys over the picture
-    first_key: int = 0  # class and register tokens come before the patches
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,9 +66,8 @@ class Run:
 
     def view(self, layer: int = 0, head: int = 0, kind: str | None = None, token: int | None = None) -> RunView:
         """The interactive grid and head view, opened on this head with the query at `token` pinned."""
-        from attention_core.models.viewing import view_of
-
-        return view_of(self, layer, head, kind, token)
+        self.card.check_head(layer, head, kind)
+        return view_of(self.card, self.stacks, self.picture, self.card.kind(kind), (layer, head), token)
 
     def _repr_html_(self) -> str:
         return self.view()._repr_html_()

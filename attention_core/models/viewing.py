@@ -1,29 +1,34 @@
 """A `Run` as the plain data that the standalone view reads."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from attention_core.figures.fields import colour_levels, head_fields
+from attention_core.models.card import Card, Head
+from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import STATISTICS
-from attention_core.models.run import Layer, Run, Stack, WeightsOnlyLayer
-from attention_core.views.fields import colour_levels, head_fields
+from attention_core.text.picture import Picture
 from attention_core.views.standalone import RunView
 
 
-def view_of(run: Run, layer: int, head: int, kind: str | None, token: int | None) -> RunView:
-    run.card.check_head(layer, head, kind)
+def view_of(
+    card: Card, stacks: Mapping[str, Stack], picture: Picture | None, kind: str, start: Head, token: int | None
+) -> RunView:
+    layer, head = start
     content = {
-        "stacks": {name: _stack(run, name, stack) for name, stack in run.stacks.items()},
-        "start": {"kind": run.card.kind(kind), "layer": int(layer), "head": int(head), "token": token and int(token)},
+        "stacks": {name: _stack(stack, None if name == "decoder" else picture) for name, stack in stacks.items()},
+        "start": {"kind": kind, "layer": int(layer), "head": int(head), "token": token and int(token)},
     }
-    return RunView(f"Attention in {run.card.name}", content)
+    return RunView(f"Attention in {card.name}", content)
 
 
-def _stack(run: Run, kind: str, stack: Stack) -> dict[str, Any]:
-    heads = run.card.shape(kind)[1]
+def _stack(stack: Stack, picture: Picture | None) -> dict[str, Any]:
+    heads = stack.thumbnails.shape[1]
     return {
         "heads": heads,
-        "shared": head_fields(stack.queries, stack.keys, None if kind == "decoder" else run.picture),
+        "shared": head_fields(stack.queries, stack.keys, picture),
         "layers": [_layer(layer, heads) for layer in stack.layers],
         "thumbnails": colour_levels(stack.thumbnails),
         "thumbnail_shape": stack.thumbnails.shape[2:],

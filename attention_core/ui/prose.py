@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
@@ -14,8 +13,9 @@ from streamlit.delta_generator import DeltaGenerator
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments.arithmetic import Line
 from attention_core.io.record import escape
+from attention_core.settings import LOCALES
 
-_LESSONS = Path(__file__).parent / "lessons"
+_LESSONS = LOCALES / "en" / "lessons"
 
 
 class Halt(Exception):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from attention_core.views.palette import PALETTE, css_variables
+from attention_core.figures.palette import PALETTE, css_variables
 
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import .* from "\./(\w+)\.js";\n', re.MULTILINE)

@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import jensenshannon
 
 from attention_core import InputError, analysis
-from attention_core.models.catalogue import CAT, SAMPLES
+from attention_core.models.catalogue import CAT
+from attention_core.settings import SAMPLES
 
 DIRTY = CAT.replace("tired", "dirty")
 

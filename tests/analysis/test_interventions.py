@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from attention_core import InputError, analysis, masks
 from attention_core.analysis import Ablate, Block, Swap
 from attention_core.analysis.effects import EffectsJob
-from attention_core.models import intervening
 from attention_core.models.catalogue import DRINK
+from attention_core.models.hooks import intervening
 
 SWAPPED = DRINK.replace("John gave", "Mary gave")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

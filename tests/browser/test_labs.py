@@ -5,8 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from attention_core.experiments.exercises import EXERCISES
-from attention_core.ui.sitemap import LABS, PAGES
-from attention_core.ui.tour import STOPS
+from attention_core.ui.shell.tour import STOPS
+from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import PHONE, serve, settle
 from tests.browser.actions import download, painted, press, shared_link, type_into
 

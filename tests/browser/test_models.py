@@ -3,7 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from attention_core.models.catalogue import CAT, CATALOGUE, SAMPLES
+from attention_core.models.catalogue import CAT, CATALOGUE
+from attention_core.settings import SAMPLES
 from benchmarks.harness import serve, settle
 from tests.browser.actions import colours_on, download, painted, press, readout, shared_link, type_into, upload
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from attention_core import InputError
 from attention_core.io import links, tables
-from attention_core.io.experiments import Experiment, Upload, read_experiment, write_experiment
+from attention_core.io.saved_state import SavedState, Upload, read_saved_state, write_saved_state
 
 
 @given(st.lists(st.lists(st.text(), min_size=1), min_size=1))
@@ -36,16 +36,16 @@ def test_a_link_from_a_newer_version_is_refused():
 
 @given(st.dictionaries(st.text(), st.text()), st.binary(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_an_experiment_survives_a_file(values, data, encoding):
-    experiment = Experiment("masks", values, {"image": Upload("猫.png", data)})
-    assert read_experiment(write_experiment(experiment).decode().encode(encoding)) == experiment
+    experiment = SavedState("masks", values, {"image": Upload("猫.png", data)})
+    assert read_saved_state(write_saved_state(experiment).decode().encode(encoding)) == experiment
 
 
 def saved(**changes):
-    return json.dumps(json.loads(write_experiment(Experiment("masks", {"seed": "1"}))) | changes).encode()
+    return json.dumps(json.loads(write_saved_state(SavedState("masks", {"seed": "1"}))) | changes).encode()
 
 
 def test_damaged_parts_of_a_file_are_named_and_the_rest_opens():
-    opened = read_experiment(saved(values={"seed": 7, "text": ["x"]}, uploads={"image": {"name": "a", "base64": "!"}}))
+    opened = read_saved_state(saved(values={"seed": 7, "text": ["x"]}, uploads={"image": {"name": "a", "base64": "!"}}))
     assert opened.values == {"seed": "7"} and "'text'" in opened.notes[0] and "'image'" in opened.notes[0]
 
 
@@ -63,7 +63,7 @@ def test_damaged_parts_of_a_file_are_named_and_the_rest_opens():
 )
 def test_a_file_that_cannot_be_opened_says_why(data, message):
     with pytest.raises(InputError, match=message):
-        read_experiment(data)
+        read_saved_state(data)
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers_in_csv():

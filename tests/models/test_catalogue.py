@@ -23,10 +23,10 @@ FIELDS = {
 
 
 def reference_inputs(entry, run):
-    if entry.kind == "image":
+    if entry.modality == "image":
         processor = transformers.AutoImageProcessor.from_pretrained(entry.name)
         return processor(Image.open(SAMPLES / "billiards.jpg"), return_tensors="pt")
-    if entry.kind == "speech":
+    if entry.modality == "speech":
         sound, rate = soundfile.read(SAMPLES / "cat.flac")
         inputs = transformers.AutoFeatureExtractor.from_pretrained(entry.name)(
             sound, sampling_rate=rate, return_tensors="pt"
@@ -40,13 +40,13 @@ def reference_inputs(entry, run):
 
 @pytest.mark.parametrize("entry", CATALOGUE.values(), ids=lambda entry: entry.title)
 def test_every_head_equals_eager_attention(load, entry):
-    source = {"image": SAMPLES / "billiards.jpg", "speech": SAMPLES / "cat.flac"}.get(entry.kind, entry.text)
+    source = {"image": SAMPLES / "billiards.jpg", "speech": SAMPLES / "cat.flac"}.get(entry.modality, entry.text)
     run = load(entry.name).run(source)
     eager = transformers.AutoModel.from_pretrained(entry.name, attn_implementation="eager", dtype=torch.float32)
     with torch.no_grad():
         output = eager(**reference_inputs(entry, run), output_attentions=True)
 
-    assert run.card.input_kind == entry.kind
+    assert run.card.modality == entry.modality
     for kind in run.stacks:
         layers = getattr(output, FIELDS[kind])
         assert run.card.shape(kind) == (len(layers), layers[0].shape[1])

@@ -10,7 +10,8 @@ import transformers
 from huggingface_hub.utils import _http
 
 from attention_core import InputError, models
-from attention_core.models import access, hub
+from attention_core.models.checkpoints import hub
+from attention_core.server import access
 from tests.tiny_models import tiny, tiny_tokenizer
 
 COMMIT = "a" * 40
@@ -94,7 +95,7 @@ def test_only_safe_files_are_fetched_with_progress_and_then_work_offline(fake_hu
     assert not {"pytorch_model.bin", "modeling.py"} & set(fake_hub.fetched)
     assert reports == sorted(reports) and reports[-1][0] == reports[-1][1] > 0
     fake_hub.is_down = True
-    assert access.find("a/b", print).input_kind == "text"
+    assert access.find("a/b", print).modality == "text"
     with pytest.raises(InputError, match="cannot be reached"):
         access.find("a/other", print)
 

@@ -13,8 +13,9 @@ from scipy.signal import resample_poly
 
 from attention_core import InputError, analysis, models
 from attention_core.errors import TooLongAudioError
-from attention_core.models.catalogue import SAMPLES, UBIQUITIN
+from attention_core.models.catalogue import UBIQUITIN
 from attention_core.models.inputs.image import open_image
+from attention_core.settings import SAMPLES
 
 DINO, WHISPER, ESM = "facebook/dinov2-small", "openai/whisper-tiny", "facebook/esm2_t6_8M_UR50D"
 

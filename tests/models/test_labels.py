@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from attention_core import InputError
 from attention_core.analysis.maps import head_map
 from attention_core.errors import TooLongError
-from attention_core.models.labels import label_ids
+from attention_core.text.labels import label_ids
 
 BYTE_LEVEL = ["openai-community/gpt2", "FacebookAI/roberta-base"]
 ALL_KINDS = [*BYTE_LEVEL, "google-bert/bert-base-uncased", "google-t5/t5-small"]

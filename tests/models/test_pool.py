@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from attention_core.cache import ByteCache
 from attention_core.errors import BusyError, InputError
-from attention_core.models import access, loading
-from attention_core.models.pool import ModelPool
-from attention_core.workqueue import WorkQueue
+from attention_core.models import loading
+from attention_core.server import access
+from attention_core.server.cache import ByteCache
+from attention_core.server.pool import ModelPool
+from attention_core.server.queue import WorkQueue
 from tests.tiny_models import tiny, tiny_tokenizer
 
 

@@ -3,7 +3,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from attention_core.settings import APP_ROOT
-from attention_core.ui import show
+from attention_core.ui.widgets import show
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from attention_core.ui.sitemap import PAGES
+from attention_core.ui.visit.sitemap import PAGES
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -11,12 +11,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from attention_core import models
-from attention_core.cache import ByteCache
+from attention_core.figures.charts import files
 from attention_core.io import tables
 from attention_core.models import Run
+from attention_core.server.cache import ByteCache
 from attention_core.settings import APP_ROOT
-from attention_core.ui import serving
-from attention_core.ui.charts import files
+from attention_core.ui.visit import serving
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 DISTILBERT, MINILM = "distilbert/distilbert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"

@@ -6,14 +6,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor
 
 from attention_core.errors import InputError
-from attention_core.models.quiet import quietly
-from attention_core.models.run import Card, Picture
-from attention_core.models.tokens import Tokens
+from attention_core.models.card import Card
 from attention_core.settings import MB, settings
+from attention_core.text.picture import Picture
+from attention_core.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -56,21 +55,8 @@ class Reader(ABC):
     def encode(self, request: Request, card: Card) -> Encoded:
         for option in fields(Request)[1:]:
             if getattr(request, option.name) and option.name not in self.options:
-                raise InputError(f"{self.name} is for {card.input_kind} and takes no `{option.name}`.")
+                raise InputError(f"{self.name} is for {card.modality} and takes no `{option.name}`.")
         return self.read(request, card)
-
-    def write_greedily(self, tensors: Mapping[str, Tensor], count: int, **options: Any) -> list[int]:
-        """The model's whole sequence after up to `count` more tokens, each the likeliest."""
-        with torch.inference_mode(), quietly():
-            output = self.network.generate(
-                **{name: tensor.to(self.network.device) for name, tensor in tensors.items()},
-                max_new_tokens=count,
-                do_sample=False,
-                num_beams=1,
-                return_dict_in_generate=True,
-                **options,
-            )
-        return output["sequences"][0].tolist()
 
 
 def file_bytes(source: Any, what: str) -> bytes:

@@ -10,10 +10,11 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from attention_core.errors import InputError
+from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Reader, Request, file_bytes
-from attention_core.models.run import Card, Picture
-from attention_core.models.tokens import Tokens
 from attention_core.settings import settings
+from attention_core.text.picture import Picture
+from attention_core.text.tokens import Tokens
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _WORKING_SIDE = 2048  # larger pictures are shrunk first: the processor copies them several times

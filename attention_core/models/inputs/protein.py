@@ -7,10 +7,10 @@ from dataclasses import replace
 from torch import Tensor
 
 from attention_core.errors import InputError
+from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
-from attention_core.models.run import Card
-from attention_core.models.tokens import Tokens
+from attention_core.text.tokens import Tokens
 
 
 class ProteinReader(TextReader):

@@ -13,10 +13,12 @@ from torch import Tensor
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongAudioError
+from attention_core.models.card import Card
+from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Reader, Request, file_bytes
-from attention_core.models.labels import label_ids
-from attention_core.models.run import Card, Picture
-from attention_core.models.tokens import Tokens
+from attention_core.text.labels import label_ids
+from attention_core.text.picture import Picture
+from attention_core.text.tokens import Tokens
 
 _MAX_WRITTEN = 200
 _MAX_RATE = 384_000
@@ -39,7 +41,7 @@ class SpeechReader(Reader):
         sound = read_sound(request.source, request.start, rate, window)
         features = self._features(sound)
         typed = (request.target or "").strip()
-        ids = self.write_greedily({"input_features": features}, 1 if typed else _MAX_WRITTEN)[:-1]
+        ids = write_greedily(self.network, {"input_features": features}, 1 if typed else _MAX_WRITTEN)[:-1]
         if typed:
             ids += self._tokenizer(f" {typed}", add_special_tokens=False)["input_ids"]
         if len(ids) > self.max_tokens:

@@ -10,11 +10,12 @@ from torch import Tensor
 
 from attention_core.arrays import as_count
 from attention_core.errors import InputError, TooLongError
+from attention_core.models.card import Card
+from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Reader, Request
-from attention_core.models.labels import Piece, label_ids, label_pieces
-from attention_core.models.run import Card
-from attention_core.models.words import Span
 from attention_core.settings import MAX_GENERATED, settings
+from attention_core.text.labels import Piece, label_ids, label_pieces
+from attention_core.text.words import Span
 
 _CHARACTERS_PER_TOKEN = 200  # far above any real text; it bounds the time spent counting tokens
 
@@ -44,7 +45,7 @@ class TextReader(Reader):
         prompt, _ = self.tokenize(text, request.pair, request.max_tokens, add_special=not request.chat, room=count)
         if not count:
             return prompt
-        ids = self.write_greedily(prompt.tensors, count)
+        ids = write_greedily(self.network, prompt.tensors, count)
         new_ids = ids[len(prompt.tokens) :]
         tokens = prompt.tokens.followed_by(label_ids(self.tokenizer, new_ids))
         written = self.tokenizer.decode(new_ids, skip_special_tokens=True)

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 
 from attention_core.errors import InputError, TooLongError
+from attention_core.models.card import Card
+from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
-from attention_core.models.labels import label_ids
-from attention_core.models.run import Card
 from attention_core.settings import MAX_GENERATED
+from attention_core.text.labels import label_ids
 
 
 class TranslationReader(TextReader):
@@ -27,7 +28,7 @@ class TranslationReader(TextReader):
         elif not self.network.can_generate():
             raise InputError(f"{self.name} has no head to write with. Type a target.")
         else:
-            sequence = self.write_greedily(source.tensors, min(MAX_GENERATED, self.max_tokens - 1))
+            sequence = write_greedily(self.network, source.tensors, min(MAX_GENERATED, self.max_tokens - 1))
             ids, written = sequence[:-1], self.tokenizer.decode(sequence, skip_special_tokens=True).strip()
         tensors = {**source.tensors, "decoder_input_ids": torch.tensor([ids])}
         return Encoded(tensors, source.tokens, label_ids(self.tokenizer, ids), written)

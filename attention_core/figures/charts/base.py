@@ -1,0 +1,76 @@
+"""What the charts share."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from altair.utils import schemapi
+
+from attention_core.figures.palette import SERIES
+
+Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
+Rows = pd.DataFrame | Sequence[dict[str, Any]]
+
+# Altair checks every object against the schema as it is built, which takes longer than drawing it.
+schemapi.disable_debug_mode()
+
+
+def data(rows: Rows) -> dict[str, Any]:
+    """Inline data. NaN becomes null, which JSON can hold."""
+    records = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else rows
+    return {"values": [{name: _plain(value) for name, value in record.items()} for record in records]}
+
+
+def chart(rows: Rows) -> alt.Chart:
+    return alt.Chart(data(rows))
+
+
+def series_colour(field: str, names: Sequence[str], title: str | None = None, columns: int = 0) -> alt.Color:
+    legend = alt.Legend(orient="top", title=title, titleOrient="left", labelLimit=260, columns=columns, symbolOpacity=1)
+    return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(names), range=SERIES), legend=legend)
+
+
+def to_spec(drawing: Chart) -> dict[str, Any]:
+    """The datasets get fixed names, so that when only numbers change the browser keeps the chart it has."""
+    if isinstance(drawing, dict):
+        return drawing
+    spec = drawing.to_dict(validate=False)
+    datasets = spec.pop("datasets", {})
+    spec["config"] = {
+        "legend": {"offset": 8, "padding": 0},
+        "title": {"offset": 8},
+        "axis": {"labelPadding": 5, "titlePadding": 8},
+    }
+    spec.setdefault("autosize", {"type": "fit-x", "contains": "padding"})  # `height` is the plot's own
+    text = json.dumps(spec)
+    in_order = sorted(datasets, key=lambda name: text.find(f'"{name}"'))
+    for index, name in enumerate(in_order):
+        text = text.replace(f'"{name}"', f'"data{index}"')
+    return json.loads(text) | {"datasets": {f"data{index}": datasets[name] for index, name in enumerate(in_order)}}
+
+
+def filled(layout: Callable[..., Chart], *options: Any, **datasets: Rows) -> Chart:
+    """`layout(*options)` with its named datasets filled in.
+
+    Altair takes 30 to 70 ms to build a layered chart, so a lab keeps the layout and changes only the numbers.
+    """
+    values = {name: data(rows)["values"] for name, rows in datasets.items()}
+    return json.loads(_built(layout, options)) | {"datasets": values}
+
+
+def named(dataset: str) -> alt.Chart:
+    return alt.Chart(alt.NamedData(dataset))
+
+
+@lru_cache(maxsize=256)
+def _built(layout: Callable[..., Chart], options: tuple[Any, ...]) -> str:
+    return json.dumps(to_spec(layout(*options)))
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not np.isfinite(value) else value

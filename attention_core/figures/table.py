@@ -1,0 +1,60 @@
+"""A small matrix with its numbers written in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from attention_core.arrays import Floats
+from attention_core.figures.scale import Scale
+from attention_core.text.numbers import number
+
+Cell = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A small matrix with its numbers written in. Cells that are NaN or -inf are shown as masked."""
+
+    id: str
+    title: str
+    values: Floats
+    rows: Sequence[str]
+    columns: Sequence[str] | None = None  # None: numbered dimensions
+    note: str = ""
+    scale: Scale | None = None  # None: signed, and pale enough that the numbers come first
+    role: str = ""  # "query", "key" or "value" colours the title
+    row_role: str = "query"
+    column_role: str = "key"
+    digits: int | None = None
+    selected: Cell | None = None
+    marked: Sequence[Cell] = ()
+    active: bool = False
+    compact: bool = False  # colour only; the numbers are in the tooltips
+    masked_text: str = "−∞"
+
+    @property
+    def column_labels(self) -> Sequence[str]:
+        return [str(j + 1) for j in range(self.values.shape[1])] if self.columns is None else self.columns
+
+    @property
+    def colour_scale(self) -> Scale:
+        return self.scale or Scale.fitting("signed", self.values * (1 if self.compact else 1.8))
+
+    def data(self) -> dict[str, Any]:
+        values = [[value if np.isfinite(value) else None for value in row] for row in self.values.tolist()]
+
+        def text(value: float | None) -> str:
+            return "" if self.compact else self.masked_text if value is None else number(value, self.digits)
+
+        return vars(self) | {
+            "values": values,
+            "cells": [[text(value) for value in row] for row in values],
+            "rows": list(self.rows),
+            "columns": list(self.column_labels),
+            "column_role": "muted" if self.columns is None else self.column_role,
+            "scale": asdict(self.colour_scale),
+        }

@@ -1,0 +1,70 @@
+"""Saved states, which visitors know as experiment files: for when a link cannot hold a page's state."""
+
+import base64
+import json
+from dataclasses import dataclass, field
+
+from attention_core.errors import InputError
+from attention_core.io.links import FORMAT, check_format
+from attention_core.settings import MB, settings
+
+_APP = "attention-lab"
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class SavedState:
+    page: str
+    values: dict[str, str]
+    uploads: dict[str, Upload] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # what was ignored while reading it
+
+
+def write_saved_state(saved: SavedState) -> bytes:
+    uploads = {
+        slot: {"name": upload.name, "base64": base64.b64encode(upload.data).decode()}
+        for slot, upload in saved.uploads.items()
+    }
+    content = {"app": _APP, "format": FORMAT, "page": saved.page, "values": saved.values}
+    return json.dumps(content | {"uploads": uploads}, ensure_ascii=False, indent=2).encode()
+
+
+def read_saved_state(data: bytes) -> SavedState:
+    limit = settings().upload_mb * 3 // 2  # base64 adds a third
+    if len(data) > limit * MB:
+        raise InputError(f"The file is over {limit} MB, which is the limit for an experiment.")
+    try:
+        content = json.loads(data)
+    except json.JSONDecodeError as problem:
+        raise InputError(f"The file is not valid JSON at line {problem.lineno}. Save it again from Share.") from None
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("app") != _APP:
+        raise InputError("This is not an Attention Lab experiment. Open a file that was saved from Share.")
+    check_format(content.get("format"), "file")
+    page, given, files = content.get("page"), content.get("values"), content.get("uploads", {})
+    if not (isinstance(page, str) and isinstance(given, dict) and isinstance(files, dict)):
+        raise InputError("The file has lost its page or its settings. Save it again from Share.")
+
+    values, uploads, damaged = {}, {}, []
+    for name, value in given.items():
+        if isinstance(value, str | int | float) and _is_encodable(f"{name}{value}"):
+            values[name] = str(value)
+        else:
+            damaged.append(ascii(name))
+    for slot, file in files.items():
+        try:
+            uploads[slot] = Upload(str(file["name"]), base64.b64decode(file["base64"], validate=True))
+        except (KeyError, TypeError, ValueError):
+            damaged.append(f"the upload {slot!a}")
+    notes = [f"Damaged in this file, and ignored: {', '.join(damaged)}."] if damaged else []
+    return SavedState(page, values, uploads, notes)
+
+
+def _is_encodable(text: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in text)

@@ -1,0 +1,37 @@
+"""The one way that tensors go through a network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from attention_core.models.checkpoints.quiet import quietly
+
+Tensors = Mapping[str, Tensor]
+
+
+def forward(network: Any, tensors: Tensors, with_head: bool = False, **options: Any) -> Any:
+    """One pass, through the layers alone or on through the prediction head."""
+    network = network if with_head else network.base_model
+    if hasattr(network.config, "use_cache"):
+        options["use_cache"] = False
+    return network(**_on_device(network, tensors), **options)
+
+
+def write_greedily(network: Any, tensors: Tensors, count: int, **options: Any) -> list[int]:
+    """The model's whole sequence after up to `count` more tokens, each the likeliest."""
+    with torch.inference_mode(), quietly():
+        output = network.generate(
+            **_on_device(network, tensors),
+            max_new_tokens=count,
+            do_sample=False,
+            num_beams=1,
+            return_dict_in_generate=True,
+            **options,
+        )
+    return output["sequences"][0].tolist()
+
+
+def _on_device(network: Any, tensors: Tensors) -> Tensors:
+    return {name: tensor.to(network.device) for name, tensor in tensors.items()}

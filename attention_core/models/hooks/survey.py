@@ -1,0 +1,141 @@
+"""Learning a model's shape from a trial input, and checking our attention against its own.
+
+A model whose weights we cannot reproduce keeps its eager attention and shows weights only.
+One whose weights are not a query-by-key matrix for each head is refused.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers.pytorch_utils import Conv1D
+
+from attention_core.arrays import Floats
+from attention_core.errors import InputError
+from attention_core.models.hooks.capture import BLOCKED, IMPLEMENTATION, Call, UnknownArgumentError, probing
+from attention_core.models.hooks.recording import to_numpy
+
+TOLERANCE = 1e-4
+_OUTPUT_FIELDS = {
+    "self": "attentions",
+    "encoder": "encoder_attentions",
+    "decoder": "decoder_attentions",
+    "cross": "cross_attentions",
+}
+
+
+@dataclass(frozen=True)
+class Survey:
+    shapes: Mapping[str, tuple[int, int]]  # (layers, heads) for each kind of attention
+    causal: bool
+    limitation: str = ""
+    kinds: Sequence[str] = ()  # of each call, in order
+    module_names: Sequence[str] = ()
+    output_grams: Sequence[Floats | None] = ()
+
+
+def eager_weights(output: Any) -> dict[str, Sequence[Tensor]]:
+    found = {kind: getattr(output, field, None) for kind, field in _OUTPUT_FIELDS.items()}
+    return {kind: layers for kind, layers in found.items() if layers}
+
+
+def survey(name: str, network: Any, forward: Callable[..., Any]) -> Survey:
+    """`network` arrives with eager attention, and leaves with ours if ours is right."""
+    with torch.inference_mode():
+        reference = forward(output_attentions=True)
+    eager = eager_weights(reference)
+    _require_plain_attention(name, network.config, eager)
+    shapes = {kind: (len(layers), layers[0].shape[1]) for kind, layers in eager.items()}
+    causal = "self" in eager and not any(layer.triu(1).any() for layer in eager["self"])
+
+    order = [("self", i) for i in range(len(eager.get("self", ())))]
+    order += [("encoder", i) for i in range(len(eager.get("encoder", ())))]
+    order += [(kind, i) for i in range(len(eager.get("decoder", ()))) for kind in ("decoder", "cross")]
+    trial = _Trial([eager[kind][i] for kind, i in order])
+    limitation = trial.run(network, forward, reference)
+    if limitation:
+        network.set_attn_implementation("eager")
+        return Survey(shapes, causal, limitation)
+    names = {module: path for path, module in network.named_modules()}
+    paths = [names[module] for module in trial.modules]
+    return Survey(shapes, causal, "", [kind for kind, _ in order], paths, trial.grams)
+
+
+def _require_plain_attention(name: str, config: Any, eager: Mapping[str, Sequence[Tensor]]) -> None:
+    def is_plain(kind: str, layers: Sequence[Tensor]) -> bool:
+        return all(
+            isinstance(layer, Tensor)
+            and layer.ndim == 4
+            and layer.shape == layers[0].shape
+            and len(layer) == 1
+            and (kind == "cross" or layer.shape[2] == layer.shape[3])
+            and bool(((layer >= 0) & (layer.sum(-1, keepdim=True) < 1.01)).all())
+            for layer in layers
+        )
+
+    has_every_layer = "self" not in eager or len(eager["self"]) == getattr(config, "num_hidden_layers", None)
+    is_known = set(eager) in ({"self"}, {"encoder", "decoder", "cross"})
+    if not (is_known and has_every_layer and all(is_plain(*item) for item in eager.items())):
+        raise InputError(
+            f"{name} is a {config.model_type} model, which is not supported: it does not give one "
+            "query-by-key matrix for every head of every layer. Choose another model."
+        )
+
+
+class _Trial:
+    """One pass with our attention function, compared with the eager weights call by call."""
+
+    def __init__(self, expected: Sequence[Tensor]) -> None:
+        self._expected = expected
+        self._agrees = True
+        self._last_output: Tensor | None = None
+        self.modules: list[torch.nn.Module] = []
+        self.grams: list[Floats | None] = []
+
+    def run(self, network: Any, forward: Callable[..., Any], reference: Any) -> str:
+        """Why the model can show weights only, or nothing if all is well."""
+        linears = [module for module in network.modules() if isinstance(module, torch.nn.Linear | Conv1D)]
+        hooks = [linear.register_forward_pre_hook(self._note_output_matrix) for linear in linears]
+        try:
+            network.set_attn_implementation(IMPLEMENTATION)
+            with probing(self._check):
+                output = forward()
+        except UnknownArgumentError as argument:
+            return f"changes its attention in a way that is not reproduced here ({argument})"
+        except (KeyError, ValueError, TypeError, RuntimeError, AttributeError):
+            return "computes its attention in its own code"
+        finally:
+            for hook in hooks:
+                hook.remove()
+        if len(self.modules) != len(self._expected):
+            return "computes its attention in its own code"
+        scale = reference[0].abs().max().item()
+        if not (self._agrees and torch.allclose(output[0], reference[0], rtol=0, atol=1e-3 * scale)):
+            return "changes its attention in a way that is not reproduced here"
+        return ""
+
+    def _check(self, call: Call) -> Tensor:
+        weights = call.weights()
+        expected = self._expected[min(call.index, len(self._expected) - 1)]
+        # A run stores the mask as one boolean matrix, so it must not carry a bias or differ by head.
+        is_boolean = call.mask is None or (
+            call.mask.shape[1] == 1 and bool(((call.mask == 0) | (call.mask < BLOCKED / 2)).all())
+        )
+        matches = weights.shape == expected.shape and torch.allclose(weights, expected, 0, TOLERANCE)
+        self._agrees &= is_boolean and matches
+        self.modules.append(call.module)
+        self.grams.append(None)
+        self._last_output = call.mix(weights)
+        return self._last_output
+
+    def _note_output_matrix(self, linear: Any, inputs: tuple[Tensor, ...]) -> None:
+        """The output matrix is whichever linear layer is handed the heads' output untouched."""
+        heads_output, self._last_output = self._last_output, None
+        if heads_output is None or not torch.equal(inputs[0].flatten(), heads_output.transpose(1, 2).flatten()):
+            return
+        matrix = linear.weight if isinstance(linear, Conv1D) else linear.weight.T  # (heads * d_v, width)
+        by_head = matrix.unflatten(0, (heads_output.shape[1], -1))
+        self.grams[-1] = np.array(to_numpy(by_head @ by_head.mT))

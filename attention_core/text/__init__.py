@@ -1,0 +1,1 @@
+"""Tokens, labels, words, axes and labelled maps. Nothing here needs a model."""

@@ -1,0 +1,18 @@
+"""Numbers as people read them."""
+
+
+def number(value: float, digits: int | None = None) -> str:
+    """Three decimals, without trailing zeros if they are exact, and with a real minus sign.
+
+    `digits` asks for plain rounding instead, where a table has little room.
+    """
+    if digits is not None and abs(value) < 1e6:
+        return f"{value:z.{digits}f}".replace("-", "−")
+    if value and not 5e-4 <= abs(value) < 1e6:
+        return f"{value:.2e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    text = f"{value + 0:.3f}"
+    return (text.rstrip("0").rstrip(".") if is_exact(value) else text).replace("-", "−")
+
+
+def is_exact(value: float) -> bool:
+    return abs(float(value) - round(float(value), 3)) <= 1e-13 * abs(float(value))

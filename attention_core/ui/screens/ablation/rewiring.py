@@ -1,0 +1,95 @@
+"""Changing what heads may see: blocking one link, or swapping the kernel."""
+
+from typing import Any
+
+import streamlit as st
+
+from attention_core import analysis
+from attention_core.analysis import maps
+from attention_core.analysis.predictions import Prediction
+from attention_core.models.card import Head
+from attention_core.models.catalogue import GPT2
+from attention_core.models.hooks.interventions import Block, Swap
+from attention_core.settings import SAMPLES
+from attention_core.ui import prose
+from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
+from attention_core.ui.widgets import controls, mask_picker, snippets
+
+
+def sink_presets() -> dict[str, dict[str, object]]:
+    text = (SAMPLES / "lighthouse.txt").read_text(encoding="utf-8").strip()
+    shared = {"model": GPT2, "text": text, "experiment": "kernel"}
+    return {
+        "Sinks: a window alone": shared | {"patterns": "window", "window": 32},
+        "Sinks: window and first token": shared | {"patterns": "window,global", "window": 31},
+    }
+
+
+def block_a_link(subject: Subject) -> str:
+    labels = subject.run.labels
+    position = subject.ask(analysis.predict).position
+    choosing, outcome = st.columns([3, 2], gap="medium")
+    with choosing:
+        with st.container(horizontal=True):
+            query = controls.index_or_all("query", "Stop this query", labels, position, "Every token")
+            key = controls.index_menu("key", "from looking at this key", labels, 1)
+        heads = _pick_scope(subject)
+    block = Block(key, query, heads)
+    with outcome:
+        summary = st.container()
+        _say_what_moved(*before_and_after(subject, [block]), summary)
+        if subject.card.causal and block.query is not None and key > block.query:
+            prose.small("That key comes later, so this model never looked at it anyway.")
+    return subject.source("predict", f"[analysis.{block!r}]") + ".logits"
+
+
+def swap_the_kernel(subject: Subject) -> str:
+    choosing, outcome = st.columns([3, 2], gap="medium")
+    with choosing:
+        picked = mask_picker.pick_mask(
+            len(subject.run.labels), ["window"], ["causal"] * subject.card.causal, {"window": 4}
+        )
+        with controls.row():
+            temperature = controls.slider("temperature", "Temperature", 0.1, 5.0, 1.0, step=0.1, width=220)
+            is_scaled = controls.toggle("scaled", "Divide by √dₖ", True)
+        heads = _pick_scope(subject)
+    swap = [Swap(picked.mask, temperature, is_scaled, heads)]
+    with outcome:
+        summary = st.container()
+        if subject.card.task == "next_token" and len(subject.run.labels) > 1:
+            own, swapped = (subject.ask(analysis.perplexity, changes) for changes in ([], swap))
+            with summary:
+                prose.takeaway(f"Perplexity goes from {own:,.1f} to {swapped:,.1f}. Lower is better.")
+                written = [
+                    (name, subject.ask(analysis.continuation, changes))
+                    for name, changes in (("Before", []), ("After", swap))
+                ]
+                prose.listing("The model goes on", [(name, "…" + text.replace("\n", "↵")) for name, text in written])
+            before_and_after(subject, swap)
+        else:
+            _say_what_moved(*before_and_after(subject, swap), summary)
+    options = snippets.call("", temperature=temperature, heads=heads)[1:-1]
+    return subject.source("predict", f"[analysis.Swap({picked.source}, scaled={is_scaled}, {options})]") + ".logits"
+
+
+def _pick_scope(subject: Subject) -> list[Head] | None:
+    if controls.segments("scope", "In", {"all": "Every head", "some": "Heads that I choose"}, "all") == "all":
+        return None
+    return pick_heads(
+        "heads",
+        subject.card,
+        [],
+        "Chosen heads",
+        "Click heads to choose them.",
+        thumbnails=maps.thumbnails(subject.run),
+        largest=36,
+        off_name="chosen",
+    )
+
+
+def _say_what_moved(before: Prediction, after: Prediction, place: Any) -> None:
+    favourite, new = before.top[0], after.top[0]
+    lead = "" if new == favourite else f", and {prose.quoted(new.label)} takes the lead"
+    with place:
+        was, now = before.probability(favourite), after.probability(favourite)
+        prose.takeaway(f"{prose.quoted(favourite.label)} goes from {was:.1%} to {now:.1%}{lead}.")

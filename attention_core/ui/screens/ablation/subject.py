@@ -1,0 +1,100 @@
+"""The model and text under test on the ablation page, and its prediction before and after a change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from attention_core import analysis
+from attention_core.analysis.predictions import Prediction
+from attention_core.figures.grid import GridFigure, head_names
+from attention_core.figures.scale import UNIT
+from attention_core.figures.table import Table
+from attention_core.models.card import Card, Head
+from attention_core.models.catalogue import DRINK, GPT2
+from attention_core.models.hooks.interventions import Intervention
+from attention_core.models.run import Run
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import model_picker, show
+
+if TYPE_CHECKING:
+    from attention_core.models.model import Model
+
+T = TypeVar("T")
+_NOUNS = {"next_token": "Next token", "fill_mask": "Filler of the blank", "classify": "Class"}
+_SHOWN_ANSWERS = 6
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model and text under test."""
+
+    text: str
+    max_tokens: int | None
+    run: Run
+
+    @property
+    def card(self) -> Card:
+        return self.run.card
+
+    @property
+    def is_example(self) -> bool:
+        return (self.card.name, self.text) == (GPT2, DRINK)
+
+    def key(self, *more: object) -> tuple[object, ...]:
+        return (self.card.name, self.text, self.max_tokens, *map(repr, more))
+
+    def ask(self, function: Callable[..., T], changes: Sequence[Intervention] = ()) -> T:
+        def work(model: "Model") -> T:
+            return function(model, self.text, changes, max_tokens=self.max_tokens)
+
+        return serving.with_model(self.key(function.__name__, changes), self.card.name, work)
+
+    def source(self, function: str, *arguments: str) -> str:
+        cut = [f"max_tokens={self.max_tokens}"] if self.max_tokens else []
+        return f"analysis.{function}({', '.join(['model', repr(self.text), *arguments, *cut])})"
+
+
+def example_text(card: Card) -> str:
+    if card.task == "fill_mask" and card.modality == "text":
+        return f"The cat sat on the {card.mask_token} because it was tired."
+    return DRINK if card.task == "next_token" else model_picker.default_text(card.name)
+
+
+def pick_heads(name: str, card: Card, default: list[str], title: str, hint: str, **options: Any) -> list[Head]:
+    names = head_names(card.shape())
+    chosen = state.several(name, names, default, "heads of this model, such as 0.1,2.3")
+
+    def toggle(index: int) -> None:
+        state.update({name: ",".join(each for each in names if (each in chosen) != (each == names[index]))})
+
+    indices = [names.index(each) for each in chosen]
+    show.grid(name, GridFigure.of_heads(title, card.shape(), off=indices, hint=hint, **options), toggle)
+    return [divmod(index, card.shape()[1]) for index in indices]
+
+
+def before_and_after(subject: Subject, changes: Sequence[Intervention]) -> tuple[Prediction, Prediction]:
+    before, after = subject.ask(analysis.predict), subject.ask(analysis.predict, changes)
+    answers = list(dict.fromkeys([*before.top[:_SHOWN_ANSWERS], *after.top[: _SHOWN_ANSWERS // 2]]))
+    shown = {"before": before, "after": after} if changes else {"now": before}
+    chances = np.array([[each.probability(answer) for each in shown.values()] for answer in answers])
+    title = _NOUNS[subject.card.task or ""]
+    show.matrices(
+        "prediction",
+        [
+            Table(
+                "prediction",
+                title,
+                chances,
+                [answer.label for answer in answers],
+                list(shown),
+                "probability",
+                UNIT,
+                row_role="",
+                column_role="muted",
+            )
+        ],
+    )
+    show.exports().arrays["Logits after"] = after.logits
+    return before, after

@@ -1,0 +1,51 @@
+"""Checking a link between two words on many marked sentences."""
+
+import streamlit as st
+
+from attention_core.analysis.link_check import LinkJob
+from attention_core.figures.grid import GridFigure
+from attention_core.figures.scale import UNIT
+from attention_core.settings import SAMPLES
+from attention_core.ui import prose
+from attention_core.ui.screens.compare_heads.panels import Panel
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, show
+
+_MOST_LINES = 200
+
+
+def does_it_hold(a: Panel, b: Panel) -> str:
+    summary = st.container()
+    inputs, picture = st.columns(2, gap="medium")
+    with inputs, prose.errors_in(inputs):
+        sample = (SAMPLES / "pronouns.txt").read_text(encoding="utf-8").strip()
+        label = prose.literal("One sentence a line, with the {query} in braces and its [key] in brackets")
+        lines = controls.text("examples", label, sample, lines=5).splitlines()
+        if len(lines) > _MOST_LINES:
+            prose.halt(f"There are {len(lines):,} lines, and this page takes {_MOST_LINES}.", is_error=True)
+        key = ("link check", a.card.name, *lines)
+        found = serving.run_job(key, serving.remembered(key, lambda: LinkJob(a.card, lines)), a.card.name, "sentences")
+    if found is not None:
+        by_head, heads = found.groupby(["layer", "head"])["hit"], a.card.shape()[1]
+        hits, count = by_head.sum(), found["line"].nunique()
+        best = divmod(int(hits.argmax()), heads)
+        rival = "No head does better." if hits[best] == hits[a.head] else f"{best[0]}.{best[1]} finds {hits[best]}."
+        with summary:
+            prose.takeaway(f"A's head {a.head[0]}.{a.head[1]} finds the key in {hits[a.head]} of {count}. {rival}")
+        with picture:
+            options = {"values": by_head.mean().to_numpy(), "value_title": "share found", "scale": UNIT}
+            figure = GridFigure.of_heads(
+                "Share of keys found", a.card.shape(), selected=a.head[0] * heads + a.head[1], **options
+            )
+            show.grid("check", figure, lambda index: state.update(layer=index // heads, head=index % heads))
+        with inputs:
+            own = found[(found["layer"] == a.head[0]) & (found["head"] == a.head[1])]
+            columns = {
+                "hit": "Found",
+                "weight": show.decimals("Weight"),
+                "looks_at": "Looks at",
+                "sentence": "Sentence",
+            }
+            show.csv_table("This head on each sentence", own, columns, height=220)
+        show.offer("Every head on each sentence", found)
+    return f"analysis.check_link(model_a, {lines!r})"

@@ -1,0 +1,184 @@
+"""The questions that Compare heads asks of every head."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from attention_core import analysis
+from attention_core.analysis.similarity import Fingerprints, fingerprints
+from attention_core.figures.charts import curves
+from attention_core.models.card import Head
+from attention_core.models.catalogue import CAT, title_of
+from attention_core.models.run import Run
+from attention_core.ui import prose
+from attention_core.ui.screens.compare_heads.link_check import does_it_hold
+from attention_core.ui.screens.compare_heads.panels import Panel
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, head_results, show
+from attention_core.ui.widgets.head_results import name_of
+from attention_core.ui.widgets.model_picker import default_head
+
+_BANK = "He put his money in the bank.\nShe opened an account at the bank.\nWe sat on the grassy river bank."
+_PRONOUNS = {"he", "she", "it", "they", "him", "her", "them", "his", "its", "their"}
+
+
+def _likely_link(run: Run) -> tuple[int, int]:
+    """Two words to open on: a pronoun if there is one, and the word that the model's example head sends it to."""
+    shown = analysis.head_map(run, *default_head(run.card.name), merge_words=True)
+    pronouns = [i for i, word in enumerate(shown.rows.labels) if word.lower() in _PRONOUNS]
+    source = pronouns[-1] if pronouns else shown.telling_row()
+    is_candidate = ~np.array(shown.columns.resting) & (np.arange(len(shown.values)) != source)
+    return source, int((shown.values[source] * is_candidate).argmax())
+
+
+def _answer(
+    title: str, panel: Panel, ranked: pd.DataFrame, score: tuple[str, str], suffixes: Sequence[str], **columns: str
+) -> None:
+    def pick(head: Head) -> None:
+        state.update(
+            {
+                f"{part}{suffix}": value
+                for suffix in suffixes
+                for part, value in zip(("layer", "head"), head, strict=True)
+            }
+        )
+
+    pictures, numbers = st.columns(2, gap="medium")
+    with pictures:
+        head_results.ranking(title, ranked, score, panel.run, pick)
+    with numbers:
+        linked = head_results.with_links(ranked, panel.card, panel.text)
+        head_results.table(title, linked, {score[0]: show.decimals(score[1].capitalize()), **columns}, height=250)
+
+
+def which_link(a: Panel, b: Panel) -> str:
+    words = a.run.stack().keys.words
+    likely = _likely_link(a.run)
+    with st.container(horizontal=True):
+        source = controls.index_menu("from", "From (query), in A", words, likely[0], width=220)
+        target = controls.index_menu("to", "To (key)", words, likely[1], width=220)
+    ranked = serving.in_turn((a.key, "link", source, target), lambda: analysis.linking_heads(a.run, source, target))
+    best, pair = ranked.iloc[0], f"{prose.quoted(words[source])} to {prose.quoted(words[target])}"
+    if best["weight"] > 0:
+        prose.takeaway(f"Head {name_of(best)} gives the most weight from {pair}: {best['weight']:.3f}.")
+        _answer("Heads that link the words", a, ranked, ("weight", "weight"), [""])
+    else:
+        prose.takeaway(f"No head links {pair}: this model cannot look ahead. Swap the two words.")
+    return f"analysis.linking_heads(run_a, {source}, {target})"
+
+
+def which_change(a: Panel, b: Panel) -> str:
+    if a.key == b.key:
+        prose.takeaway("A and B have the same text and model, so no head changes. Give B another of either.")
+        return ""
+    if a.card.name != b.card.name and a.text == b.text:
+        moved = analysis.moved_heads(_fingerprints(a.card.name), _fingerprints(b.card.name))
+        best = moved.iloc[0]
+        prose.takeaway(
+            f"Over the built-in sentences, head {name_of(best)} differs most between the two models "
+            f"({best['moved']:.3f}, where 0 is not at all), and head {name_of(moved.iloc[-1])} least "
+            f"({moved['moved'].iloc[-1]:.3f})."
+        )
+        _answer("Heads that moved", b, moved, ("moved", "moved"), ["", "_b"])
+        return "analysis.moved_heads(model_a, model_b)"
+    words = a.run.stack().keys.words
+    default = words.index("it") if a.text == CAT and "it" in words else None
+    word = controls.index_or_all("changed", "From A to B, in the row of", words, default, "All the words", width=220)
+    ranked = serving.in_turn((a.key, b.key, "changed", word), lambda: analysis.changed_heads(a.run, b.run, word))
+    best = ranked.iloc[0]
+    turn = (
+        f"{prose.quoted(best['word'])} turns from {prose.quoted(best['before'])} toward {prose.quoted(best['after'])}"
+    )
+    prose.takeaway(
+        f"Head {name_of(best)} changes most: {turn}." if best["divergence"] > 1e-9 else "No head changes in this row."
+    )
+    _answer(
+        "Heads that change most",
+        b,
+        ranked,
+        ("divergence", "divergence"),
+        ["", "_b"],
+        word="Word",
+        before="From",
+        after="Toward",
+    )
+    return f"analysis.changed_heads(run_a, run_b, {word})"
+
+
+def which_are_alike(a: Panel, b: Panel) -> str:
+    prints = {name: _fingerprints(name) for name in (a.card.name, b.card.name)}
+    ranked = analysis.similar_heads(prints[a.card.name], *a.head, prints[b.card.name])
+    others = ranked.iloc[int(len(prints) == 1) :]
+    if others.empty:
+        prose.halt("This model has only one head. Give B another model.")
+    prose.takeaway(
+        f"Over the built-in sentences, A's head {a.head[0]}.{a.head[1]} is most like {name_of(others.iloc[0])} of "
+        f"{title_of(b.card.name)} ({others['similarity'].iloc[0]:.3f}, where 1 is the same). "
+        "Change B's model to search another."
+    )
+    _answer("Heads that are alike", b, others, ("similarity", "similarity"), ["_b"])
+    points = serving.remembered(("similarity map", *prints), lambda: analysis.similarity_map(*prints.values()))
+    by_model = {panel.card.name: panel for panel in (b, a)}
+    linked = pd.concat(
+        [
+            head_results.with_links(points[points["model"] == name], panel.card, panel.text)
+            for name, panel in by_model.items()
+        ]
+    )
+    shown = {(panel.card.name, *panel.head) for panel in (a, b)}
+    chosen = [row in shown for row in zip(linked["model"], linked["layer"], linked["head"], strict=True)]
+    prose.small("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it.")
+    head_results.scatter(
+        "Map of heads",
+        linked.assign(model=linked["model"].map(title_of)),
+        ("x", "first component"),
+        ("y", "second component"),
+        chosen,
+        named=10,
+        height=380,
+    )
+    show.offer("Map of heads", points)
+    return f"analysis.similar_heads(model_a, {a.head[0]}, {a.head[1]}, model_b).iloc[{int(len(prints) == 1)}:]"
+
+
+def word_in_context(a: Panel, b: Panel) -> str:
+    inputs, picture = st.columns([2, 3], gap="medium")
+    with inputs:
+        word = controls.text("word", "Word", "bank")
+        lines = controls.text(
+            "sentences", "Sentences, one on each line. The others are compared with the first.", _BANK, lines=5
+        )
+    sentences = [line.strip() for line in lines.splitlines() if line.strip()]
+    with picture, prose.errors_in(picture):
+        if len(sentences) > 8:
+            prose.halt(f"There are {len(sentences)} sentences, and the chart takes 8. Remove some.", is_error=True)
+        key = ("context", a.card.name, word, *sentences)
+        cosines = serving.with_model(key, a.card.name, lambda model: analysis.word_in_context(model, word, sentences))
+        last = cosines[cosines["depth"] == cosines["depth"].max()].sort_values("cosine")
+        far = last.iloc[0]
+        start = cosines[cosines["number"] == far["number"]]["cosine"].iloc[0]
+        prose.takeaway(
+            f"After the last layer, {prose.quoted(word)} is furthest from sentence 1 in sentence {far['number']}: "
+            f"a cosine of {far['cosine']:.2f}, from {start:.2f} at the embeddings."
+        )
+        named = cosines.assign(sentence=cosines["number"].astype(str) + ". " + cosines["sentence"])
+        drawing = curves.lines(named, ("depth", "layers passed"), ("cosine", "cosine with sentence 1"), "sentence")
+        show.chart("A word through the layers", drawing, "The word's cosine with its first use, after each layer")
+        show.offer("A word through the layers", cosines)
+    return f"analysis.word_in_context(model_a, {word!r}, {sentences!r})"
+
+
+def _fingerprints(name: str) -> Fingerprints:
+    return serving.with_model(("fingerprints", name), name, fingerprints)
+
+
+# Each draws its answer, and returns the expression that computes it.
+QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], str]]] = {
+    "change": ("Which heads change most?", which_change),
+    "link": ("Which link two words?", which_link),
+    "check": ("Does it hold on more sentences?", does_it_hold),
+    "alike": ("Which are like this one?", which_are_alike),
+    "context": ("A word in context", word_in_context),
+}

@@ -1,0 +1,87 @@
+"""The atlas's map of roles."""
+
+import numpy as np
+import streamlit as st
+
+from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
+from attention_core.figures.grid import GridFigure
+from attention_core.figures.scale import UNIT, Scale
+from attention_core.models.card import Card
+from attention_core.ui import prose
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, corpus_picker, head_results, show
+
+
+def roles(card: Card, picked: corpus_picker.Picked) -> str:
+    """Draws the roles, and returns the expression that computes them."""
+    with st.container(horizontal=True):
+        role = controls.menu("role", "Role", ROLES, "previous_token", resets=("layer", "head"), width=220)
+        other = controls.menu("against", "Plot it against", ROLES, "entropy", width=220)
+        seed = controls.seed(0, help="For the repeated random tokens behind the duplicate-token and induction scores.")
+
+    def preview(so_far: Roles) -> None:
+        best = so_far.table.nlargest(3, role)
+        prose.small(
+            "Strongest so far: "
+            + ", ".join(f"{row.layer}.{row.head} ({getattr(row, role):.2f})" for row in best.itertuples())
+        )
+
+    key = ("roles", card.name, picked.key, seed)
+    job = serving.remembered(key, lambda: RolesJob(card, picked.corpus, seed))
+    found = serving.run_job(key, job, card.name, "sentences", preview)
+    corpus_picker.list_skipped(job.skipped)
+    if found is not None:
+        if job.is_finished and picked.key == "english":  # never a visitor's own: badges are seen by everyone
+            serving.publish(("badges", card.name), found.table)
+        _draw_roles(card, found, role, other, job.measured)
+    return f"analysis.head_roles(model, {picked.source}, seed={seed})"
+
+
+def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int) -> None:
+    (layers, heads), scores = card.shape(), found.table[role].to_numpy()
+    if np.isnan(scores).all():
+        prose.halt(f"These sentences give no chance to measure “{ROLES[role]}”. Choose another role, or add sentences.")
+    best = divmod(int(np.nanargmax(scores)), heads)
+    head = (state.integer("layer", best[0], 0, layers - 1), state.integer("head", best[1], 0, heads - 1))
+    index = head[0] * heads + head[1]
+    basis = "repeated random tokens" if role in ("duplicate_token", "induction") else f"{sentences:,} sentences"
+    prose.takeaway(
+        f"Over {basis}, head {best[0]}.{best[1]} scores highest for {ROLES[role].lower()}: {np.nanmax(scores):.3f}."
+    )
+    strongest = found.examples(head, role)
+    text = strongest[0][0] if strongest else found.corpus.sentences[0].text
+    linked = head_results.with_links(found.table, card, text)
+
+    picture, points, detail = st.columns([5, 4, 4], gap="medium")
+    with picture:
+        scale = UNIT if role in SHARES else Scale.fitting("weights", scores)
+        figure = GridFigure.of_heads(
+            f"Map of {ROLES[role].lower()}",
+            (layers, heads),
+            values=scores,
+            value_title=ROLES[role],
+            scale=scale,
+            selected=index,
+        )
+        show.grid("map", figure, lambda index: state.update(layer=index // heads, head=index % heads))
+    with points:
+        head_results.scatter(
+            "Two roles", linked, (role, ROLES[role]), (other, ROLES[other]), head_results.is_among(linked, [head])
+        )
+    with detail:
+        spread = found.table[f"{role}_sd"].iloc[index]
+        prose.takeaway(f"Head {head[0]}.{head[1]}: {scores[index]:.3f} ± {spread:.3f} (standard deviation)")
+        for title, examples in (("Strongest", strongest), ("Weakest", found.examples(head, role, strongest=False))):
+            if examples:
+                prose.listing(
+                    title,
+                    [
+                        (f"{score:.2f}", sentence if len(sentence) < 140 else f"{sentence[:140]}…")
+                        for sentence, score in examples
+                    ],
+                )
+        head_results.open_button(card, text, head)
+    columns = {name: show.decimals(title) for name, title in ROLES.items()} | {
+        f"{role}_sd": show.decimals(f"± {ROLES[role]}")
+    }
+    head_results.table("Roles of every head", linked, columns, height=300)

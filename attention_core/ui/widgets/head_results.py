@@ -1,0 +1,91 @@
+"""Answers that name heads. Every one of them can be opened in Inspect heads."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from attention_core.analysis import maps
+from attention_core.figures.charts import heads as head_charts
+from attention_core.figures.grid import GridFigure
+from attention_core.models.card import Card, Head
+from attention_core.models.run import Run
+from attention_core.ui.visit import sitemap, state
+from attention_core.ui.widgets import show
+
+_THUMBNAILS = 12
+
+
+def with_links(table: pd.DataFrame, card: Card, text: str) -> pd.DataFrame:
+    """Adds `link`. A text too long for one is left behind."""
+    shared = _state(card, text)
+    start = sitemap.address("inspect_heads", shared) or sitemap.address("inspect_heads", {"model": card.name})
+    heads = zip(table["layer"], table["head"], strict=True)
+    return table.assign(link=[f"{start}&layer={layer}&head={head}" for layer, head in heads])
+
+
+def table(
+    title: str, linked: pd.DataFrame, columns: Mapping[str, Any], first: Mapping[str, Any] | None = None, **options: Any
+) -> None:
+    link = st.column_config.LinkColumn("Open", display_text="Inspect")
+    show.csv_table(
+        title, linked, {**(first or {}), "layer": "Layer", "head": "Head", **columns, "link": link}, **options
+    )
+
+
+def ranking(
+    title: str, ranked: pd.DataFrame, score: tuple[str, str], run: Run, on_pick: Callable[[Head], None]
+) -> None:
+    """The first few heads of a ranked table, as thumbnails. `score` is (column, title)."""
+    top = ranked.head(_THUMBNAILS)
+    heads = [(int(layer), int(head)) for layer, head in zip(top["layer"], top["head"], strict=True)]
+    figure = GridFigure(
+        title,
+        [f"Head {layer}.{head}" for layer, head in heads],
+        6,
+        maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]],
+        values=top[score[0]].to_numpy(),
+        value_title=score[1],
+        captions=[f"{layer}.{head}" for layer, head in heads],
+        hint="The best first. Click one to see it above.",
+        largest=104,
+    )
+    show.grid("ranking", figure, lambda index: on_pick(heads[index]), view="ranking")
+
+
+def scatter(
+    title: str, linked: pd.DataFrame, x: tuple[str, str], y: tuple[str, str], chosen: Sequence[bool], **options: Any
+) -> None:
+    drawing = head_charts.scatter(linked, x, y, chosen, **options)
+    show.chart(
+        title, drawing, f"{title}: a point for each head, {y[1]} against {x[1]}. The table has the same numbers."
+    )
+
+
+def name_of(row: pd.Series) -> str:
+    return f"{int(row['layer'])}.{int(row['head'])}"
+
+
+def is_among(table: pd.DataFrame, heads: Sequence[Head]) -> list[bool]:
+    return [head in heads for head in zip(table["layer"], table["head"], strict=True)]
+
+
+def open_button(card: Card, text: str, head: Head, key: str = "open") -> None:
+    label = f"Inspect head {head[0]}.{head[1]}"
+    st.button(
+        label,
+        on_click=open_head,
+        args=(card, text, head),
+        key=key,
+        type="tertiary",
+        icon=":material/grid_view:",
+    )
+
+
+def open_head(card: Card, text: str, head: Head) -> None:
+    state.go("inspect_heads", _state(card, text) | {"layer": head[0], "head": head[1]})
+
+
+def _state(card: Card, text: str) -> dict[str, object]:
+    return {"model": card.name, "sequence" if card.modality == "protein" else "text": text}

@@ -1,0 +1,70 @@
+"""Building a mask from its parts. The masks lab, the sparse kernel and the kernel swap share this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+import streamlit as st
+
+from attention_core import masks
+from attention_core.masks import Mask
+from attention_core.ui.widgets import controls, snippets
+
+PATTERNS = {"window": "Sliding window", "strided": "Strided", "global": "Global tokens"}
+LIMITS = {"causal": "Causal", "prefix": "Prefix", "padding": "Padding", "documents": "Packed documents"}
+
+
+@dataclass(frozen=True)
+class Picked:
+    mask: Mask | None
+    source: str  # the same as Python
+
+
+def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str, int] | None = None) -> Picked:
+    """A cell is allowed if any chosen pattern has it and every chosen limit permits it."""
+    defaults = {
+        "window": 2,
+        "stride": 2,
+        "globals": 1,
+        "prefix": n // 2,
+        "real": n - 1,
+        "document": (n + 1) // 2,
+        **(sizes or {}),
+    }
+    with st.container(horizontal=True, gap="medium"):
+        patterns = controls.pills(
+            "patterns", "Look at any of", PATTERNS, patterns, help="With none chosen, at everything."
+        )
+        limits = controls.pills("limits", "Within all of", LIMITS, limits)
+
+    def size(name: str, label: str, least: int = 1) -> int:
+        return controls.number(name, label, least, max(n, 4096), max(defaults[name], least), width=140)
+
+    def part(function: str, *arguments: Any, **options: Any) -> tuple[Mask, str]:
+        return getattr(masks, function)(*arguments, **options), snippets.call(
+            f"masks.{function}", *arguments, **options
+        )
+
+    def documents() -> tuple[Mask, str]:
+        length = size("document", "Document length")
+        return part("documents", [length] * -(-n // length))
+
+    parts = {
+        "window": lambda: part("window", size("window", "Window"), centered="causal" not in limits),
+        "strided": lambda: part("strided", size("stride", "Stride")),
+        "global": lambda: part("global_tokens", *range(min(size("globals", "First tokens"), n))),
+        "causal": lambda: part("causal"),
+        "prefix": lambda: part("prefix", size("prefix", "Prefix length", 0)),
+        "padding": lambda: part("padding", size("real", "Real tokens", 0)),
+        "documents": documents,
+    }
+    with st.container(horizontal=True):
+        wanted, required = ([parts[name]() for name in chosen] for chosen in (patterns, limits))
+    if wanted:
+        source = " | ".join(source for _, source in wanted)
+        required.insert(0, (reduce(or_, [mask for mask, _ in wanted]), f"({source})" if len(wanted) > 1 else source))
+    if not required:
+        return Picked(None, "None")
+    return Picked(reduce(and_, [mask for mask, _ in required]), " & ".join(source for _, source in required))

@@ -1,0 +1,129 @@
+"""The controls for each kind of input, and the run that they lead to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from attention_core.errors import TooLongAudioError, TooLongError
+from attention_core.models.card import Card
+from attention_core.models.catalogue import UBIQUITIN
+from attention_core.models.run import Run
+from attention_core.settings import MAX_GENERATED, SAMPLES
+from attention_core.ui import prose
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, model_picker, pins, snippets
+
+_STALE = (*pins.NAMES, "first")  # choices that were about the previous input
+
+
+@dataclass(frozen=True)
+class Input:
+    source: str | bytes
+    options: dict[str, Any] = field(default_factory=dict)  # for `Model.run`
+    path: str = ""  # what a script would open instead of the bytes
+
+
+def ask(card: Card) -> Input:
+    return _CONTROLS[card.modality](card)
+
+
+def run(name: str, given: Input, cut_name: str = "first") -> Run:
+    """Run the input, offering a way out if it is too long."""
+    if isinstance(given.source, str):
+        if not given.source.strip():
+            prose.halt("Type something above to see the model's attention.")
+        given.options["max_tokens"] = state.integer(cut_name, 0, 0, 10**6) or None
+    try:
+        found = serving.run(name, given.source, **given.options)
+    except TooLongError as problem:
+        st.error(prose.literal(str(problem)))
+        controls.action(
+            f"Use the first {problem.limit:,} tokens", {cut_name: problem.limit}, type="primary", key=cut_name
+        )
+        raise prose.Halt from problem
+    except TooLongAudioError as problem:
+        st.info(str(problem))
+        with st.container(horizontal=True):
+            for start in range(0, int(problem.seconds), problem.window)[:20]:
+                controls.action(f"{start} to {min(start + problem.window, problem.seconds):.0f} s", {"start": start})
+        raise prose.Halt from problem
+    if given.options.get("max_tokens"):
+        prose.small(f"Only the first {given.options['max_tokens']:,} tokens are used.")
+    return found
+
+
+def snippet(name: str, given: Input, result: str) -> str:
+    options = snippets.call(
+        "", **{option: value for option, value in given.options.items() if value or option == "start"}
+    )
+    source = ", ".join(filter(None, [given.path or repr(given.source), options[1:-1]]))
+    imports = "from importlib.resources import files\n" if given.path.startswith("files(") else ""
+    return snippets.script(
+        imports + snippets.MODEL_IMPORTS, snippets.load(name), f"run = model.run({source})", result=result
+    )
+
+
+def _text(card: Card) -> Input:
+    text = controls.text("text", "Text", model_picker.default_text(card.name), lines=2, resets=_STALE)
+    options: dict[str, Any] = {}
+    with st.popover("More", icon=":material/tune:"):
+        options["pair"] = controls.text("pair", "A second sentence", lines=2, resets=_STALE, width=380)
+        if card.task == "next_token":
+            options["generate"] = controls.slider("generate", "Tokens to generate", 0, MAX_GENERATED, 0, resets=_STALE)
+        if card.has_chat_template:
+            options["chat"] = controls.toggle("chat", "Use the chat template", resets=_STALE)
+    return Input(text, options)
+
+
+def _translation(card: Card) -> Input:
+    text = controls.text("text", "Source", model_picker.default_text(card.name), lines=2, resets=_STALE)
+    return Input(text, {"target": _target("Target")})
+
+
+def _target(label: str, **options: Any) -> str:
+    return controls.text(
+        "target", label, lines=2, resets=_STALE, placeholder="Leave empty and the model writes it", **options
+    )
+
+
+def _protein(card: Card) -> Input:
+    return Input(controls.text("sequence", "Sequence or FASTA", UBIQUITIN, lines=2, resets=_STALE))
+
+
+def _image(card: Card) -> Input:
+    return _file(
+        "image",
+        "Picture",
+        ["png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif"],
+        "billiards.jpg",
+    )
+
+
+def _speech(card: Card) -> Input:
+    stale = (*_STALE, "start", "target")
+    given = _file("audio", "Recording", ["wav", "flac", "ogg", "mp3", "opus"], "cat.flac", stale)
+    with st.popover("Record, or more", icon=":material/mic:"):
+        controls.recording("audio", "Record your own", stale)
+        start = controls.number("start", "Start at second", 0.0, 36000.0, 0.0, resets=pins.NAMES)
+        target = _target("Transcript", width=380)
+        if st.toggle("Listen"):
+            st.audio(given.source)
+    return Input(given.source, {"target": target, "start": start if state.is_chosen("start") else None}, given.path)
+
+
+def _file(slot: str, label: str, types: list[str], sample: str, resets: tuple[str, ...] = _STALE) -> Input:
+    upload = controls.upload(slot, f"{label} (a sample is shown until you choose one)", types, resets)
+    if upload:
+        return Input(upload.data, path=repr(upload.name))
+    return Input((SAMPLES / sample).read_bytes(), path=f'files("attention_core") / "samples" / "{sample}"')
+
+
+_CONTROLS: dict[str, Callable[[Card], Input]] = {
+    "text": _text,
+    "translation": _translation,
+    "protein": _protein,
+    "image": _image,
+    "speech": _speech,
+}

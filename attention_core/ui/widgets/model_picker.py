@@ -1,0 +1,98 @@
+"""Choosing a model and a head. The model pages share these."""
+
+from collections.abc import Collection, Sequence
+
+import streamlit as st
+
+from attention_core.models.card import Card, Head
+from attention_core.models.catalogue import CATALOGUE, title_of
+from attention_core.server import access
+from attention_core.ui import prose
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls
+
+MEAN = "mean"
+
+
+def pick_model(
+    default: str,
+    *,
+    name: str = "model",
+    label: str = "Model",
+    modalities: Collection[str] | None = None,
+    resets: Sequence[str] = (),
+    width: int | str = "stretch",
+) -> str:
+    """The model as chosen or typed. Pass it to `confirmed` before loading it."""
+    chosen = access.in_full(state.text(name, default))
+    offered = [
+        model
+        for model in access.offered()
+        if not modalities or model not in CATALOGUE or CATALOGUE[model].modality in modalities
+    ]
+    key = f"{state.current().name}.{name}"
+    st.session_state[key] = chosen
+
+    def store() -> None:
+        typed = st.session_state[key] or default
+        _asked_for().add(typed)
+        state.update(dict.fromkeys(resets) | {name: typed})
+
+    st.selectbox(
+        label,
+        list(dict.fromkeys([*offered, chosen])),
+        format_func=_describe,
+        key=key,
+        on_change=store,
+        accept_new_options=True,
+        help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
+        width=width,  # type: ignore[arg-type]
+    )
+    return chosen
+
+
+def confirmed(chosen: str) -> str:
+    """The model's canonical name. One that only a link asked for is not downloaded without a yes."""
+    name = access.canonical(chosen)
+    if name in access.offered() or chosen in _asked_for():
+        return name
+    st.warning(prose.literal(f"This link asks for {name}, which is not on this server's menu."))
+    st.button(
+        "Download and open it",
+        type="primary",
+        key=f"confirm.{chosen}",
+        on_click=_asked_for().add,
+        args=(chosen,),
+    )
+    raise prose.Halt
+
+
+def pick_head(
+    card: Card, default: Head, kind: str | None = None, suffix: str = "", offers_mean: bool = False
+) -> tuple[int, int | None]:
+    """Two small menus. The head is None for the mean of the layer."""
+    layers, heads = card.shape(kind)
+    layer_names = {str(layer): str(layer) for layer in range(layers)}
+    head_names = {str(head): str(head) for head in range(heads)} | ({MEAN: "mean"} if offers_mean else {})
+    layer = controls.menu(f"layer{suffix}", "Layer", layer_names, str(min(default[0], layers - 1)), width=80)
+    head = controls.menu(
+        f"head{suffix}", "Head", head_names, str(min(default[1], heads - 1)), width=92 if offers_mean else 80
+    )
+    return int(layer), None if head == MEAN else int(head)
+
+
+def default_head(name: str) -> Head:
+    return CATALOGUE[name].head if name in CATALOGUE else (0, 0)
+
+
+def default_text(name: str) -> str:
+    return CATALOGUE[name].text if name in CATALOGUE else next(iter(CATALOGUE.values())).text
+
+
+def _describe(name: str) -> str:
+    entry = CATALOGUE.get(name)
+    return f"{entry.title} · {entry.megabytes} MB · {entry.note}" if entry else title_of(name)
+
+
+def _asked_for() -> set[str]:
+    return st.session_state.setdefault("asked_for", set())
