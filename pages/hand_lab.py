@@ -70,6 +70,7 @@ with results, prose.errors_in(results):
         if is_angle and q.shape[1] == 2:
             drawing = geometry.angle(q, k, queries, keys, row, column)
             show.chart(
+                "angle",
                 "Queries and keys",
                 drawing,
                 "The queries and keys as arrows, with the chosen angle",
@@ -77,7 +78,9 @@ with results, prose.errors_in(results):
             )
         elif not is_angle and v.shape[1] == 2:
             drawing = geometry.hull(v, trace.output, trace.weights, queries, keys, row)
-            show.chart("Values and outputs", drawing, "Each output lies inside the hull of the values", "content")
+            show.chart(
+                "hull", "Values and outputs", drawing, "Each output lies inside the hull of the values", "content"
+            )
         else:
             prose.small("With two dimensions, the vectors are drawn here.")
 

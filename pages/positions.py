@@ -15,6 +15,7 @@ from attention_core.figures.table import Table
 from attention_core.text.maps import map_of_matrix
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show, snippets, stages
 
 ensure_frame(__file__)
@@ -59,14 +60,14 @@ elif topic == "sinusoids":
         f"and {likeness[0, -1]:.2f} for {n - 1} apart."
     )
     pictures = (
-        ("The patterns", waves, ("position", "dimension")),
-        ("Cosine between positions", likeness, ("position", "position")),
+        ("patterns", "The patterns", waves, ("position", "dimension")),
+        ("likeness", "Cosine between positions", likeness, ("position", "position")),
     )
-    for (title, values, axes), column in zip(pictures, st.columns(2), strict=True):
+    for (id, title, values, axes), column in zip(pictures, st.columns(2), strict=True):
         with column:
             show.head(
-                title,
                 HeadFigure(
+                    id,
                     title,
                     map_of_matrix(values),
                     Scale("signed", -1, 1),
@@ -93,7 +94,11 @@ elif topic == "rope":
     with arrows:
         drawing = geometry.angle(q[None], k[None], [f"q at {start}"], [f"k at {start + offset}"], 0, 0, reach=1.3)
         show.chart(
-            "One pair of dimensions, turned", drawing, "A query and a key, each turned by its position", "content"
+            "turned",
+            "One pair of dimensions, turned",
+            drawing,
+            "A query and a key, each turned by its position",
+            "content",
         )
     with curve:
         drawing = curves.lines(
@@ -104,8 +109,10 @@ elif topic == "rope":
             marker=offset,
             height=270,
         )
-        show.chart("Score against offset", drawing, "The score against the offset, for RoPE and for added sinusoids")
-    show.offer("Score against offset", scores)
+        show.chart(
+            "offsets", "Score against offset", drawing, "The score against the offset, for RoPE and for added sinusoids"
+        )
+    exports().add_table("offsets", "Score against offset", scores)
     result, function = f"order.score_by_offset({start})", positions.rope
 
 else:

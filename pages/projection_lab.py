@@ -82,7 +82,13 @@ with results, prose.errors_in(results):
     for role, points, column in zip(("query", "key", "value"), views, st.columns(3), strict=True):
         groups = ({"X": (example.x, tokens)} if is_flat else {}) | {role: (points, tokens)}
         with column:
-            show.chart(f"The {role} view", geometry.vectors(groups), f"Each token's {role} as an arrow", "content")
+            show.chart(
+                f"{role}_view",
+                f"The {role} view",
+                geometry.vectors(groups),
+                f"Each token's {role} as an arrow",
+                "content",
+            )
     if max(trace.q.shape[1], trace.v.shape[1]) > 2:
         prose.small("These vectors have more than two dimensions, so they are drawn on the plane that fits them best.")
 

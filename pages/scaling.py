@@ -44,6 +44,7 @@ prose.takeaway(
 heatmaps, numbers = st.columns([2, 1], gap="medium")
 with heatmaps:
     figure = GridFigure(
+        "heatmaps",
         "Weights with and without scaling",
         [f"dₖ = {width}, {row}" for row in draw for width in widths],
         len(widths),
@@ -57,11 +58,11 @@ with heatmaps:
         hint="Point at a square for its entropy.",
         largest=150,
     )
-    show.grid("heatmaps", figure, view="scaling-grid")
+    show.grid(figure, view="scaling-grid")
 with numbers:
     columns = {"d_k": "dₖ", "unscaled": show.decimals("Unscaled"), "scaled": show.decimals("Scaled")}
     st.caption("Mean row entropy of this one draw, in nats")
-    show.table("Entropy of one draw", table, columns)
+    show.table("entropy", "Entropy of one draw", table, columns)
 
 st.subheader("Over many draws", anchor=False)
 with controls.row():
@@ -78,13 +79,14 @@ for (measure, (title, log)), slot in zip(MEASURES.items(), slots, strict=False):
         drawing = curves.lines(
             rows, ("d_k", "dₖ"), ("mean", ""), "divisor", log=log, legend="divided by", ticks=widths, title=title
         )
-        show.chart(title, drawing, f"{title}, against dₖ, for three divisors")
+        show.chart(measure, title, drawing, f"{title}, against dₖ, for three divisors")
 with slots[4]:
     title = f"Scores at dₖ = {d_k}"
     drawing = curves.histogram(scaling.histogram(d_k, trials=trials, **options), title)
-    show.chart("Histogram of scores", drawing, f"{title}, with and without scaling")
+    show.chart("histogram", "Histogram of scores", drawing, f"{title}, with and without scaling")
 with slots[5]:
     show.csv_table(
+        "sweep",
         "The sweep",
         sweep,
         {"d_k": "dₖ", "divisor": "÷", "measure": "Measure", "mean": show.decimals("Mean")},

@@ -10,6 +10,7 @@ from attention_core.figures.table import Table
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show, snippets
 
 ensure_frame(__file__)
@@ -67,8 +68,8 @@ if topic == "watch":
                 marker=steps[at],
                 height=85,
             )
-            show.chart(title.capitalize(), drawing, f"The {title} at each training step")
-    show.offer("Learning curves", history.curves)
+            show.chart(column, title.capitalize(), drawing, f"The {title} at each training step")
+    exports().add_table("curves", "Learning curves", history.curves)
     result = f"training.train(training.{trial!r}).curves"
 else:
     is_scaling = topic == "scaling"
@@ -97,9 +98,9 @@ else:
                     height=280,
                     **axis,
                 )
-                show.chart(title.capitalize(), drawing, f"The {title} of each entrant against the {along[1]}")
+                show.chart(column, title.capitalize(), drawing, f"The {title} of each entrant against the {along[1]}")
         prose.small("Lines are means over the seeds, and bands run from the worst seed to the best.")
-        show.offer("Every run", results)
+        exports().add_table("runs", "Every run", results)
     result = f"{snippets.call(f'training.{contest.__name__}', **options)}.finish()"
 
 prose.in_depth("training", "What is being trained?")

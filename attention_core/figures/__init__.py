@@ -24,7 +24,7 @@ def save(shown: HeadMap, path: str | Path, *, title: str = "", style: str = "hea
     if row is not None and row not in range(len(shown.values)):
         raise InputError(f"There is no row {row}. They run from 0 to {len(shown.values) - 1}.")
     scale = Scale.fitting("signed" if (shown.values < 0).any() else "weights", shown.values)
-    drawing = styles[style](HeadFigure(title, shown, scale, pinned=None if row is None else (row, None)))
+    drawing = styles[style](HeadFigure("head", title, shown, scale, pinned=None if row is None else (row, None)))
     if file_format not in files.legible_formats(drawing):
         raise InputError("This machine has no font for some of the labels. Install one, or save as .svg.")
     path.write_bytes(files.render(drawing, file_format))

@@ -17,6 +17,7 @@ from attention_core.figures.scale import UNIT, Scale
 class GridFigure:
     """Many small pictures or values in rows. As a rule one for each head, in layer order."""
 
+    id: str
     title: str
     names: Sequence[str]
     per_row: int
@@ -40,7 +41,7 @@ class GridFigure:
     feeds: str = ""  # the `link` of a head view that can show a thumbnail as it is, with no wait for the server
 
     @classmethod
-    def of_heads(cls, title: str, shape: tuple[int, int], **options: Any) -> GridFigure:
+    def of_heads(cls, id: str, title: str, shape: tuple[int, int], **options: Any) -> GridFigure:
         """A row for each layer; or, given an `order`, the heads in that order with their names beneath."""
         layers, heads = shape
         numbers = head_names(shape)
@@ -49,7 +50,7 @@ class GridFigure:
             options["column_labels"] = [str(head) for head in range(heads)]
         else:
             options["captions"] = numbers
-        return cls(title, [f"Head {each}" for each in numbers], heads, **options)
+        return cls(id, title, [f"Head {each}" for each in numbers], heads, **options)
 
     @property
     def slots(self) -> list[int]:

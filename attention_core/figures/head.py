@@ -17,6 +17,7 @@ from attention_core.text.picture import Picture
 class HeadFigure:
     """One large matrix: a heatmap, with the sentence above it and lines or a picture beside it."""
 
+    id: str
     title: str
     map: HeadMap
     scale: Scale

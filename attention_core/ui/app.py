@@ -10,9 +10,8 @@ from attention_core.errors import BusyError, InputError
 from attention_core.ui import prose
 from attention_core.ui.screens.home.welcome import home
 from attention_core.ui.shell import toolbar, tour
-from attention_core.ui.visit import state
+from attention_core.ui.visit import exports, state
 from attention_core.ui.visit.sitemap import LABS, MODELS, PAGES
-from attention_core.ui.widgets import show
 from attention_core.views import assets
 
 _thread = threading.local()  # each run of a script has a thread to itself
@@ -51,7 +50,7 @@ def _page(name: str) -> st.Page:
     return st.Page(entry.script, title=entry.title, icon=f":material/{entry.icon}:", url_path=name)
 
 
-@show.collecting_exports()
+@exports.collecting()
 def _frame(name: str, body: Callable[[], object]) -> None:
     entry = PAGES.get(name)
     follows_model = entry is not None and entry.section == MODELS

@@ -3,19 +3,19 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from attention_core.settings import APP_ROOT
-from attention_core.ui.widgets import show
+from attention_core.ui.visit import exports
 
 
 @pytest.fixture
 def visit(monkeypatch):
     """Open a page by its link, as the first request to a fresh server does. Its exports go in the session."""
-    make_exports = show.Exports
+    make_exports = exports.Exports
 
     def kept_exports():
         st.session_state["exports"] = make_exports()
         return st.session_state["exports"]
 
-    monkeypatch.setattr(show, "Exports", kept_exports)
+    monkeypatch.setattr(exports, "Exports", kept_exports)
 
     def open_page(page, values=(), **session):
         app = AppTest.from_file(APP_ROOT / (f"pages/{page}.py" if page else "streamlit_app.py"), default_timeout=120)

@@ -63,10 +63,10 @@ def numbers(value):
 def is_shown(result, exports):
     if isinstance(result, pd.DataFrame):
         columns = list(result.select_dtypes("number"))
-        shown = [make() for make in exports.tables.values()]
+        shown = [offer.make() for offer in exports.tables.values()]
         candidates = [numbers(table.sort_index()[columns]) for table in shown if set(columns) <= set(table)]
     else:
-        candidates = [np.nan_to_num(array) for array in exports.arrays.values()]
+        candidates = [np.nan_to_num(offer.make()) for offer in exports.arrays.values()]
     wanted = numbers(result)
     return any(
         each.shape == wanted.shape and np.allclose(each, wanted, atol=1e-4, equal_nan=True) for each in candidates
@@ -90,12 +90,12 @@ def test_view(visit, load, monkeypatch, page, values):
     assert is_shown(namespace["result"], reopened.session_state["exports"])
 
     assert exports.figures
-    for title, make in exports.figures.items():
-        drawn = ElementTree.fromstring(files.render(make(), "svg"))
-        assert drawn.findall(".//{*}text"), f"{title} has no labels"
-    frames = {title: make() for title, make in exports.tables.items()}
-    assert all(len(pd.read_csv(io.BytesIO(tables.to_csv(frame)))) == len(frame) for frame in frames.values())
-    assert set(exports.arrays) <= set(np.load(io.BytesIO(tables.to_npz(frames, exports.arrays))))
+    for id, offer in exports.figures.items():
+        drawn = ElementTree.fromstring(files.render(offer.make(), "svg"))
+        assert drawn.findall(".//{*}text"), f"{id} has no labels"
+    frames = [offer.make() for offer in exports.tables.values()]
+    assert all(len(pd.read_csv(io.BytesIO(tables.to_csv(frame)))) == len(frame) for frame in frames)
+    assert {offer.title for offer in exports.arrays.values()} <= set(np.load(io.BytesIO(exports.to_npz())))
 
 
 def test_the_race_snippet_runs_the_same_race(visit):

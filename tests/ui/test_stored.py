@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from attention_core.io import links
-from attention_core.io.experiments import read_experiment
-from attention_core.ui import state
+from attention_core.io.saved_state import read_saved_state
+from attention_core.ui.visit import state
 from tests.released import STORED, close_to, fingerprint, read_json
 
 
@@ -35,16 +35,15 @@ SAMPLES = [
 def opened(visit, folder, source):
     """The app after opening a link or a file, and the values that it held."""
     if source.endswith(".json"):
-        saved = read_experiment((folder / source).read_bytes())
+        saved = read_saved_state((folder / source).read_bytes())
         return visit(saved.page, visit=state._Visit(incoming=saved)), saved.values
     query = dict(parse_qsl(urlsplit(source).query, keep_blank_values=True))
     return visit(page_of(folder, source), query), links.from_query(query).values
 
 
-def numbers_of(exports, name, ids):
+def numbers_of(exports, name):
     figure, _, column = name.partition("/")
-    found = {ids.get(title): each for title, each in (exports.tables if column else exports.arrays).items()}[figure]
-    return found().sort_index()[column] if column else found
+    return exports.tables[figure].make().sort_index()[column] if column else exports.arrays[figure].make()
 
 
 @pytest.mark.parametrize(("folder", "source", "stored"), SAMPLES)
@@ -52,6 +51,5 @@ def test_a_stored_link_or_file_opens_whole(visit, folder, source, stored):
     app, values = opened(visit, folder, source)
     assert stored and not app.error and not app.warning
     assert values.items() <= app.session_state["visit"].current.shown.items()
-    ids = read_json(folder / "titles.json")[page_of(folder, source)]
     for name, numbers in stored.items():
-        assert fingerprint(numbers_of(app.session_state["exports"], name, ids)) == close_to(numbers), name
+        assert fingerprint(numbers_of(app.session_state["exports"], name)) == close_to(numbers), name

@@ -1,17 +1,16 @@
 """Share and Export. They are placed with the heading, and filled once the page has said what it shows."""
 
 import html
-from collections.abc import Callable
-from functools import partial
 
 import streamlit as st
 
 from attention_core.errors import InputError
-from attention_core.io import links, tables
+from attention_core.io import links
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
 from attention_core.ui import prose
+from attention_core.ui.shell.export_menu import download, export_menu
 from attention_core.ui.visit import sitemap, state
-from attention_core.ui.widgets import show
+from attention_core.ui.visit.exports import exports
 
 
 class Toolbar:
@@ -26,7 +25,7 @@ class Toolbar:
                 _share(state.snapshot(is_complete))
         if self._export.open:
             with self._export, st.container(width=440):
-                _export(show.exports(), state.current().name or "home")
+                export_menu(exports(), state.current().name or "home")
 
 
 def _share(saved: SavedState) -> None:
@@ -42,7 +41,7 @@ def _share(saved: SavedState) -> None:
         why = "includes an upload" if saved.uploads else "is too large for a link"
         st.info(f"What is on screen {why}. Save it as a file, which opens here again.")
     name = f"attention-lab-{saved.page or 'home'}.json"
-    _download("Save as an experiment file", name, lambda: write_saved_state(saved))
+    download("Save as an experiment file", name, lambda: write_saved_state(saved))
 
     def open_file() -> None:
         file = st.session_state["experiment_file"]
@@ -62,44 +61,3 @@ def _share(saved: SavedState) -> None:
     file = st.file_uploader("Open an experiment file", ["json"], key="experiment_file", on_change=open_file)
     if file and st.session_state.get("experiment_problem"):
         st.error(prose.literal(st.session_state["experiment_problem"]))
-
-
-def _export(exports: show.Exports, page: str) -> None:
-    from attention_core.figures.charts import files
-
-    if not (exports.figures or exports.tables):
-        st.caption("There is nothing to export until the page shows a result.")
-    if exports.figures:
-        title = st.selectbox("Figure", list(exports.figures))
-        drawing = exports.figures[title]()
-        formats = files.legible_formats(drawing)
-        with st.container(horizontal=True):
-            for file_format in formats:
-                _download(
-                    file_format.upper(),
-                    f"{show.slug(title)}.{file_format}",
-                    partial(files.render, drawing, file_format),
-                )
-        if formats != files.FORMATS:
-            st.caption(
-                "This server has no font for some of these labels, so PDF and PNG would show boxes. "
-                "SVG keeps them as text, which your own fonts draw."
-            )
-    if exports.tables:
-        name = st.selectbox("Numbers", list(exports.tables))
-
-        def everything() -> bytes:
-            return tables.to_npz(
-                {name: make() for name, make in exports.tables.items() if name not in exports.arrays},
-                exports.arrays,
-            )
-
-        with st.container(horizontal=True):
-            _download("CSV", f"{show.slug(name)}.csv", lambda: tables.to_csv(exports.tables[name]()))
-            _download("All the numbers as NPZ", f"{page}.npz", everything)
-    for label, (file_name, content) in exports.files.items():
-        _download(label, file_name, content)
-
-
-def _download(label: str, file_name: str, content: Callable[[], bytes]) -> None:
-    st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:")

@@ -82,10 +82,6 @@ def publish(key: Hashable, value: object) -> None:
     _results.put(key, value, size_of(value))
 
 
-def known(key: Hashable) -> Any | None:
-    return _results.get(key)
-
-
 def run_job(
     key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None = None
 ) -> T | None:

@@ -83,4 +83,4 @@ def list_skipped(skipped: Sequence[Skipped]) -> None:
             rows = pd.DataFrame(
                 sorted((each.line, each.reason, each.text) for each in skipped), columns=["line", "reason", "text"]
             )
-            show.csv_table("Skipped", rows, {"line": "Line", "reason": "Why", "text": "Text"})
+            show.csv_table("skipped", "Skipped", rows, {"line": "Line", "reason": "Why", "text": "Text"})

@@ -26,11 +26,16 @@ def with_links(table: pd.DataFrame, card: Card, text: str) -> pd.DataFrame:
 
 
 def table(
-    title: str, linked: pd.DataFrame, columns: Mapping[str, Any], first: Mapping[str, Any] | None = None, **options: Any
+    id: str,
+    title: str,
+    linked: pd.DataFrame,
+    columns: Mapping[str, Any],
+    first: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> None:
     link = st.column_config.LinkColumn("Open", display_text="Inspect")
     show.csv_table(
-        title, linked, {**(first or {}), "layer": "Layer", "head": "Head", **columns, "link": link}, **options
+        id, title, linked, {**(first or {}), "layer": "Layer", "head": "Head", **columns, "link": link}, **options
     )
 
 
@@ -41,6 +46,7 @@ def ranking(
     top = ranked.head(_THUMBNAILS)
     heads = [(int(layer), int(head)) for layer, head in zip(top["layer"], top["head"], strict=True)]
     figure = GridFigure(
+        "ranking",
         title,
         [f"Head {layer}.{head}" for layer, head in heads],
         6,
@@ -51,15 +57,21 @@ def ranking(
         hint="The best first. Click one to see it above.",
         largest=104,
     )
-    show.grid("ranking", figure, lambda index: on_pick(heads[index]), view="ranking")
+    show.grid(figure, lambda index: on_pick(heads[index]), view="ranking")
 
 
 def scatter(
-    title: str, linked: pd.DataFrame, x: tuple[str, str], y: tuple[str, str], chosen: Sequence[bool], **options: Any
+    id: str,
+    title: str,
+    linked: pd.DataFrame,
+    x: tuple[str, str],
+    y: tuple[str, str],
+    chosen: Sequence[bool],
+    **options: Any,
 ) -> None:
     drawing = head_charts.scatter(linked, x, y, chosen, **options)
     show.chart(
-        title, drawing, f"{title}: a point for each head, {y[1]} against {x[1]}. The table has the same numbers."
+        id, title, drawing, f"{title}: a point for each head, {y[1]} against {x[1]}. The table has the same numbers."
     )
 
 

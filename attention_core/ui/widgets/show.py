@@ -5,21 +5,18 @@ from __future__ import annotations
 import inspect
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import streamlit as st
 
 from attention_core.figures.grid import GridFigure
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.table import Table
-from attention_core.io.tables import matrix_frame, to_csv
+from attention_core.io.tables import to_csv
 from attention_core.ui.visit import state
+from attention_core.ui.visit.exports import Offer, exports
 from attention_core.views import assets
 
 if TYPE_CHECKING:
@@ -28,90 +25,58 @@ if TYPE_CHECKING:
 OnEvent = Callable[[dict[str, Any]], None]
 
 
-@dataclass
-class Exports:
-    """Each entry is built only when it is asked for."""
-
-    figures: dict[str, Callable[[], Any]] = field(default_factory=dict)  # Altair charts
-    tables: dict[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
-    arrays: dict[str, np.ndarray] = field(default_factory=dict)
-    files: dict[str, tuple[str, Callable[[], bytes]]] = field(default_factory=dict)  # label: file name, content
-
-    def add_matrix(self, title: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
-        self.arrays[title] = values
-        self.tables[title] = partial(matrix_frame, values, rows, columns)
-
-
-# Not in the session: an entry may hold a whole run, which an idle visitor must not keep in memory.
-_exports: ContextVar[Exports] = ContextVar("exports")
-
-
-@contextmanager
-def collecting_exports() -> Iterator[None]:
-    token = _exports.set(Exports())
-    try:
-        yield
-    finally:
-        _exports.reset(token)
-
-
-def exports() -> Exports:
-    return _exports.get()
-
-
 def matrices(key: str, tables: Sequence[Table], on_select: Callable[[str, int, int], None] | None = None) -> None:
     for table in tables:
-        exports().figures[table.title] = partial(_still, "table_chart", table)
-        exports().add_matrix(table.title, table.values, table.rows, table.column_labels)
+        exports().figures[table.id] = Offer(table.title, partial(_still, "table_chart", table))
+        exports().add_matrix(table.id, table.title, table.values, table.rows, table.column_labels)
     data = [table.data() for table in tables]
     handler: OnEvent | None = on_select and (lambda event: on_select(event["table"], event["row"], event["column"]))
     mount("matrices", key, {"tables": data, "selectable": bool(on_select), "shows": digest(data)}, handler)
 
 
-def head(key: str, figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None) -> None:
+def head(figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None) -> None:
     title, shown = figure.title, figure.map
-    exports().figures[f"{title}: heatmap"] = partial(_still, "head_chart", figure)
+    exports().figures[f"{figure.id}.head"] = Offer(f"{title}: heatmap", partial(_still, "head_chart", figure))
     if figure.picture is not None:
-        exports().figures[f"{title}: over the input"] = partial(_still, "picture_chart", figure)
+        exports().figures[f"{figure.id}.picture"] = Offer(
+            f"{title}: over the input", partial(_still, "picture_chart", figure)
+        )
     elif figure.scale.scheme == "weights" and figure.sentence:
-        exports().figures[f"{title}: lines"] = partial(_still, "lines_chart", figure)
-        exports().figures[f"{title}: shaded sentence"] = partial(_still, "sentence_chart", figure)
-    exports().add_matrix(title, shown.values, shown.rows.labels, shown.columns.labels)
-    mount("head", key, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])))
+        exports().figures[f"{figure.id}.lines"] = Offer(f"{title}: lines", partial(_still, "lines_chart", figure))
+        exports().figures[f"{figure.id}.sentence"] = Offer(
+            f"{title}: shaded sentence", partial(_still, "sentence_chart", figure)
+        )
+    exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
+    mount("head", figure.id, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])))
 
 
-def grid(key: str, figure: GridFigure, on_select: Callable[[int], None] | None = None, view: str = "head-grid") -> None:
-    exports().figures[figure.title] = partial(_still, "grid_chart", figure)
+def grid(figure: GridFigure, on_select: Callable[[int], None] | None = None, view: str = "head-grid") -> None:
+    exports().figures[figure.id] = Offer(figure.title, partial(_still, "grid_chart", figure))
     if figure.values is not None:
-        exports().arrays[figure.title] = figure.values
+        exports().add_array(figure.id, figure.title, figure.values)
     data = figure.data() | {"view": view, "selectable": bool(on_select)}
-    mount("grid", key, data, on_select and (lambda event: on_select(int(event["index"]))))
+    mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))))
 
 
-def chart(title: str, drawing: Any, description: str, width: Any = "stretch") -> None:
+def chart(id: str, title: str, drawing: Any, description: str, width: Any = "stretch") -> None:
     """An Altair chart. `description` is what a screen reader says in its place."""
     from attention_core.figures.charts.base import to_spec
 
-    exports().figures[title] = lambda: drawing
-    st.vega_lite_chart(spec=to_spec(drawing), width=width, alt=description, key=f"{state.current().name}.chart.{title}")
+    exports().figures[id] = Offer(title, lambda: drawing)
+    st.vega_lite_chart(spec=to_spec(drawing), width=width, alt=description, key=f"{state.current().name}.chart.{id}")
 
 
-def table(title: str, frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
+def table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
     """A sortable table. `columns` gives the heading or the column_config of each column to show."""
-    exports().tables[title] = lambda: frame.drop(columns="link", errors="ignore")
+    exports().tables[id] = Offer(title, lambda: frame.drop(columns="link", errors="ignore"))
     order = columns and list(columns)
     st.dataframe(frame, hide_index=True, column_config=columns, column_order=order, alt=title, **options)
 
 
-def offer(title: str, frame: pd.DataFrame) -> None:
-    """A table for Export alone: the numbers behind a chart."""
-    exports().tables[title] = lambda: frame
-
-
-def csv_table(title: str, frame: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
+def csv_table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
     """A table with its own download. The grid's built-in one does not guard against formulas."""
-    table(title, frame, columns, **options)
-    content = exports().tables[title]
+    table(id, title, frame, columns, **options)
+    content = exports().tables[id].make
     name = f"{slug(title)}.csv"
     st.download_button("CSV", lambda: to_csv(content()), name, key=name, on_click="ignore", icon=":material/download:")
 

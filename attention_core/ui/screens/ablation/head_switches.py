@@ -90,15 +90,15 @@ def _draw_effects(
         if is_patch:
             off: list[Head] = []
             figure = GridFigure.of_heads(
-                "Effect of each head", card.shape(), hint="Click a head to inspect it.", **options
+                "effect_map", "Effect of each head", card.shape(), hint="Click a head to inspect it.", **options
             )
             show.grid(
-                "effects",
                 figure,
                 lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])),
             )
         else:
             off = pick_heads(
+                "effect_map",
                 "off",
                 card,
                 _first_off(subject),
@@ -111,7 +111,13 @@ def _draw_effects(
     with points:
         x = ("weight", f"weight on {tokens.labels[word]}")
         head_results.scatter(
-            "Weight against effect", linked, x, ("effect", "effect"), head_results.is_among(linked, off), height=240
+            "weight_against_effect",
+            "Weight against effect",
+            linked,
+            x,
+            ("effect", "effect"),
+            head_results.is_among(linked, off),
+            height=240,
         )
     with outcome:
         before, after = before_and_after(subject, [Ablate(off, mode)] if off else [])
@@ -124,6 +130,7 @@ def _draw_effects(
         prose.takeaway(_reading(effects.dropna(), tokens.labels[word], f"the {score} ({job.before:.3f})", is_patch))
     ranked = linked.sort_values("effect", key=np.abs, ascending=False)
     head_results.table(
+        "effects",
         "Effects",
         ranked,
         {"effect": show.decimals("Effect"), "after": show.decimals("Score after"), "weight": show.decimals("Weight")},

@@ -76,6 +76,7 @@ def _pick_scope(subject: Subject) -> list[Head] | None:
     if controls.segments("scope", "In", {"all": "Every head", "some": "Heads that I choose"}, "all") == "all":
         return None
     return pick_heads(
+        "scope",
         "heads",
         subject.card,
         [],

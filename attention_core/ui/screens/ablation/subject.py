@@ -16,6 +16,7 @@ from attention_core.models.catalogue import DRINK, GPT2
 from attention_core.models.hooks.interventions import Intervention
 from attention_core.models.run import Run
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import model_picker, show
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def example_text(card: Card) -> str:
     return DRINK if card.task == "next_token" else model_picker.default_text(card.name)
 
 
-def pick_heads(name: str, card: Card, default: list[str], title: str, hint: str, **options: Any) -> list[Head]:
+def pick_heads(id: str, name: str, card: Card, default: list[str], title: str, hint: str, **options: Any) -> list[Head]:
     names = head_names(card.shape())
     chosen = state.several(name, names, default, "heads of this model, such as 0.1,2.3")
 
@@ -70,7 +71,7 @@ def pick_heads(name: str, card: Card, default: list[str], title: str, hint: str,
         state.update({name: ",".join(each for each in names if (each in chosen) != (each == names[index]))})
 
     indices = [names.index(each) for each in chosen]
-    show.grid(name, GridFigure.of_heads(title, card.shape(), off=indices, hint=hint, **options), toggle)
+    show.grid(GridFigure.of_heads(id, title, card.shape(), off=indices, hint=hint, **options), toggle)
     return [divmod(index, card.shape()[1]) for index in indices]
 
 
@@ -96,5 +97,5 @@ def before_and_after(subject: Subject, changes: Sequence[Intervention]) -> tuple
             )
         ],
     )
-    show.exports().arrays["Logits after"] = after.logits
+    exports().add_array("logits", "Logits after", after.logits)
     return before, after

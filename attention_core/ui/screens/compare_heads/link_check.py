@@ -9,6 +9,7 @@ from attention_core.settings import SAMPLES
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
 _MOST_LINES = 200
@@ -35,9 +36,9 @@ def does_it_hold(a: Panel, b: Panel) -> str:
         with picture:
             options = {"values": by_head.mean().to_numpy(), "value_title": "share found", "scale": UNIT}
             figure = GridFigure.of_heads(
-                "Share of keys found", a.card.shape(), selected=a.head[0] * heads + a.head[1], **options
+                "check", "Share of keys found", a.card.shape(), selected=a.head[0] * heads + a.head[1], **options
             )
-            show.grid("check", figure, lambda index: state.update(layer=index // heads, head=index % heads))
+            show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
         with inputs:
             own = found[(found["layer"] == a.head[0]) & (found["head"] == a.head[1])]
             columns = {
@@ -46,6 +47,6 @@ def does_it_hold(a: Panel, b: Panel) -> str:
                 "looks_at": "Looks at",
                 "sentence": "Sentence",
             }
-            show.csv_table("This head on each sentence", own, columns, height=220)
-        show.offer("Every head on each sentence", found)
+            show.csv_table("check_one", "This head on each sentence", own, columns, height=220)
+        exports().add_table("check_all", "Every head on each sentence", found)
     return f"analysis.check_link(model_a, {lines!r})"

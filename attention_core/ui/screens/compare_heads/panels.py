@@ -102,7 +102,9 @@ def draw_maps(panels: Sequence[Panel], comparison: Comparison, view: View, slots
         with slot:
             title = f"{panel.letter}, {view.title(*panel.head)}"
             gap = f"masked, or no partner ({NO_PARTNER})" if has_gaps else "masked"
-            show.head(panel.letter, HeadFigure(title, shown, scale, view.noun, gap_name=gap, **shared), pin)
+            show.head(
+                HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap, **shared), pin
+            )
             if view.hide_special:
                 prose.small(f"Hidden tokens hold {shown.hidden_share:.1%} of these rows.")
             head_results.open_button(panel.card, panel.text, panel.head, f"open.{panel.letter}")
@@ -113,7 +115,7 @@ def draw_maps(panels: Sequence[Panel], comparison: Comparison, view: View, slots
             prose.takeaway(_reading(comparison, other, default if row < 0 else row, view.noun))
         signed = Scale.fitting("signed", difference.values)
         show.head(
-            "difference", HeadFigure("Difference", difference, signed, name, gap_name="no partner", **shared), pin
+            HeadFigure("difference", "Difference", difference, signed, name, gap_name="no partner", **shared), pin
         )
     note = "Jensen-Shannon, in nats: 0 is the same, 0.693 shares nothing"
     strip = Table(

@@ -16,6 +16,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.link_check import does_it_hold
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, head_results, show
 from attention_core.ui.widgets.head_results import name_of
 from attention_core.ui.widgets.model_picker import default_head
@@ -50,7 +51,9 @@ def _answer(
         head_results.ranking(title, ranked, score, panel.run, pick)
     with numbers:
         linked = head_results.with_links(ranked, panel.card, panel.text)
-        head_results.table(title, linked, {score[0]: show.decimals(score[1].capitalize()), **columns}, height=250)
+        head_results.table(
+            "ranked", title, linked, {score[0]: show.decimals(score[1].capitalize()), **columns}, height=250
+        )
 
 
 def which_link(a: Panel, b: Panel) -> str:
@@ -131,6 +134,7 @@ def which_are_alike(a: Panel, b: Panel) -> str:
     chosen = [row in shown for row in zip(linked["model"], linked["layer"], linked["head"], strict=True)]
     prose.small("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it.")
     head_results.scatter(
+        "similarity_map",
         "Map of heads",
         linked.assign(model=linked["model"].map(title_of)),
         ("x", "first component"),
@@ -139,7 +143,7 @@ def which_are_alike(a: Panel, b: Panel) -> str:
         named=10,
         height=380,
     )
-    show.offer("Map of heads", points)
+    exports().add_table("similarity_map", "Map of heads", points)
     return f"analysis.similar_heads(model_a, {a.head[0]}, {a.head[1]}, model_b).iloc[{int(len(prints) == 1)}:]"
 
 
@@ -165,8 +169,10 @@ def word_in_context(a: Panel, b: Panel) -> str:
         )
         named = cosines.assign(sentence=cosines["number"].astype(str) + ". " + cosines["sentence"])
         drawing = curves.lines(named, ("depth", "layers passed"), ("cosine", "cosine with sentence 1"), "sentence")
-        show.chart("A word through the layers", drawing, "The word's cosine with its first use, after each layer")
-        show.offer("A word through the layers", cosines)
+        show.chart(
+            "context", "A word through the layers", drawing, "The word's cosine with its first use, after each layer"
+        )
+        exports().add_table("context", "A word through the layers", cosines)
     return f"analysis.word_in_context(model_a, {word!r}, {sentences!r})"
 
 

@@ -9,6 +9,7 @@ from attention_core.experiments.race_runner import WIDTH, WINDOW
 from attention_core.figures.charts import curves
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show, snippets
 
 _IMPORTS = "from attention_core.experiments import cost, race"
@@ -68,11 +69,12 @@ def cost() -> None:
             height=280,
         )
         show.chart(
+            "memory",
             "Memory against length",
             drawing,
             "The matrices grow with the square of the length, the cache with the length",
         )
-    show.offer("Cost by length", table)
+    exports().add_table("cost", "Cost by length", table)
     show.code(lambda: snippets.script(_IMPORTS, result=snippets.call("cost.by_length", _LENGTHS, **model)), costs.cost)
 
 
@@ -106,7 +108,7 @@ def run_race() -> None:
             drawing = curves.lines(
                 rows, ("length", "tokens"), (column, title), "kernel", log="xy", ticks=race.LENGTHS[::2], height=240
             )
-            show.chart(title.capitalize(), drawing, f"{title} against length, for each kernel")
+            show.chart(column, title.capitalize(), drawing, f"{title} against length, for each kernel")
     if results["predicted"].any():
         prose.small(
             "The dashed line is predicted, not run: at those lengths the naive form would not fit the memory budget."
@@ -119,5 +121,5 @@ def run_race() -> None:
         "error": st.column_config.NumberColumn("Error", format="%.1e"),
         "predicted": "Predicted",
     }
-    show.csv_table("The race", results, columns, height=220)
+    show.csv_table("race", "The race", results, columns, height=220)
     show.code(lambda: snippets.script(_IMPORTS, result=f"{snippets.call('race.Race', longest, **options)}.finish()"))

@@ -14,6 +14,7 @@ from attention_core.kernels.online_softmax import OnlineSoftmax
 from attention_core.text.maps import map_of_trace
 from attention_core.ui import prose
 from attention_core.ui.visit import state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, mask_picker, show, snippets, stages
 
 _IMPORTS = "from attention_core import kernels, masks\nfrom attention_core.experiments import kernel_demos"
@@ -71,7 +72,7 @@ def flash() -> None:
         )
         output = kernels.flash(q, k, v, mask, tile=tile)
         prose.small(f"After the last step, it differs from plain attention by at most {_gap(output, exact)}.")
-    show.exports().arrays["Output"] = output
+    exports().add_array("output", "Output", output)
     prose.lesson("efficient_attention", "flash")
     result = f"kernels.flash(q, k, v, {'masks.causal()' if is_causal else None}, tile={tile})"
     show.code(
@@ -102,8 +103,8 @@ def sparse() -> None:
     with picture:
         shown = map_of_trace(exact, [str(i) for i in range(n)])
         show.head(
-            "weights",
             HeadFigure(
+                "sparse",
                 "Sparse weights",
                 shown,
                 Scale.fitting("weights", shown.values, log=True),
@@ -112,7 +113,7 @@ def sparse() -> None:
                 height=470,
             ),
         )
-    show.exports().arrays["Output"] = output
+    exports().add_array("output", "Output", output)
     show.code(
         lambda: snippets.script(_IMPORTS, _inputs(n, 16, seed), result=f"kernels.sparse(q, k, v, {picked.source})"),
         patterned.sparse_one_head,
@@ -131,24 +132,24 @@ def linear() -> None:
     softmax = map_of_trace(exact, [str(i) for i in range(n)])
     implied = type(softmax)(kernel_demos.linear_weights(q, k, is_causal), softmax.rows, softmax.rows, softmax.allowed)
     scale, slots = Scale.fitting("weights", softmax.values, implied.values), st.columns(3, gap="medium")
-    for (title, shown), slot in zip(
-        {"Softmax weights": softmax, "Linear weights": implied}.items(), slots, strict=False
-    ):
+    pair = [("softmax", "Softmax weights", softmax), ("linear", "Linear weights", implied)]
+    for (id, title, shown), slot in zip(pair, slots, strict=False):
         with slot:
             st.markdown(f"**{title}**")
-            show.head(title, HeadFigure(title, shown, scale, lines=False, sentence=False, link="linear", height=330))
+            show.head(HeadFigure(id, title, shown, scale, lines=False, sentence=False, link="linear", height=330))
     with slots[2]:
         errors = kernel_demos.linear_error(n, width, is_causal, seed)
         drawing = curves.lines(
             errors, ("spread", "size of Q and K"), ("error", "relative error"), "method", marker=spread, height=260
         )
         show.chart(
+            "error",
             "Error against softmax",
             drawing,
             "The error of linear attention, beside that of a plain average of the values",
         )
-    show.exports().arrays["Output"] = output
-    show.offer("Error against softmax", errors)
+    exports().add_array("output", "Output", output)
+    exports().add_table("error", "Error against softmax", errors)
     prose.lesson("efficient_attention", "linear")
     show.code(
         lambda: snippets.script(
@@ -191,8 +192,8 @@ def cache() -> None:
             ticks=(1, 4, 16, 64),
             height=250,
         )
-        show.chart("Work saved by the cache", drawing, "Pairs scored so far, with and without a cache")
-    show.exports().arrays["Output"] = decoded.output
+        show.chart("work", "Work saved by the cache", drawing, "Pairs scored so far, with and without a cache")
+    exports().add_array("output", "Output", decoded.output)
     prose.lesson("efficient_attention", "cache")
     show.code(
         lambda: snippets.script(

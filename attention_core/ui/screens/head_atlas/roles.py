@@ -7,6 +7,7 @@ from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.models.card import Card
+from attention_core.server import known_roles
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
@@ -32,7 +33,7 @@ def roles(card: Card, picked: corpus_picker.Picked) -> str:
     corpus_picker.list_skipped(job.skipped)
     if found is not None:
         if job.is_finished and picked.key == "english":  # never a visitor's own: badges are seen by everyone
-            serving.publish(("badges", card.name), found.table)
+            known_roles.keep(card.name, found.table)
         _draw_roles(card, found, role, other, job.measured)
     return f"analysis.head_roles(model, {picked.source}, seed={seed})"
 
@@ -56,6 +57,7 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
     with picture:
         scale = UNIT if role in SHARES else Scale.fitting("weights", scores)
         figure = GridFigure.of_heads(
+            "map",
             f"Map of {ROLES[role].lower()}",
             (layers, heads),
             values=scores,
@@ -63,10 +65,15 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
             scale=scale,
             selected=index,
         )
-        show.grid("map", figure, lambda index: state.update(layer=index // heads, head=index % heads))
+        show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
     with points:
         head_results.scatter(
-            "Two roles", linked, (role, ROLES[role]), (other, ROLES[other]), head_results.is_among(linked, [head])
+            "two_roles",
+            "Two roles",
+            linked,
+            (role, ROLES[role]),
+            (other, ROLES[other]),
+            head_results.is_among(linked, [head]),
         )
     with detail:
         spread = found.table[f"{role}_sd"].iloc[index]
@@ -84,4 +91,4 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
     columns = {name: show.decimals(title) for name, title in ROLES.items()} | {
         f"{role}_sd": show.decimals(f"± {ROLES[role]}")
     }
-    head_results.table("Roles of every head", linked, columns, height=300)
+    head_results.table("roles", "Roles of every head", linked, columns, height=300)

@@ -11,6 +11,7 @@ from attention_core.models.card import Card
 from attention_core.models.catalogue import CAT
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
 DIRECTIONS = {"either": "Either way", "dependent_to_head": "Dependent → head", "head_to_dependent": "Head → dependent"}
@@ -61,6 +62,7 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
         for number, (words, arcs) in enumerate(examples, 1):
             hits = sum(arc.chosen == arc.wanted for arc in arcs)
             show.chart(
+                f"example_{number}",
                 f"Example {number}",
                 head_charts.arcs(words, arcs),
                 f"{' '.join(words)}: {hits} of {len(arcs)} right",
@@ -74,10 +76,11 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
             "baseline": show.decimals("Baseline"),
         }
         head_results.table(
+            "syntax",
             "Syntax heads",
             linked.assign(way=linked["direction"].map(DIRECTIONS)),
             columns,
             {"relation": "Relation", "count": "Count"},
             height=460,
         )
-        show.offer("Syntax heads", table)
+        exports().add_table("syntax", "Syntax heads", table)

@@ -30,7 +30,7 @@ def home() -> None:
         trace = attend(*example.project())
         shown = map_of_trace(trace, example.tokens)
         pin = Pin(shown, default_token=1)
-        show.head("head", HeadFigure("Planted relations", shown, UNIT, pinned=pin.cell, height=300), pin.store)
+        show.head(HeadFigure("head", "Planted relations", shown, UNIT, pinned=pin.cell, height=300), pin.store)
         origin = f"These relations are planted by hand (seed {presets.PLANTED_SEED}), not learned."
         prose.small(f"{readings.of_row(shown, pin.row)} {origin}")
 

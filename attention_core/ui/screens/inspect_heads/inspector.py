@@ -14,9 +14,11 @@ from attention_core.figures.scale import Scale
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.patterns import STATISTICS
 from attention_core.models.run import Run
+from attention_core.server import known_roles
 from attention_core.text.maps import HeadMap
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, readings, show
 from attention_core.ui.widgets.measures import NOTES, View
 from attention_core.ui.widgets.pins import Pin
@@ -90,15 +92,18 @@ def all_heads(chosen: Chosen, shown: HeadMap, sort: str, tint: str, query: int |
             "tinted": tint != "none",
         }
     selected = None if chosen.head is None else chosen.layer * heads + chosen.head
-    figure = GridFigure.of_heads("All heads", run.card.shape(kind), selected=selected, hint="Click a head.", **options)
-    show.grid("grid", figure, lambda index: state.update(layer=index // heads, head=index % heads))
-    show.exports().tables["Statistics of every head"] = lambda: run.statistics(kind)
+    figure = GridFigure.of_heads(
+        "grid", "All heads", run.card.shape(kind), selected=selected, hint="Click a head.", **options
+    )
+    show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
+    exports().tables["statistics"] = Offer("Statistics of every head", lambda: run.statistics(kind))
 
 
 def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
     run, view = chosen.run, chosen.view
     has_picture = run.picture is not None and chosen.kind != "decoder"
     figure = HeadFigure(
+        "head",
         view.title(chosen.layer, chosen.head),
         shown,
         Scale.fitting("weights", shown.values, log=view.log),
@@ -109,13 +114,13 @@ def one_head(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
         height=370,
     )
     prose.takeaway(f"{figure.title}: {readings.of_row(shown, pin.row, view.noun)}")
-    known_roles = serving.known(("badges", run.card.name))
-    if known_roles is not None and chosen.head is not None:
-        found = badges(known_roles, (chosen.layer, chosen.head)).items()
+    roles = known_roles.of(run.card.name)
+    if roles is not None and chosen.head is not None:
+        found = badges(roles, (chosen.layer, chosen.head)).items()
         st.markdown(
             " ".join(f":violet-badge[{role} {score:.2f}]" for role, score in found) or ":gray-badge[No simple role]"
         )
-    show.head("head", figure, pin.store)
+    show.head(figure, pin.store)
     notes = [NOTES[view.measure]]
     if view.hide_special:
         hidden = (
@@ -133,7 +138,7 @@ def offer_as_html(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
     def page() -> bytes:
         return chosen.run.view(chosen.layer, chosen.head or 0, chosen.kind, token).to_html()
 
-    show.exports().files["Every head, as one interactive HTML file"] = ("attention.html", page)
+    exports().files["attention.html"] = Offer("Every head, as one interactive HTML file", page)
 
 
 def step_through_generation(run: Run, pin: Pin, shown: HeadMap) -> None:
@@ -174,4 +179,6 @@ def distance_by_layer(run: Run) -> None:
         f"Heads in the first layer look {first['low']:.0f} to {first['high']:.0f} pixels away on average; "
         f"in the last, {last['low']:.0f} to {last['high']:.0f}."
     )
-    show.chart("Mean attention distance by layer", drawing, "Mean attention distance in pixels for each layer")
+    show.chart(
+        "distance", "Mean attention distance by layer", drawing, "Mean attention distance in pixels for each layer"
+    )

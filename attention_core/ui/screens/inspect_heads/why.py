@@ -46,6 +46,7 @@ def explain(chosen: Chosen, shown: HeadMap, pin: Pin) -> None:
         )
         names = [f"{chosen.layer}.{head}" for head in heads]
         show.chart(
+            "layer_mean",
             "Each head's weight",
             curves.bars(names, shares, "weight"),
             "Each head's weight on the pinned cell",

@@ -25,7 +25,7 @@ def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
         options: dict = {"scale": None if is_scores else UNIT, "masked_text": "NaN"}
         tables = [
             Table(
-                "wrong",
+                f"{name}_wrong",
                 f"✗ {outcome.wrong_title}",
                 outcome.wrong,
                 dimensions if is_scores else tokens,
@@ -33,7 +33,7 @@ def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
                 role="alert",
                 **options,
             ),
-            Table("right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value", **options),
+            Table(f"{name}_right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value", **options),
         ]
         pictures, words = st.columns(2, vertical_alignment="center")
         with pictures:

@@ -1,0 +1,68 @@
+"""What the page offers under Export. Everything is keyed by a stable id; titles are for people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+import numpy as np
+
+from attention_core.io.tables import matrix_frame, to_npz
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.figures.charts.base import Chart
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Offer(Generic[T]):
+    title: str
+    make: Callable[[], T]  # called only when a visitor asks for it
+
+
+@dataclass
+class Exports:
+    figures: dict[str, Offer[Chart]] = field(default_factory=dict)
+    tables: dict[str, Offer[pd.DataFrame]] = field(default_factory=dict)
+    arrays: dict[str, Offer[np.ndarray]] = field(default_factory=dict)
+    files: dict[str, Offer[bytes]] = field(default_factory=dict)  # the id is the file's name
+    left_out: list[str] = field(default_factory=list)  # sentences that name what an export cannot carry
+
+    def add_array(self, id: str, title: str, values: np.ndarray) -> None:
+        self.arrays[id] = Offer(title, lambda: values)
+
+    def add_table(self, id: str, title: str, frame: pd.DataFrame) -> None:
+        self.tables[id] = Offer(title, lambda: frame)
+
+    def add_matrix(self, id: str, title: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
+        self.add_array(id, title, values)
+        self.tables[id] = Offer(title, partial(matrix_frame, values, rows, columns))
+
+    def to_npz(self) -> bytes:
+        """All the numbers. The file is for people, so its names are the titles."""
+        frames = {offer.title: offer.make() for id, offer in self.tables.items() if id not in self.arrays}
+        return to_npz(frames, {offer.title: offer.make() for offer in self.arrays.values()})
+
+
+# Not in the session: an offer may hold a whole run, which an idle visitor must not keep in memory.
+_current: ContextVar[Exports] = ContextVar("exports")
+
+
+@contextmanager
+def collecting() -> Iterator[None]:
+    token = _current.set(Exports())
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def exports() -> Exports:
+    return _current.get()
