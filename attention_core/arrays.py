@@ -15,12 +15,20 @@ Ints = NDArray[np.integer[Any]]
 def as_floats(name: str, values: ArrayLike) -> Floats:
     """Floats keep their precision; whole numbers become float64."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(_readable(values))
     except ValueError:
         raise InputError(f"The rows of {name} differ in length. Give every row as many numbers.") from None
     if array.dtype.kind not in "fiub":
         raise InputError(f"{name} holds {array.dtype.name} values. Give real numbers.")
     return array if array.dtype.kind == "f" else array.astype(np.float64)
+
+
+def _readable(values: Any) -> Any:
+    """A PyTorch tensor as NumPy can take it. NumPy has no bfloat16, and float32 holds each of its numbers exactly."""
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach().cpu()
+    return tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
 
 
 def as_matrices(name: str, values: ArrayLike) -> Floats:

@@ -70,33 +70,42 @@ def attend(
     scale = as_scale(scale, d_k=q.shape[-1])
     bias = None if bias is None else as_matrices("The bias", bias)
 
-    with np.errstate(over="ignore", invalid="ignore"):  # reported by _to_logits
+    with np.errstate(over="ignore", invalid="ignore"):  # reported just below
         scores = q @ k.mT  # 1. score    (n, m)
         scaled = scores * scale  # 2. scale    (n, m)
-    logits = _to_logits(scaled, mask, bias, softcap)
+    _check_finite(scaled)
+    logits = _with_twists(scaled, bias, softcap)
+    if mask is not None:
+        allowed = _mask_matrix(mask, logits.shape)
+        logits = np.where(allowed, logits, -np.inf)  # mask: exp(-inf) is 0, so a blocked key gets no weight
     weights = softmax(logits) if sink is None else _softmax_with_sink(logits, sink)  # 3. softmax  (n, m)
     output = weights @ v  # 4. mix      (n, d_v)
 
     return AttentionTrace(q, k, v, scores, scale, scaled, logits, weights, output, bias, softcap, sink)
 
 
-def _to_logits(scaled: Floats, mask: Mask | ArrayLike | None, bias: Floats | None, softcap: float | None) -> Floats:
-    if not np.isfinite(scaled).all():
-        raise InputError(f"A score is too large for {scaled.dtype}. Use smaller numbers in Q and K.")
-    logits = softcap * np.tanh(scaled / softcap) if softcap else scaled
-    if bias is not None:
-        _check_fits("bias", bias.shape, logits.shape)
-        logits = logits + bias.astype(logits.dtype, copy=False)
-    if mask is not None:
-        allowed = as_mask(mask).matrix(*logits.shape[-2:])
-        _check_fits("mask", allowed.shape, logits.shape)
-        logits = np.where(allowed, logits, -np.inf)
-    return logits
+def _with_twists(scaled: Floats, bias: Floats | None, softcap: float | None) -> Floats:
+    capped = softcap * np.tanh(scaled / softcap) if softcap else scaled
+    if bias is None:
+        return capped
+    _check_fits("bias", bias.shape, capped.shape)
+    return capped + bias.astype(capped.dtype, copy=False)
+
+
+def _mask_matrix(mask: Mask | ArrayLike, scores: tuple[int, ...]) -> Bools:
+    allowed = as_mask(mask).matrix(*scores[-2:])
+    _check_fits("mask", allowed.shape, scores)
+    return allowed
 
 
 def _softmax_with_sink(logits: Floats, sink: float) -> Floats:
     extra_key = np.full_like(logits[..., :1], sink)
     return softmax(np.concatenate([logits, extra_key], axis=-1))[..., :-1]
+
+
+def _check_finite(scaled: Floats) -> None:
+    if not np.isfinite(scaled).all():
+        raise InputError(f"A score is too large for {scaled.dtype}. Use smaller numbers in Q and K.")
 
 
 def _check_fits(name: str, shape: tuple[int, ...], scores: tuple[int, ...]) -> None:

@@ -123,3 +123,11 @@ def test_importing_the_package_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "attention_core.masks" in loaded
     assert not {"torch", "transformers", "streamlit", "pandas"} & set(loaded)
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_bfloat16_tensors_are_read_as_float32(requires_grad):
+    qkv = torch.randn(3, 4, 5, generator=torch.Generator().manual_seed(0)).bfloat16().requires_grad_(requires_grad)
+    output = ac.attend(*qkv).output
+    assert output.dtype == np.float32
+    assert_allclose(output, torch.nn.functional.scaled_dot_product_attention(*qkv.detach().double()), atol=1e-6)
