@@ -75,7 +75,8 @@ show.matrices(
 
 if controls.toggle("pytorch", "Check against `torch.nn.MultiheadAttention`"):
     theirs = serving.in_turn(
-        ("multi-head", heads, width, n, m, batch, kv_heads, seed, kind), lambda: run_in_pytorch(trace, weights)
+        ("multi-head", heads, width, n, m, batch, kv_heads, seed, kind),
+        lambda: run_in_pytorch(trace, weights, is_causal=kind == "causal"),
     )
     prose.takeaway(
         f"With the same weights, PyTorch's output differs by at most {np.abs(theirs.output - trace.output).max():.0e} "
@@ -91,7 +92,7 @@ if controls.toggle("pytorch", "Check against `torch.nn.MultiheadAttention`"):
                 Table(f"torch{h}", f"PyTorch, head {h}", theirs.per_head[0, h], queries, keys, scale=UNIT)
                 for h in range(heads)
             ),
-            Table("ours", "Our mask", 1.0 - theirs.attn_mask, queries, keys, "1: allowed", UNIT),
+            Table("ours", "Our mask", 1.0 * trace.heads.allowed[0, 0], queries, keys, "1: allowed", UNIT),
             Table("theirs", "PyTorch's mask", 1.0 * theirs.attn_mask, queries, keys, "1: blocked", UNIT),
         ],
     )
