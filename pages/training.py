@@ -3,7 +3,7 @@
 import streamlit as st
 
 from attention_core.experiments import training
-from attention_core.experiments.learners import AttentionLearner
+from attention_core.experiments.learners import AttentionLearner, RecurrentLearner
 from attention_core.figures.charts import curves
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
@@ -104,4 +104,5 @@ else:
     result = f"{snippets.call(f'training.{contest.__name__}', **options)}.finish()"
 
 prose.in_depth("training", "What is being trained?")
-show.code(lambda: snippets.script("from attention_core.experiments import training", result=result), AttentionLearner)
+learners = [AttentionLearner] if topic in ("watch", "scaling") else [AttentionLearner, RecurrentLearner]
+show.code(lambda: snippets.script("from attention_core.experiments import training", result=result), *learners)

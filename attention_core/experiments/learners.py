@@ -1,4 +1,8 @@
-"""A one-layer attention model and a plain RNN, with their gradients worked by hand, and Adam."""
+"""A one-layer attention model and a plain RNN, with their gradients worked by hand, and Adam.
+
+Each model is written as its formula reads. `tuned_learners.py` has the same sums in a faster order.
+In a backward pass, `d_x` is the gradient of the loss with respect to x.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -37,7 +41,10 @@ class Learner(ABC):
 
 
 class AttentionLearner(Learner):
-    """The values are the logits themselves, so the only way to an answer is to look at it."""
+    """softmax(Q K^T * scale) V, with no mask: a question may look at any token.
+
+    The values are the logits themselves, so the only way to an answer is to look at it.
+    """
 
     def __init__(self, example: Batch, symbols: int, d_k: int, scaled: bool, random: np.random.Generator) -> None:
         self.scale = d_k**-0.5 if scaled else 1.0
@@ -49,21 +56,23 @@ class AttentionLearner(Learner):
         }
 
     def forward(self, batch: Batch) -> Floats:
-        p = self.parameters
-        # (questions Wq)(tokens Wk)^T, regrouped so that a large d_k is paid for once and not for each token.
-        scores = batch.questions @ (p["wq"] @ p["wk"].T) @ batch.tokens.mT
-        self.weights, self._v = softmax(scores * self.scale), batch.tokens @ p["wv"]
-        return self.weights @ self._v
+        self.q = batch.questions @ self.parameters["wq"]  # (batch, n, d_k)
+        self.k = batch.tokens @ self.parameters["wk"]  # (batch, m, d_k)
+        self.v = batch.tokens @ self.parameters["wv"]  # (batch, m, symbols)
+        scores = self.q @ self.k.mT  # (batch, n, m)
+        self.weights = softmax(scores * self.scale)
+        return self.weights @ self.v  # (batch, n, symbols)
 
     def backward(self, batch: Batch, d_logits: Floats) -> Parameters:
-        p, weights = self.parameters, self.weights
-        d_weights = d_logits @ self._v.mT
-        d_scores = self.scale * weights * (d_weights - (d_weights * weights).sum(axis=-1, keepdims=True))
-        d_match = _summed_outer(batch.questions, d_scores @ batch.tokens)  # of Wq Wk^T
+        d_weights = d_logits @ self.v.mT
+        d_v = self.weights.mT @ d_logits
+        d_scores = self.scale * self.weights * above_average(d_weights, self.weights)  # back through the softmax
+        d_q = d_scores @ self.k
+        d_k = d_scores.mT @ self.q
         return {
-            "wq": d_match @ p["wk"],
-            "wk": d_match.T @ p["wq"],
-            "wv": _summed_outer(batch.tokens, weights.mT @ d_logits),
+            "wq": summed_outer(batch.questions, d_q),
+            "wk": summed_outer(batch.tokens, d_k),
+            "wv": summed_outer(batch.tokens, d_v),
         }
 
 
@@ -78,24 +87,25 @@ class RecurrentLearner(Learner):
         }
 
     def forward(self, batch: Batch) -> Floats:
-        p = self.parameters
-        states = batch.tokens.swapaxes(0, 1) @ p["wx"]  # (time, batch, width)
-        for time, state in enumerate(states):
-            np.tanh(state + states[time - 1] @ p["wh"] if time else state, out=state)
-        self._states = states
-        return (states[-1] @ p["wo"])[:, None]
+        wx, wh, wo = (self.parameters[name] for name in ("wx", "wh", "wo"))
+        h = np.zeros((len(batch.tokens), len(wh)), wh.dtype)  # (batch, width)
+        self.states = [h]
+        for time in range(batch.tokens.shape[1]):
+            h = np.tanh(batch.tokens[:, time] @ wx + h @ wh)
+            self.states.append(h)
+        return (h @ wo)[:, None]  # (batch, 1, symbols)
 
     def backward(self, batch: Batch, d_logits: Floats) -> Parameters:
-        p, states = self.parameters, self._states
-        d_inputs, d_state = 1 - states**2, d_logits[:, 0] @ p["wo"].T
-        for d_input in d_inputs[::-1]:  # each step back multiplies the gradient once more
-            d_input *= d_state
-            d_state = d_input @ p["wh"].T
-        return {
-            "wx": _summed_outer(batch.tokens.swapaxes(0, 1), d_inputs),
-            "wh": _summed_outer(states[:-1], d_inputs[1:]),
-            "wo": states[-1].T @ d_logits[:, 0],
-        }
+        wx, wh, wo = (self.parameters[name] for name in ("wx", "wh", "wo"))
+        d_wx, d_wh, d_wo = np.zeros_like(wx), np.zeros_like(wh), self.states[-1].T @ d_logits[:, 0]
+        d_h = d_logits[:, 0] @ wo.T
+        for time in reversed(range(batch.tokens.shape[1])):
+            h_before, h = self.states[time], self.states[time + 1]
+            d_sum = d_h * (1 - h**2)  # back through tanh
+            d_wx += batch.tokens[:, time].T @ d_sum
+            d_wh += h_before.T @ d_sum
+            d_h = d_sum @ wh.T  # each step back multiplies the gradient once more, so it fades or explodes
+        return {"wx": d_wx, "wh": d_wh, "wo": d_wo}
 
 
 class Adam:
@@ -113,5 +123,11 @@ class Adam:
             self._parameters[name] -= self._rate / (1 - 0.9**self._steps) * mean / size
 
 
-def _summed_outer(a: Floats, b: Floats) -> Floats:
+def above_average(x: Floats, weights: Floats) -> Floats:
+    """Each entry less the weighted mean of its row."""
+    return x - (x * weights).sum(axis=-1, keepdims=True)
+
+
+def summed_outer(a: Floats, b: Floats) -> Floats:
+    """The gradient of W in `a @ W`, given that of the product: a^T b, summed over the batch and the tokens."""
     return a.reshape(-1, a.shape[-1]).T @ b.reshape(-1, b.shape[-1])

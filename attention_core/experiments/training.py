@@ -8,7 +8,8 @@ import pandas as pd
 
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
-from attention_core.experiments.learners import Adam, AttentionLearner, Batch, Learner, RecurrentLearner
+from attention_core.experiments.learners import Adam, AttentionLearner, Batch, Learner
+from attention_core.experiments.tuned_learners import TunedAttentionLearner, TunedRecurrentLearner
 from attention_core.jobs import Job
 
 TASKS = ("lookup", "copy", "reverse", "recall")
@@ -65,9 +66,9 @@ def train(trial: Trial) -> History:
     data, start = (np.random.default_rng([trial.seed, stream]) for stream in (0, 1))
     held_out = make_batch(trial.task, as_count("The length", trial.length, least=2), _HELD_OUT, data, held_out=True)
     learner: Learner = (
-        RecurrentLearner(held_out, len(SYMBOLS), _RNN_WIDTH, start)
+        TunedRecurrentLearner(held_out, len(SYMBOLS), _RNN_WIDTH, start)
         if trial.recurrent
-        else AttentionLearner(held_out, len(SYMBOLS), as_count("d_k", trial.d_k), trial.scaled, start)
+        else TunedAttentionLearner(held_out, len(SYMBOLS), as_count("d_k", trial.d_k), trial.scaled, start)
     )
     optimiser = Adam(learner.parameters, _RATE / 4 if trial.recurrent else _RATE)  # an RNN diverges at the full rate
     checkpoints = set(np.linspace(0, as_count("The number of steps", trial.steps), _CHECKPOINTS + 1).astype(int))
