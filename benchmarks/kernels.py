@@ -15,11 +15,12 @@ from attention_core.experiments.race_runner import inputs, kernel_named, peak_by
 from benchmarks.report import Report, medians, ms, seconds
 
 LENGTH = 8192
+FLASH_TARGETS = {False: 1.25, True: 1.1}  # times PyTorch's fused kernel, without and with a causal mask
 LONG = [8192, 16384, 32768, 65536, 131072]
 
 
 def flash(report: Report) -> None:
-    columns = ("Mask", "flash", "PyTorch", "≤ 1.25×", "Error, ≤ 1e-5", "Extra memory, ≤ 16 MB", "Naive memory")
+    columns = ("Mask", "flash", "PyTorch", "Target", "Ratio", "Error, ≤ 1e-5", "Extra memory, ≤ 16 MB", "Naive memory")
     report.table(f"flash at n = {LENGTH:,}, on {torch.get_num_threads()} threads", *columns)
     q, k, v = inputs(LENGTH, seed=0)
     for causal in (False, True):
@@ -31,7 +32,8 @@ def flash(report: Report) -> None:
             "causal" if causal else "none",
             ms(our_time),
             ms(their_time),
-            report.at_most(our_time / their_time, 1.25),
+            f"≤ {FLASH_TARGETS[causal]}×",
+            report.at_most(our_time / their_time, FLASH_TARGETS[causal]),
             report.at_most(float(np.abs(output - exact).max()), 1e-5, "{:.1e}"),
             report.at_most(peak / 1e6, 16, "{:.1f} MB"),
             f"{peak_bytes(naive)[1] / 1e6:.0f} MB",

@@ -1,16 +1,15 @@
-"""The efficient kernels on inputs small enough to watch."""
+"""The kernels' plain forms, on inputs small enough to watch."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from attention_core import kernels, masks
+from attention_core import masks
 from attention_core.arrays import Floats
 from attention_core.attention import attend
-from attention_core.kernels.linearised import feature_map
-from attention_core.kernels.online_softmax import OnlineSoftmax
-from attention_core.kernels.tiled import open_tiles
+from attention_core.kernels import plain
+from attention_core.kernels.plain import RunningSoftmax
 from attention_core.masks import Mask
 
 
@@ -42,22 +41,17 @@ class FlashStep:
 def flash_steps(q: Floats, k: Floats, v: Floats, mask: Mask | None, tile: int) -> list[FlashStep]:
     """The state of `flash` after each tile that it does not skip."""
     steps = []
-    for top in range(0, len(q), tile):
-        rows = range(len(q))[top : top + tile]
-        running = OnlineSoftmax(len(rows), v.shape[1], q.dtype)
-        for keys, allowed in open_tiles(mask, rows, len(k), tile):
-            before = running.largest.copy()
-            running.absorb(q[rows] @ k[keys].T / q.shape[1] ** 0.5, v[keys], allowed)
-            state = (before, running.largest.copy(), running.total.copy(), running.output())
-            steps.append(FlashStep(rows, range(len(k))[keys], *state))
+
+    def note(rows: range, keys: range, before: RunningSoftmax, after: RunningSoftmax) -> None:
+        steps.append(FlashStep(rows, keys, before.largest, after.largest, after.total, after.output()))
+
+    plain.flash(q, k, v, mask, tile, watch=note)
     return steps
 
 
 def linear_weights(q: Floats, k: Floats, causal: bool) -> Floats:
     """The weights that linear attention implies, though it never builds them."""
-    similarity = feature_map(q) @ feature_map(k).T
-    similarity = np.tril(similarity) if causal else similarity
-    return similarity / similarity.sum(axis=1, keepdims=True)
+    return plain.linear(q, k, np.eye(len(k)), causal)  # with one-hot values, the output is the weights
 
 
 def linear_error(n: int = 64, width: int = 16, causal: bool = False, seed: int = 42) -> pd.DataFrame:
@@ -67,7 +61,7 @@ def linear_error(n: int = 64, width: int = 16, causal: bool = False, seed: int =
     for spread in (0.25, 0.5, 1.0, 1.5, 2.0, 3.0):
         q, k, v = random_qkv(n, width, seed, spread)
         exact = attend(q, k, v, mask).output
-        rows.append((spread, "linear", relative_error(kernels.linear(q, k, v, causal=causal), exact)))
+        rows.append((spread, "linear", relative_error(plain.linear(q, k, v, causal), exact)))
         rows.append((spread, "plain average", relative_error(attend(0 * q, k, v, mask).output, exact)))
     return pd.DataFrame(rows, columns=["spread", "method", "error"])
 

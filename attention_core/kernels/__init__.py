@@ -1,4 +1,7 @@
-"""Attention without the n x m matrix, in readable NumPy. Each kernel returns the output in the input's dtype."""
+"""Attention without the n x m matrix, in NumPy. Each kernel returns the output in the input's dtype.
+
+These are the tuned forms. To learn how one works, read its namesake in `plain.py`.
+"""
 
 from attention_core.kernels.kv_cache import KVCache, decode
 from attention_core.kernels.linearised import linear

@@ -1,4 +1,7 @@
-"""Decoding a token at a time. Under a causal mask, earlier keys and values never change, so keep them."""
+"""Decoding a token at a time. Under a causal mask, earlier keys and values never change, so keep them.
+
+This is `plain.decode` for any batch, with a cache that grows in place and takes several tokens at once.
+"""
 
 from dataclasses import dataclass
 

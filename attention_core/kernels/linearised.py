@@ -2,47 +2,48 @@
 
 With exp(q . k) replaced by f(q) . f(k), the product regroups as f(Q) (f(K)^T V). The bracket is a
 d_k x d_v summary of all the keys, so the cost grows with n instead of n^2.
-"""
 
-from functools import partial
+This is `plain.linear` with a chunk of tokens in place of each token, so that its sums become matrix products.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from attention_core.arrays import Floats
-from attention_core.kernels.online_softmax import over_batch
+from attention_core.kernels.batches import over_batch
+from attention_core.kernels.online_softmax import row_sums
+from attention_core.kernels.plain import feature_map
 
 _CHUNK = 128
 
 
 def linear(q: ArrayLike, k: ArrayLike, v: ArrayLike, *, causal: bool = False) -> Floats:
-    return over_batch(partial(linear_one_head, causal=causal), q, k, v, None, None)
+    return over_batch(lambda q, k, v, _mask, _scale: linear_one_head(q, k, v, causal), q, k, v, None, None)
 
 
-def feature_map(x: Floats) -> Floats:
-    """elu(x) + 1: positive everywhere, so that no weight is negative."""
-    return np.exp(np.minimum(x, 0)) + np.maximum(x, 0)
+def linear_one_head(q: Floats, k: Floats, v: Floats, causal: bool) -> Floats:
+    (n, d_k), (m, d_v) = q.shape, v.shape
+    summary, normaliser = np.zeros((d_k, d_v), q.dtype), np.zeros((d_k, 1), q.dtype)
+    if not causal:  # every query sees every key, so sum them all first
+        for chunk in _chunks(m):
+            keys = feature_map(k[chunk])
+            summary += keys.T @ v[chunk]
+            normaliser += row_sums(keys.T)
 
-
-def linear_one_head(q: Floats, k: Floats, v: Floats, *_: object, causal: bool) -> Floats:
-    summary = np.zeros((k.shape[1], v.shape[1] + 1), q.dtype)  # the sum of f(k) [v, 1] over the keys so far
-    output = np.empty((len(q), v.shape[1]), q.dtype)
-
-    def keys_and_values(chunk: slice) -> tuple[Floats, Floats]:
-        # The extra column of ones makes the same product add up each row's weights.
-        return feature_map(k[chunk]), np.concatenate([v[chunk], np.ones_like(v[chunk, :1])], axis=1)
-
-    if not causal:
-        for start in range(0, len(k), _CHUNK):
-            keys, values = keys_and_values(slice(start, start + _CHUNK))
-            summary += keys.T @ values
-    for start in range(0, len(q), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
+    output = np.empty((n, d_v), q.dtype)
+    for chunk in _chunks(n):
         queries = feature_map(q[chunk])
-        mixed = queries @ summary
-        if causal:  # earlier chunks are in the summary; this one is scored pair by pair
-            keys, values = keys_and_values(chunk)
-            mixed += np.tril(queries @ keys.T) @ values
-            summary += keys.T @ values
-        output[chunk] = mixed[:, :-1] / np.maximum(mixed[:, -1:], np.finfo(q.dtype).tiny)
+        mixed, total = queries @ summary, queries @ normaliser
+        if causal:  # earlier chunks are in the sums; this one is scored pair by pair, and then joins them
+            keys = feature_map(k[chunk])
+            similarity = np.tril(queries @ keys.T)  # mask
+            mixed += similarity @ v[chunk]
+            total += row_sums(similarity)
+            summary += keys.T @ v[chunk]
+            normaliser += row_sums(keys.T)
+        output[chunk] = mixed / np.maximum(total, np.finfo(q.dtype).tiny)  # f underflows far below zero
     return output
+
+
+def _chunks(length: int) -> list[slice]:
+    return [slice(start, start + _CHUNK) for start in range(0, length, _CHUNK)]

@@ -1,7 +1,7 @@
 """Sparse attention: score only the blocks where a window, a stride or a global token allows something.
 
-Skipping tiles is not enough here, since a stride touches every tile. So each pattern gathers its own
-queries and keys, and the online softmax joins their results.
+This is `plain.sparse` with a block of queries in place of each query. Skipping tiles is not enough here, since a
+stride touches every tile. So each pattern gathers its own queries and keys, and the online softmax joins their results.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from attention_core.arrays import Floats, Ints
 from attention_core.errors import InputError
-from attention_core.kernels.online_softmax import OnlineSoftmax, over_batch
+from attention_core.kernels.batches import over_batch
+from attention_core.kernels.online_softmax import OnlineSoftmax
 from attention_core.masks import Both, Either, GlobalTokens, Mask, Strided, Window
 
 Block = tuple[Ints, Ints, Mask]  # queries, keys, and which of their cells are this block's to count
@@ -38,7 +39,7 @@ def sparse_one_head(q: Floats, k: Floats, v: Floats, mask: Mask | None, scale: f
     assert mask is not None
     running = OnlineSoftmax(len(q), v.shape[1], q.dtype)
     for rows, keys, rule in _blocks(mask, len(q), len(k)):
-        running.absorb((q[rows] * scale) @ k[keys].T, v[keys], rule.tile(rows, keys), rows)
+        running.absorb(rows, (q[rows] * scale) @ k[keys].T, rule.tile(rows, keys), v[keys])
     return running.output()
 
 

@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from attention_core import attend, masks
+from attention_core import attend, kernels, masks
 from attention_core.experiments import cost, kernel_demos, masking, presets, race, training
 from attention_core.experiments.exercises import EXERCISES
 from attention_core.experiments.learners import Adam, AttentionLearner, RecurrentLearner
 from attention_core.experiments.mistakes import MISTAKES
+from attention_core.experiments.tuned_learners import TunedAttentionLearner, TunedRecurrentLearner
 
 
 def test_the_masks_lab_gives_the_lessons_numbers():
@@ -32,6 +35,12 @@ def test_the_flash_steps_end_on_the_exact_output():
     q, k, v = kernel_demos.random_qkv(12, 4, 42)
     last = {step.rows: step.output for step in kernel_demos.flash_steps(q, k, v, masks.causal(), 5)}
     assert_allclose(np.concatenate(list(last.values())), attend(q, k, v, masks.causal()).output)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_the_weights_shown_for_linear_attention_give_its_output(causal):
+    q, k, v = kernel_demos.random_qkv(9, 4, 42)
+    assert_allclose(kernel_demos.linear_weights(q, k, causal) @ v, kernels.linear(q, k, v, causal=causal))
 
 
 def test_the_race_predicts_what_would_not_fit(configure):
@@ -73,6 +82,21 @@ def test_hand_worked_gradients_and_adam_equal_pytorchs(task):
             assert_allclose(gradient, theirs[name].grad, atol=1e-5)
         ours.step(gradients)
         optimiser.step()
+
+
+@given(st.sampled_from(training.TASKS), st.integers(2, 12), st.integers(1, 5), st.integers(1, 20), st.booleans())
+def test_the_tuned_learners_equal_the_plain_ones(task, length, batch_size, width, scaled):
+    batch = training.make_batch(task, length, batch_size, np.random.default_rng(length))
+    pairs = [(AttentionLearner, TunedAttentionLearner, (width, scaled))]
+    if task == "recall":
+        pairs.append((RecurrentLearner, TunedRecurrentLearner, (width,)))
+    for plain, tuned, options in pairs:
+        (loss, gradients), (tuned_loss, tuned_gradients) = (
+            form(batch, 8, *options, np.random.default_rng(0)).loss_and_gradients(batch) for form in (plain, tuned)
+        )
+        assert tuned_loss == pytest.approx(loss, abs=1e-5)
+        for name, gradient in gradients.items():
+            assert_allclose(tuned_gradients[name], gradient, atol=1e-5)
 
 
 @pytest.mark.parametrize("task", ["lookup", "copy", "reverse"])

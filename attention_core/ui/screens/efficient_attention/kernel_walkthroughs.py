@@ -9,8 +9,7 @@ from attention_core.figures.charts import curves
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
-from attention_core.kernels import linearised, patterned, tiled
-from attention_core.kernels.online_softmax import OnlineSoftmax
+from attention_core.kernels import patterned, plain
 from attention_core.text.maps import map_of_trace
 from attention_core.ui import prose
 from attention_core.ui.visit import state
@@ -77,8 +76,8 @@ def flash() -> None:
     result = f"kernels.flash(q, k, v, {'masks.causal()' if is_causal else None}, tile={tile})"
     show.code(
         lambda: snippets.script(_IMPORTS, _inputs(n, width, seed), result=result),
-        tiled.flash_one_head,
-        OnlineSoftmax.absorb,
+        plain.flash,
+        plain.RunningSoftmax,
     )
 
 
@@ -116,7 +115,7 @@ def sparse() -> None:
     exports().add_array("output", "Output", output)
     show.code(
         lambda: snippets.script(_IMPORTS, _inputs(n, 16, seed), result=f"kernels.sparse(q, k, v, {picked.source})"),
-        patterned.sparse_one_head,
+        plain.sparse,
     )
 
 
@@ -155,7 +154,8 @@ def linear() -> None:
         lambda: snippets.script(
             _IMPORTS, _inputs(n, width, seed, spread), result=f"kernels.linear(q, k, v, causal={is_causal})"
         ),
-        linearised.linear_one_head,
+        plain.linear,
+        plain.feature_map,
     )
 
 
@@ -199,5 +199,5 @@ def cache() -> None:
         lambda: snippets.script(
             _IMPORTS, _inputs(12, 8, seed), result=f"kernels.decode(q[:{n}], k[:{n}], v[:{n}]).output"
         ),
-        kernels.KVCache.step,
+        plain.decode,
     )
