@@ -2,6 +2,7 @@ import io
 import re
 
 import numpy as np
+import pypdfium2
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -13,11 +14,13 @@ from tests.tiny_models import tiny, tiny_tokenizer
 
 
 def test_every_format_downloads_and_the_html_works_alone(visit, open_url, tmp_path):
-    page = visit("inspect_heads", model="gpt2", text="猫 </script><!-- =1+1", layer=4, head=11, token=2)
+    page = visit("inspect_heads", model="gpt2", text="猫 </script><!-- =1+1 犬", layer=4, head=11, token=2)
     shown = readout(page).inner_text()
     press(page, "Export")
     assert "猫 1/3" in download(page, "SVG").decode()
-    assert re.match(rb"%PDF.*(CJK|Gothic|Hira)", download(page, "PDF"), re.DOTALL), "no Japanese font is embedded"
+    # Characters that no font has share one placeholder glyph, so two of them read back as the same character.
+    drawn = pypdfium2.PdfDocument(download(page, "PDF"))[0].get_textpage().get_text_range()
+    assert {"猫", "犬"} <= set(drawn), "the PDF has no Japanese glyphs"
     assert Image.open(io.BytesIO(download(page, "PNG"))).width > 2000
     assert "0: 猫 1/3" in download(page, "CSV").decode("utf-8-sig")
     assert np.load(io.BytesIO(download(page, "NPZ")))["Head 4.11"][2, 1] > 0.9
