@@ -101,7 +101,7 @@ class Model:
             with probing(record_call):
                 forward(self.network, encoded.tensors)
         stacks = {kind: recorder.stack() for kind, recorder in recorders.items()}
-        return Run(self.card, stacks, encoded.written, encoded.picture)
+        return Run(self.card, stacks, encoded.written, encoded.picture, encoded.notes)
 
     def watch(self, tensors: Mapping[str, Tensor], on_layer: Callable[[int, Tensor], None]) -> None:
         """Show each layer's weights (batch, heads, n, n) to `on_layer`, and keep nothing."""

@@ -26,6 +26,7 @@ class Run:
     stacks: Mapping[str, Stack]
     written: str = ""  # the translation, transcript or continuation, if the model wrote one
     picture: Picture | None = None
+    notes: tuple[str, ...] = ()  # what was left out, such as the edges of a picture, as whole sentences
 
     @property
     def labels(self) -> list[str]:

@@ -46,6 +46,13 @@ def test_patches_land_where_the_model_saw_them_after_class_and_register_tokens()
     assert after.picture.pixels[56 + 28, 3 * 56 + 28].tolist() == [255, 0, 0]
 
 
+def test_a_crop_is_stated(load):
+    wide = Image.new("RGB", (896, 512))  # DINOv2 scales this to 448 x 256 and keeps 224 x 224; ViT squeezes it
+    [note] = load(DINO).run(wide).notes
+    assert "50% of its width and 88% of its height" in note
+    assert load("google/vit-base-patch16-224").run(wide).notes == ()
+
+
 def test_grey_transparent_and_rotated_images_come_out_upright_in_rgb():
     grey = Image.linear_gradient("L").resize((40, 20))
     exif = Image.Exif()

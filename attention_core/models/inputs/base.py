@@ -35,6 +35,7 @@ class Encoded:
     target: Tokens | None = None
     written: str = ""
     picture: Picture | None = None
+    notes: tuple[str, ...] = ()  # what was left out, as whole sentences
 
 
 class Reader(ABC):

@@ -26,7 +26,8 @@ class ImageReader(Reader):
         return {"pixel_values": self._pixel_values(Image.radial_gradient("L").convert("RGB"))}
 
     def read(self, request: Request, card: Card) -> Encoded:
-        pixel_values = self._pixel_values(open_image(request.source))
+        image = open_image(request.source)
+        pixel_values = self._pixel_values(image)
         config = self.network.config
         rows, columns = np.array(pixel_values.shape[-2:]) // config.patch_size
         extras = ["[CLS]", *(["[DIST]"] if config.model_type == "deit" else [])]
@@ -35,7 +36,16 @@ class ImageReader(Reader):
         tokens = Tokens.plain(labels, [i < len(extras) for i in range(len(labels))])
         height, width = np.array([rows, columns]) * config.patch_size
         picture = Picture(self._as_seen(pixel_values)[:height, :width], (int(rows), int(columns)), len(extras))
-        return Encoded({"pixel_values": pixel_values}, tokens, picture=picture)
+        return Encoded({"pixel_values": pixel_values}, tokens, picture=picture, notes=self._crop_notes(image, picture))
+
+    def _crop_notes(self, image: Image.Image, seen: Picture) -> tuple[str, ...]:
+        if not getattr(self.preprocessor, "do_center_crop", False):
+            return ()
+        uncropped = self.preprocessor(image, do_center_crop=False, do_rescale=False, do_normalize=False)
+        height, width = np.minimum(np.divide(seen.pixels.shape[:2], uncropped["pixel_values"][0].shape[-2:]), 1)
+        if height == width == 1:
+            return ()
+        return (f"The model sees only the picture's middle: {width:.0%} of its width and {height:.0%} of its height.",)
 
     def _pixel_values(self, image: Image.Image) -> Tensor:
         return torch.as_tensor(self.preprocessor(image, return_tensors="pt")["pixel_values"]).float()
