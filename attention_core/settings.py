@@ -32,7 +32,8 @@ class Settings:
     max_matrix_side: int = 64
     upload_mb: int = 20
     max_megapixels: int = 50
-    max_waiting: int = 32  # jobs in the queue for the processor
+    max_waiting: int = 128  # different long jobs in a queue
+    results_disk_mb: int = 2000  # runs of long texts, in temporary files
     device: str = "cpu"
     models_dir: str = ""  # the one folder that visitors may load models from
     private_models: str = ""  # comma-separated Hub ids that visitors may load with the owner's token

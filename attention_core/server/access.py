@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from attention_core.models.checkpoints.checkpoint import Checkpoint
 
 LOCAL = "local:"
+DOWNLOADS_AT_ONCE = 1
 
 
 def local_models() -> list[str]:

@@ -1,33 +1,77 @@
-"""A cache that is bounded in bytes and safe to share between threads."""
+"""Results that visitors share: bounded in bytes, safe between threads, and made once however many ask."""
 
 import sys
 import threading
-from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
+
+from attention_core.jobs import Job
+from attention_core.server.shelf import Shelved
+
+T = TypeVar("T")
+
+_SAMPLED = 64  # items of a long list that stand for the rest
+
+
+class _Entry(NamedTuple):
+    value: Any
+    nbytes: int
 
 
 class ByteCache:
-    def __init__(self, budget: int) -> None:
-        self._budget = budget
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()  # least recently used first
+    """The least recently used results go first. The newest stays, even if it alone is over the budget."""
+
+    def __init__(self, budget: int, disk_budget: int = 0) -> None:
+        self._in_memory: LRUCache[Hashable, _Entry] = LRUCache(budget, lambda entry: min(entry.nbytes, budget))
+        self._on_disk: LRUCache[Hashable, Shelved] = LRUCache(disk_budget, lambda each: each.nbytes)
+        self._jobs: WeakValueDictionary[Hashable, Job] = WeakValueDictionary()  # one under way must not start again
+        self._making: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
         self._lock = threading.Lock()
-        self.nbytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._in_memory.currsize)
 
     def get(self, key: Hashable) -> Any | None:
         with self._lock:
-            if key not in self._entries:
-                return None
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
+            entry, shelved, job = self._in_memory.get(key), self._on_disk.get(key), self._jobs.get(key)
+        return entry.value if entry else shelved.open() if shelved else job
 
-    def put(self, key: Hashable, value: Any, nbytes: int) -> None:
-        """Store a value, dropping the least recently used. The newest stays even if it is over budget."""
+    def put(self, key: Hashable, value: Any, nbytes: int | None = None) -> None:
+        entry = _Entry(value, size_of(value) if nbytes is None else nbytes)
         with self._lock:
-            self.nbytes += nbytes - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = (value, nbytes)
-            while self.nbytes > self._budget and len(self._entries) > 1:
-                self.nbytes -= self._entries.popitem(last=False)[1][1]
+            self._in_memory[key] = entry
+            if isinstance(value, Job):
+                self._jobs[key] = value
+
+    def put_arrays(self, key: Hashable, value: Any) -> None:
+        """For a result that is mostly arrays and never changes. A large one waits on disk, if there is room."""
+        nbytes = size_of(value)
+        if self._in_memory.maxsize / 8 < nbytes < self._on_disk.maxsize / 2:
+            try:
+                shelved = Shelved(value)
+            except OSError:  # the disk is full
+                pass
+            else:
+                with self._lock:
+                    self._on_disk[key] = shelved
+                return
+        self.put(key, value, nbytes)
+
+    def get_or_make(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Those who ask while it is being made wait for that one."""
+        found = self.get(key)
+        if found is None:
+            with self._lock:
+                making = self._making.setdefault(key, threading.RLock())
+            with making:
+                found = self.get(key)
+                if found is None:
+                    self.put(key, found := make())
+        return found
 
 
 def size_of(value: object, seen: set[int] | None = None) -> int:
@@ -40,7 +84,10 @@ def size_of(value: object, seen: set[int] | None = None) -> int:
         return nbytes + 200
     if hasattr(value, "memory_usage"):
         return int(value.memory_usage(deep=True).sum())
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    return sys.getsizeof(value) + sum(
-        size_of(part, seen) for part in [*parts, *getattr(value, "__dict__", {}).values()]
+    items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    stride = max(1, len(items) // _SAMPLED)
+    return (
+        sys.getsizeof(value)
+        + stride * sum(size_of(item, seen) for item in items[::stride])
+        + sum(size_of(part, seen) for part in list(getattr(value, "__dict__", {}).values()))
     )

@@ -2,13 +2,15 @@
 
 import ctypes
 import gc
-import mmap
 import os
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+
+import psutil
 
 _M_ARENA_MAX = -8  # from glibc's malloc.h
+
+_workers: set[int] = set()
 
 
 def limit_hidden_caches() -> None:
@@ -36,17 +38,26 @@ def release_memory() -> None:
 
 
 def holds_more_than(nbytes: float) -> bool:
-    """Whether the process does, even after returning its free memory. False where the system does not say."""
-    if _resident_bytes() > nbytes:
-        _ask_glibc("malloc_trim", 0)
-    return _resident_bytes() > nbytes
+    """Whether the server does, even after returning its free memory."""
+    if held_bytes() <= nbytes:
+        return False
+    _ask_glibc("malloc_trim", 0)
+    return held_bytes() > nbytes
 
 
-def _resident_bytes() -> int:
-    try:
-        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-    except OSError:
-        return 0
+def held_bytes() -> int:
+    """What the server and its workers hold."""
+    total = psutil.Process().memory_info().rss
+    for process_id in list(_workers):
+        try:
+            total += psutil.Process(process_id).memory_info().rss
+        except psutil.Error:
+            _workers.discard(process_id)
+    return total
+
+
+def count_in(process_id: int) -> None:
+    _workers.add(process_id)
 
 
 def _ask_glibc(function: str, *arguments: int) -> None:

@@ -1,39 +1,212 @@
-"""Turns at the processor, first come first served, for work too heavy to run side by side."""
+"""Turns at the processor, for work too heavy to run side by side.
 
+A place in the queue belongs to a piece of work, not to a visitor: everyone who asks for the same key follows one
+ticket. Each piece runs in a thread of its own, one piece at a time, and may be overtaken wherever it calls
+`jobs.give_way`. Shorter work goes first, and work of one length goes in order of arrival.
+"""
+
+import itertools
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
 
+from attention_core import jobs
 from attention_core.errors import BusyError
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.2
+PATIENCE_SECONDS = 3.0  # longer work that is passed over for this long gets one turn, so that it never starves
+GRACE_SECONDS = 5.0  # a click ends a visitor's script for a moment, and must not cost the place
+_HEAD_START_SECONDS = 0.2
+_MOST_SECONDS = (0.5, 6.0)  # work that has had more is no longer taken for short, or for one pass
+
+
+class Length(IntEnum):
+    SHORT = 0  # a sentence through a model that is loaded
+    PASS = 1  # a long text, or a model to load first
+    JOB = 2  # many passes: a sweep
+    MINUTES = 3
+    HOURS = 4
+
+
+class Abandoned(BaseException):
+    """Unwinds work that nobody follows any more. It is no Exception, so that the work's own handlers let it pass."""
+
+
+@dataclass(eq=False)
+class Ticket:
+    key: Hashable
+    number: int
+    length: Callable[[float], Length]  # from the seconds that the work has had
+    rested_since: float
+    left_at: float = 0  # when its last follower left
+    seconds: float = 0
+    is_blocked: bool = False  # until some other work has had a turn
+    doing: str = ""  # the work's own word for its followers
+    partial: Any = None  # its result so far, if it has one
+    future: Future[Any] = field(default_factory=Future)
+    followers: list[threading.Thread] = field(default_factory=list)
+    has_turn: threading.Event = field(default_factory=threading.Event)
+    _leaving: threading.Condition = field(default_factory=threading.Condition)
+    _gone: int = 0
+
+    def wait(self) -> bool:
+        """Wait a moment. True once the work has ended."""
+        return bool(wait([self.future], POLL_SECONDS).done)
+
+    def leave_in_order(self) -> None:
+        """Followers draw their pages one after another. All at once, the first to come would finish with the last."""
+        place = self.followers.index(threading.current_thread())
+        with self._leaving:
+            self._leaving.wait_for(lambda: self._gone >= place, place * _HEAD_START_SECONDS)
+        if place:
+            self.followers[place - 1].join(_HEAD_START_SECONDS)  # a script's thread ends with its page
+        with self._leaving:
+            self._gone = max(self._gone, place + 1)
+            self._leaving.notify_all()
+
+
+running: ContextVar[Ticket | None] = ContextVar("running", default=None)  # set in the work's own thread
 
 
 class WorkQueue:
-    def __init__(self, max_waiting: int) -> None:
-        self._max_waiting = max_waiting
-        self._line: deque[object] = deque()  # the first ticket is the job that is running
-        self._changed = threading.Condition()
+    def __init__(self, max_jobs: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._max_jobs, self._clock = max_jobs, clock
+        self._tickets: dict[Hashable, Ticket] = {}
+        self._numbers = itertools.count()
+        self._current: Ticket | None = None
+        self._turn_began = self._relieved_at = clock()
+        self._is_relief = False
+        self._lock = threading.Lock()
+
+    def do(
+        self,
+        key: Hashable,
+        work: Callable[[], Any],
+        on_wait: Callable[[Ticket], object] = lambda ticket: None,
+        length: Callable[[float], Length] = lambda seconds: Length.SHORT,
+        is_new_job: bool = False,
+    ) -> Any:
+        """The result of `work`, or of the work with this key that is already here. `on_wait` may raise to leave.
+
+        Only a new job can be refused. Other work is over quickly, and needs a waiting visitor, of whom there are
+        only so many.
+        """
+        if running.get():  # part of some larger work, which has its turn already
+            return work()
+        with self._following(key, work, length, is_new_job) as ticket:
+            while not ticket.wait():
+                on_wait(ticket)
+        return ticket.future.result()
+
+    def ahead_of(self, ticket: Ticket) -> int:
+        """How many pieces of work go before this one, as things stand."""
+        with self._lock:
+            if ticket is self._current:
+                return 0
+            own = self._order(ticket)
+            is_unbegun = not ticket.seconds
+            return sum(self._order(other) < own or (is_unbegun and other is self._current) for other in self._wanted())
+
+    def step_aside(self) -> None:
+        """Called by the running work when it cannot go on until other work has: any other goes first."""
+        ticket = running.get()
+        assert ticket is not None
+        ticket.is_blocked = True
+        self._pause(ticket)
 
     @contextmanager
-    def turn(self, on_wait: Callable[[int], None] = lambda ahead: None) -> Iterator[None]:
-        """Wait for the jobs ahead. `on_wait` hears how many there are, and may raise to leave the line."""
-        ticket = object()
-        with self._changed:
-            if len(self._line) > self._max_waiting:
-                raise BusyError("The server is busy with other visitors. Please try again in a minute.")
-            self._line.append(ticket)
+    def _following(
+        self, key: Hashable, work: Callable[[], Any], length: Callable[[float], Length], is_new_job: bool
+    ) -> Iterator[Ticket]:
+        me = threading.current_thread()
+        with self._lock:
+            ticket = self._tickets.get(key)
+            if ticket is None:
+                if is_new_job and sum(self._length(each) >= Length.JOB for each in self._wanted()) > self._max_jobs:
+                    raise BusyError(
+                        f"The server is busy: {self._max_jobs} long jobs are waiting, which is its limit. "
+                        "Please try again in a minute."
+                    )
+                ticket = self._tickets[key] = Ticket(key, next(self._numbers), length, self._clock())
+                threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()
+            ticket.followers.append(me)
+            if self._current is None:
+                self._hand_over()
         try:
-            while ahead := self._wait(ticket):
-                on_wait(ahead)
-            yield
+            yield ticket
+            ticket.leave_in_order()
         finally:
-            with self._changed:
-                self._line.remove(ticket)
-                self._changed.notify_all()
+            with self._lock:
+                if not ticket.future.done():
+                    ticket.followers.remove(me)
+                    ticket.left_at = self._clock()
 
-    def _wait(self, ticket: object) -> int:
-        with self._changed:
-            self._changed.wait_for(lambda: self._line[0] is ticket, POLL_SECONDS)
-            return self._line.index(ticket)
+    def _run(self, ticket: Ticket, work: Callable[[], Any]) -> None:
+        running.set(ticket)
+        result, problem = None, None
+        try:
+            self._await_turn(ticket)
+            with jobs.giving_way(lambda: self._pause(ticket)):
+                result = work()
+        except Abandoned:
+            return
+        except BaseException as raised:
+            problem = raised
+        with self._lock:
+            del self._tickets[ticket.key]
+            if problem is None:
+                ticket.future.set_result(result)
+            else:
+                ticket.future.set_exception(problem)
+            self._hand_over()
+
+    def _pause(self, ticket: Ticket) -> None:
+        with self._lock:
+            ticket.has_turn.clear()
+            self._hand_over()
+        self._await_turn(ticket)
+
+    def _await_turn(self, ticket: Ticket) -> None:
+        while not ticket.has_turn.wait(5 * POLL_SECONDS):
+            with self._lock:
+                if self._current is None:
+                    self._hand_over()
+                is_left = not ticket.followers and self._clock() - ticket.left_at > GRACE_SECONDS
+                if is_left and ticket is not self._current:
+                    del self._tickets[ticket.key]
+                    raise Abandoned
+
+    def _hand_over(self) -> None:
+        now = self._clock()
+        if self._current:
+            self._current.seconds += now - self._turn_began
+            self._current.rested_since = now
+            if self._is_relief:
+                self._relieved_at = now
+        if not (self._current and self._current.is_blocked):
+            for ticket in self._tickets.values():
+                ticket.is_blocked = False
+        in_order = sorted((each for each in self._wanted() if not each.is_blocked), key=self._order)
+        firsts = [next(group) for _, group in itertools.groupby(in_order, self._length)]
+        starved = min(firsts[1:], key=lambda each: each.rested_since, default=None)
+        self._is_relief = starved is not None and now - max(starved.rested_since, self._relieved_at) > PATIENCE_SECONDS
+        self._current = starved if self._is_relief else next(iter(firsts), None)
+        self._turn_began = now
+        if self._current:
+            self._current.has_turn.set()
+
+    def _wanted(self) -> list[Ticket]:
+        return [ticket for ticket in self._tickets.values() if ticket.followers]
+
+    def _order(self, ticket: Ticket) -> tuple[Length, int]:
+        return self._length(ticket), ticket.number
+
+    def _length(self, ticket: Ticket) -> Length:
+        so_far = Length(sum(ticket.seconds > most for most in _MOST_SECONDS))
+        return max(ticket.length(ticket.seconds), so_far)

@@ -105,10 +105,10 @@ def test_the_race_snippet_runs_the_same_race(visit):
 
 
 def test_an_idle_visitor_keeps_no_run_in_memory(monkeypatch):
-    monkeypatch.setattr(serving, "_results", ByteCache(0))
+    monkeypatch.setattr(serving.host, "results", ByteCache(1))
     app = AppTest.from_file(APP_ROOT / "pages/inspect_heads.py", default_timeout=120)
     app.query_params["text"] = "Zebra"
     assert not app.run().exception
-    serving.publish("something newer", 1)
+    serving.host.results.put("something newer", 1)
     gc.collect()
     assert not [each for each in gc.get_objects() if type(each) is Run and "zebra" in each.labels]

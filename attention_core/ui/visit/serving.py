@@ -1,12 +1,26 @@
-"""Heavy work on behalf of a visitor: queued, with progress, and with results shared between visitors."""
+"""Heavy work on behalf of a visitor: queued, done once for all who ask, and cached. Every page uses these calls.
+
+| the work | the call |
+|---|---|
+| what a model is; one pass, with every head kept | `card(name)`; `run(name, text)` |
+| anything else with a model | `with_model(key, name, lambda model: ...)` |
+| large arrays, such as every head of a `Run`; PyTorch with no model | `in_turn(key, lambda: ...)` |
+| a lab's NumPy over about 30 ms: training, many trials | `in_worker(key, training.train, trial)` |
+| less than that, or making a `Job` | `remembered(key, lambda: ...)` |
+| many steps, with progress and Stop | `run_job(key, remembered(key, lambda: SomeJob(...)), name, "sentences")` |
+
+A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
+must not touch Streamlit or the visitor's state. Its result is shared, so never change it. A loop that can last longer
+than a forward pass calls `jobs.give_way()` each time round. A cached result draws nothing.
+"""
 
 from __future__ import annotations
 
 import hashlib
-import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
 
@@ -14,31 +28,33 @@ from attention_core.errors import InputError
 from attention_core.jobs import Job
 from attention_core.models.card import Card
 from attention_core.models.run import Run
-from attention_core.server.cache import ByteCache, size_of
-from attention_core.server.pool import ModelPool, Report, waiting_message
-from attention_core.server.queue import WorkQueue
+from attention_core.server.downloads import Report
+from attention_core.server.host import Host
+from attention_core.server.queue import running
 from attention_core.settings import settings
 from attention_core.ui import prose
-from attention_core.ui.visit import state
+from attention_core.ui.visit import state, waiting
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
-_SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
+_LONG_INPUT = 600  # characters of text, or bytes of a file
 
-_queue = WorkQueue(settings().max_waiting)
-_pool = ModelPool(settings().models_bytes, _queue, settings().idle_bytes)
-_results = ByteCache(settings().results_bytes)
+host = Host(settings())
 
 
 def card(name: str) -> Card:
-    return _pool.cards.get(name) or with_model(("card", name), name, lambda model: model.card)
+    return host.pool.cards.get(name) or with_model(("card", name), name, lambda model: model.card)
 
 
 def run(name: str, source: Any, **options: Any) -> Run:
-    return with_model(run_key(name, source, **options), name, lambda model: model.run(source, **options))
+    key, is_long = run_key(name, source, **options), len(source) > _LONG_INPUT or bool(options.get("generate"))
+    return _cached(
+        key, partial(host.with_model, key, name, lambda model: model.run(source, **options), is_long=is_long)
+    )
 
 
 def run_key(name: str, source: Any, **options: Any) -> Hashable:
@@ -52,92 +68,94 @@ def fingerprint(source: Any) -> Hashable:
 
 
 def with_model(key: Hashable, name: str, work: Callable[[Model], T]) -> T:
-    """The cached result of some work with a model. `key` must name everything that it depends on."""
-    found = _results.get(key)
-    if found is None:
-        with _reporting() as report:
-            found = _pool.use(name, lambda model: remembered(key, lambda: work(model)), report)
-    return found
+    """`work` must not keep the model."""
+    return _as_stopped(key, _cached(key, partial(host.with_model, key, name, work)))
 
 
 def in_turn(key: Hashable, work: Callable[[], T]) -> T:
-    """The same, for heavy work that needs no model."""
-    found = _results.get(key)
-    if found is None:
-        with _reporting() as report, _queue.turn(lambda ahead: report(waiting_message(ahead), None)):
-            found = remembered(key, work)
-    return found
+    return _as_stopped(key, _cached(key, partial(host.in_turn, key, work)))
+
+
+def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """`function(*args, **kwargs)` in another process, where it cannot freeze other visitors' pages.
+
+    All three travel by pickle, and so does the result: pass a function of `experiments`, and plain values.
+    """
+    return _cached(key, partial(host.in_worker, key, partial(function, *args, **kwargs)))
 
 
 def remembered(key: Hashable, work: Callable[[], T]) -> T:
-    """The same, for light work that need not wait."""
-    found = _results.get(key)
-    if found is None:
-        found = work()
-        publish(key, found)
-    return found
-
-
-def publish(key: Hashable, value: object) -> None:
-    _results.put(key, value, size_of(value))
+    return _as_stopped(key, host.results.get_or_make(key, work))
 
 
 def run_job(
     key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None = None
 ) -> T | None:
-    """Advance a job one turn at a time, so that other visitors get in between. `name` is its model, if any.
+    """Follow a job until it ends or the visitor stops it. `name` is its model; with none, it runs in the worker.
 
-    Any click ends this run of the script and with it the loop; the next run picks the job up again.
+    Take `job` from one of the calls above, under the same key. Then its counts agree with the result, even if other
+    visitors keep it going after this one has pressed Stop. The result is None if it was stopped before any step.
     """
-    scratch, area = state.current().scratch, st.empty()
-    if not job.is_finished and scratch.get("stopped") == key:
+    job, area = _as_stopped(key, job), st.empty()
+    if not job.is_finished and key in _stops():
         with area.container(horizontal=True, vertical_alignment="center"):
-            st.button("Continue", on_click=scratch.pop, args=("stopped", None), icon=":material/play_arrow:")
+            st.button("Continue", key=_button(key, "go"), on_click=_go_on, args=(key,), icon=":material/play_arrow:")
             prose.small(f"Stopped at {job.done:,} of {job.total:,} {label}. The results so far are shown.")
     elif not job.is_finished:
         with area.container():
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.button("Stop", on_click=scratch.update, kwargs={"stopped": key}, icon=":material/stop:")
+                st.button("Stop", key=_button(key, "stop"), on_click=_stop, args=(key,), icon=":material/stop:")
                 bar = st.empty()
-            _advance(job, name, label, bar.progress, st.empty(), preview)
+            slot = st.empty()
+
+        def show(message: str, _: float | None) -> None:
+            bar.progress(job.done / job.total, prose.literal(message or f"{job.done:,} of {job.total:,} {label}"))
+
+        def show_partial(so_far: T) -> None:
+            with slot.container(), suppress(InputError):
+                assert preview is not None
+                preview(so_far)
+
+        show("", None)
+        host.finish_job(key, job, name, waiting.sparingly(show, lambda: job.done), show_partial if preview else None)
         area.empty()
-        publish(key, job)
     return job.result() if job.done else None
 
 
-def _advance(
-    job: Job[T], name: str | None, label: str, bar: Any, slot: Any, preview: Callable[[T], None] | None
-) -> None:
-    def report(message: str, _: float | None = None) -> None:
-        bar(job.done / job.total, prose.literal(message))
-
-    previewed = time.monotonic()
-    while not job.is_finished:
-        report(f"{job.done:,} of {job.total:,} {label}")
-        if name is None:
-            with _queue.turn(lambda ahead: report(waiting_message(ahead))):
-                job.advance(None)
-        else:
-            _pool.use(name, job.advance, report)
-        if preview and not job.is_finished and time.monotonic() - previewed > _SECONDS_BETWEEN_PARTIAL_RESULTS:
-            with slot.container(), suppress(InputError):  # so far, everything may have been skipped
-                preview(job.result())
-            previewed = time.monotonic()
+def _cached(key: Hashable, compute: Callable[[Report], T]) -> T:
+    found = host.results.get(key)
+    if found is not None:
+        return found
+    if running.get():  # called by other work, which has no page to report to
+        return compute(lambda message, fraction: None)
+    with waiting.in_status_line() as report:
+        return compute(report)
 
 
-@contextmanager
-def _reporting() -> Iterator[Report]:
-    status = st.session_state["status"]
-    has_reported = False
+def _stops() -> dict[Hashable, int | None]:
+    """The jobs that this visitor has stopped, and at what count."""
+    return state.current().scratch.setdefault("stopped", {})
 
-    def report(message: str, fraction: float | None) -> None:
-        nonlocal has_reported
-        has_reported = True
-        status.progress(fraction or 0.0, prose.literal(message))
 
-    try:
-        with st.spinner("Working…", show_time=True):  # appears only after half a second
-            yield report
-    finally:
-        if has_reported:
-            status.empty()
+def _stop(key: Hashable) -> None:
+    _stops()[key] = None
+
+
+def _go_on(key: Hashable) -> None:
+    _stops().pop(key, None)
+
+
+def _as_stopped(key: Hashable, found: Any) -> Any:
+    """A job that this visitor has stopped is given as it was then. Anything else is given as it is."""
+    if not isinstance(found, Job) or running.get() or key not in _stops():
+        return found
+    frozen = host.results.get((key, "stopped at", _stops()[key]))
+    if frozen is None:
+        frozen = found.frozen()
+        _stops()[key] = frozen.done
+        host.results.put((key, "stopped at", frozen.done), frozen)
+    return frozen
+
+
+def _button(key: Hashable, action: str) -> str:
+    return f"{action}.{hash(key)}"  # a page may have several jobs

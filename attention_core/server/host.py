@@ -1,0 +1,159 @@
+"""All the heavy work of one server: which queue it joins, where it runs, and what is kept of it.
+
+There are three queues, so that a lab never waits for a model, and neither waits for an export.
+
+| queue | runs in |
+|---|---|
+| models, and work on their results | a thread, since PyTorch and NumPy let go of the interpreter's lock |
+| labs | a worker process, since many small NumPy calls do not |
+| exports | a thread, which hands charts to a worker process of their own |
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from attention_core import jobs
+from attention_core.errors import BusyError, InputError
+from attention_core.jobs import Job
+from attention_core.models.run import Run
+from attention_core.server import memory
+from attention_core.server.cache import ByteCache, size_of
+from attention_core.server.downloads import Report
+from attention_core.server.pool import ModelPool
+from attention_core.server.queue import Length, Ticket, WorkQueue, running
+from attention_core.server.worker import Worker, import_tables
+from attention_core.settings import MB, Settings
+
+if TYPE_CHECKING:
+    from attention_core.models.model import Model
+
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
+_SECONDS_TO_JUDGE_A_JOB = 3.0
+_LARGEST_TRAVELLING_JOB = 5 * MB  # a lab's job goes to the worker and back at each step
+
+
+class Host:
+    def __init__(self, limits: Settings) -> None:
+        self._limits = limits
+        self._models, self._labs, self._exports = (WorkQueue(limits.max_waiting) for _ in range(3))
+        self._lab_worker, self.export_worker = Worker(idle_seconds=600), Worker(idle_seconds=30)
+        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes)
+        self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
+
+    def with_model(
+        self, key: Hashable, name: str, work: Callable[[Model], T], report: Report, is_long: bool = False
+    ) -> T:
+        checkpoint = self.pool.fetch(name, report)
+
+        def length(seconds: float) -> Length:
+            return Length.PASS if is_long or name not in self.pool.loaded else Length.SHORT
+
+        once = partial(self._once, key, lambda: self.pool.use(checkpoint, work))
+        return self._models.do(key, once, partial(_tell, self._models, report), length)
+
+    def in_turn(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
+        def with_room() -> T:
+            self.pool.make_room(0)
+            return work()
+
+        return self._models.do(key, partial(self._once, key, with_room), partial(_tell, self._models, report))
+
+    def in_worker(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
+        once = partial(self._once, key, lambda: self._lab_worker.call(work))
+        return self._labs.do(key, once, partial(_tell, self._labs, report))
+
+    def finish_job(
+        self, key: Hashable, job: Job[T], name: str | None, report: Report, preview: Callable[[T], None] | None = None
+    ) -> None:
+        """`report` hears "" while the job itself is running. `name` is its model, if it has one."""
+        queue, step = self._models, partial(job.advance, None)
+        if name is not None:
+            step = partial(self.pool.use, self.pool.fetch(name, report), job.advance)
+        elif size_of(job) < _LARGEST_TRAVELLING_JOB:
+            queue, step = self._labs, partial(self._advance_in_worker, job)
+        shown = None
+
+        def on_wait(ticket: Ticket) -> None:
+            nonlocal shown
+            _tell(queue, report, ticket)
+            if preview and ticket.partial is not shown:
+                preview(shown := ticket.partial)
+
+        def steps() -> None:
+            ticket, previewed = running.get(), time.monotonic()
+            while not job.is_finished:
+                step()
+                if ticket and preview and time.monotonic() - previewed > _SECONDS_BETWEEN_PARTIAL_RESULTS:
+                    with suppress(InputError):  # so far, everything may have been skipped
+                        ticket.partial = job.result()
+                    previewed = time.monotonic()
+                if not job.is_finished:
+                    jobs.give_way()
+            self.results.put(key, job)
+
+        queue.do(("steps", id(job)), steps, on_wait, partial(_length_of, job, job.done), is_new_job=not job.done)
+
+    def export(self, key: Hashable, make: Callable[[], bytes], nbytes: int) -> bytes:
+        """A file that takes `nbytes` to make. Idle models are dropped for it, and none loads into its room."""
+
+        def with_room() -> bytes:
+            self.pool.set_aside = nbytes
+            try:
+                if memory.holds_more_than(self._limits.idle_bytes - nbytes):
+                    self._make_room_for_export()
+                return make()
+            finally:
+                self.pool.set_aside = 0
+
+        return self._exports.do(key, with_room)
+
+    def start_lab_worker(self) -> None:
+        self._lab_worker.call(import_tables)
+
+    def _make_room_for_export(self) -> None:
+        token = running.set(None)  # this is a turn in the other queue
+        try:
+            self._models.do("room for an export", lambda: self.pool.make_room(0))
+        finally:
+            running.reset(token)
+        if memory.holds_more_than(self._limits.memory_mb * MB - self.pool.set_aside):
+            self._lab_worker.stop()
+            self.export_worker.stop()
+        if memory.holds_more_than(self._limits.memory_mb * MB - self.pool.set_aside):
+            raise BusyError(
+                f"This export needs {self.pool.set_aside / MB:.0f} MB, and the server's {self._limits.memory_mb:,} MB "
+                "have no room for it now. Please try again in a minute."
+            )
+
+    def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
+        found = self.results.get(key)  # it may have been made since the visitor looked
+        if found is None:
+            found = work()
+            if isinstance(found, Run):
+                self.results.put_arrays(key, found)
+                return self.results.get(key) or found
+            self.results.put(key, found)
+        return found
+
+    def _advance_in_worker(self, job: Job) -> None:
+        job.catch_up_with(self._lab_worker.call(job.advanced))
+
+
+def _length_of(job: Job, done_before: int, seconds: float) -> Length:
+    """How long the whole job will take, by its pace so far."""
+    if seconds < _SECONDS_TO_JUDGE_A_JOB:
+        return Length.JOB
+    expected = seconds * (job.total - done_before) / max(job.done - done_before, 1)
+    return Length.JOB if expected < 60 else Length.MINUTES if expected < 1200 else Length.HOURS
+
+
+def _tell(queue: WorkQueue, report: Report, ticket: Ticket) -> None:
+    ahead = queue.ahead_of(ticket)
+    report(f"Waiting for the server: you are number {ahead + 1} in the queue." if ahead else ticket.doing, None)

@@ -1,0 +1,58 @@
+"""What a visitor sees while the server works for them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import StopException, get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequestType
+
+from attention_core.server.downloads import Report
+from attention_core.ui import prose
+
+_SECONDS_BETWEEN_UPDATES = 0.5  # a hundred visitors may be watching, and each update takes from the work
+
+
+@contextmanager
+def in_status_line() -> Iterator[Report]:
+    """Reports go to the line under the page's heading."""
+    status = st.session_state["status"]
+    has_reported = False
+
+    def show(message: str, fraction: float | None) -> None:
+        nonlocal has_reported
+        if message:
+            has_reported = True
+            status.progress(fraction or 0.0, prose.literal(message))
+        elif has_reported:
+            status.empty()
+
+    try:
+        with st.spinner("Working…", show_time=True):  # appears only after half a second
+            yield sparingly(show)
+    finally:
+        if has_reported:
+            status.empty()
+
+
+def sparingly(show: Report, extra: Callable[[], object] = lambda: None) -> Report:
+    """Show a report only when it, or `extra()`, has changed. Any report ends the wait if the visitor has moved on."""
+    shown, shown_at = None, 0.0
+
+    def report(message: str, fraction: float | None) -> None:
+        nonlocal shown, shown_at
+        _end_if_superseded()
+        news = (message, fraction, extra())
+        if news != shown and time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
+            shown, shown_at = news, time.monotonic()
+            show(message, fraction)
+
+    return report
+
+
+def _end_if_superseded() -> None:
+    """Streamlit makes a click inside a fragment wait for the script to end, and has no public way to see one."""
+    context = get_script_run_ctx(suppress_warning=True)
+    if context and context.script_requests and context.script_requests._state != ScriptRequestType.CONTINUE:
+        raise StopException

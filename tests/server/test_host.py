@@ -1,0 +1,78 @@
+"""Where work runs, and what a visitor is given of a job that others share."""
+
+import os
+from functools import partial
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from attention_core.errors import BusyError, InputError
+from attention_core.experiments import training
+from attention_core.server import memory
+from attention_core.server.host import Host
+from attention_core.settings import MB, Settings
+
+
+def silent(*_):
+    pass
+
+
+@pytest.fixture(scope="module")
+def host():
+    return Host(Settings(memory_mb=100_000))
+
+
+def test_lab_work_runs_in_another_process_that_counts_towards_memory(host):
+    worker = host.in_worker("who", os.getpid, silent)
+    assert worker != os.getpid() and host.results.get("who") == worker and worker in memory._workers
+
+
+def test_the_worker_passes_on_bad_input_and_is_replaced_if_it_dies(host):
+    with pytest.raises(InputError, match="number of seeds"):
+        host.in_worker("bad", partial(training.scaling_contest, seeds=0), silent)
+    with pytest.raises(BusyError, match="out of memory"):
+        host.in_worker("dies", partial(os._exit, 1), silent)
+    assert host.in_worker("after", partial(abs, -3), silent) == 3
+
+
+def test_a_job_that_ran_in_the_worker_has_the_result_that_it_has_here(host):
+    there, here = (training.scaling_contest(d_k=4, steps=10, seeds=2) for _ in range(2))
+    host.finish_job("contest", there, None, silent)
+    pd.testing.assert_frame_equal(there.result(), here.finish())
+
+
+def test_an_export_is_made_only_where_there_is_room():
+    small = Host(Settings(memory_mb=max(memory.held_bytes() // MB + 300, 700)))
+    assert small.export("fits", lambda: b"file", 1 * MB) == b"file"
+    with pytest.raises(BusyError, match="needs 900 MB"):
+        small.export("too large", lambda: b"file", 900 * MB)
+
+
+def stopped_page():
+    from types import SimpleNamespace
+    from unittest.mock import patch
+
+    import streamlit as st
+
+    from attention_core.experiments import training
+    from attention_core.ui.visit import serving, state
+
+    visit = st.session_state.setdefault("visit", SimpleNamespace(scratch={"stopped": {"shared": None}}))
+    st.session_state["status"] = st.empty()
+    shared = serving.host.results.get_or_make("shared", lambda: training.scaling_contest(d_k=4, steps=5, seeds=5))
+    with patch.object(state, "current", lambda: visit):
+        shared.advance(None)  # other visitors keep it going, before this one's page is drawn and while it is
+        job = serving.remembered("shared", list)
+        shared.advance(None)
+        results = serving.run_job("shared", job, None, "runs")
+        shared.advance(None)
+    st.text(f"{job.done} {results.groupby(['entrant', 'seed']).ngroups}")
+
+
+def test_a_stopped_job_has_one_count_while_others_keep_it_going():
+    app = AppTest.from_function(stopped_page, default_timeout=60)
+    for _ in range(2):
+        app.run()
+        assert not app.exception and app.text[0].value == "1 1"
+        assert any("Stopped at 1 of 10 runs" in str(each.proto) for each in app.main if hasattr(each, "proto"))
