@@ -35,11 +35,13 @@ def load(source: Any, preprocessor: Any, revision: str | None, device: str | Non
     return build(from_hub(name), device, preprocessor)
 
 
-def from_hub(name: hub.HubName, **options: Any) -> Checkpoint:
-    """Catalogue models do not change, so a finished download is used without asking the Hub."""
-
-    folder = str(name) in CATALOGUE and hub.cached(name)
-    return examine(str(name), folder or hub.fetch(name, partial(examine, str(name)), **options))
+def from_hub(
+    name: hub.HubName, *, use_token: bool = True, cache_dir: Path | None = None, progress: hub.Progress | None = None
+) -> Checkpoint:
+    check = partial(examine, str(name))
+    if str(name) in CATALOGUE:
+        return check(hub.fetch_public(name, progress))
+    return check(hub.fetch(name, check, use_token=use_token, cache_dir=cache_dir, progress=progress))
 
 
 def examine(name: str, folder: Path) -> Checkpoint:

@@ -1,4 +1,4 @@
-"""Which checkpoints a visitor to the dashboard may reach, and how much disk their downloads may take.
+"""Which checkpoints a visitor to the dashboard may reach.
 
 Visitors' downloads carry no token and go to a folder of their own, so a private model in the owner's
 cache stays private, and making room never deletes anything that the owner downloaded.
@@ -6,20 +6,22 @@ cache stays private, and making room never deletes anything that the owner downl
 
 from __future__ import annotations
 
-import shutil
+import re
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attention_core.errors import InputError
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.checkpoints import hub
-from attention_core.settings import MB, settings
+from attention_core.server import disk
+from attention_core.settings import settings
 
 if TYPE_CHECKING:
     from attention_core.models.checkpoints.checkpoint import Checkpoint
 
 LOCAL = "local:"
-DOWNLOADS_AT_ONCE = 1
 
 
 def local_models() -> list[str]:
@@ -49,38 +51,44 @@ def canonical(text: str) -> str:
             "Folders on the server can be opened only if they are on the model menu. "
             "The owner puts them there with `--models-dir` or ATTENTION_LAB_MODELS_DIR."
         )
-    return in_full(str(hub.parse_name(text)))
+    return in_full(str(hub.parse_name(in_full(text))))
 
 
 def in_full(name: str) -> str:
-    """`gpt2` is `openai-community/gpt2`: a model on the menu may go without its owner."""
-    return next((known for known in CATALOGUE if name in (known, known.partition("/")[2])), name)
+    """A model on the menu may go without its owner (`gpt2`), or by its title or part of it (`multilingual`)."""
+    by_id = [known for known in CATALOGUE if name in (known, known.partition("/")[2])]
+    typed = _letters(name.partition("·")[0])  # the menu shows more after a title
+    if by_id or not typed or re.search(r"[/@:]", name):
+        return next(iter(by_id), name)
+    titles = {known: _letters(entry.title) for known, entry in CATALOGUE.items() if typed in _letters(entry.title)}
+    return min(titles, key=lambda known: (titles[known] != typed, not titles[known].startswith(typed)), default=name)
 
 
 def find(name: str, progress: hub.Progress) -> Checkpoint:
     """Locate or download a model by its canonical name."""
+    if name in CATALOGUE:
+        return _from_catalogue(name, progress)
     from attention_core.models import loading
 
     if name in local_models():
         return loading.examine(name, Path(settings().models_dir).expanduser() / name.removeprefix(LOCAL))
-    if name in offered():
-        return loading.from_hub(hub.parse_name(name), use_token=name in private_models(), progress=progress)
-    folder = visitors_folder()
-    make_room(folder, (settings().download_mb - 1.5 * settings().max_model_mb) * MB)
-    return loading.from_hub(hub.parse_name(name), use_token=False, cache_dir=folder, progress=progress)
+    parsed = hub.parse_name(name)
+    if name in private_models():
+        return loading.from_hub(parsed, progress=progress)
+    with disk.room_for(parsed.repo) as folder:
+        return loading.from_hub(parsed, use_token=False, cache_dir=folder, progress=progress)
 
 
-def visitors_folder() -> Path:
-    from huggingface_hub import constants
+def _from_catalogue(name: str, progress: hub.Progress) -> Checkpoint:
+    """Its config needs no check, so the files can arrive during the seconds that PyTorch takes to import."""
+    import huggingface_hub.hf_api  # noqa: F401 - before the threads part, since both need it
 
-    return Path(constants.HF_HOME) / "attention-lab"
+    with ThreadPoolExecutor(1) as beside:
+        folder = beside.submit(hub.fetch_public, hub.parse_name(name), progress)
+        from attention_core.models import loading
+
+        return loading.examine(name, folder.result())
 
 
-def make_room(folder: Path, keep_bytes: float) -> None:
-    """Delete the oldest downloads until the rest fit."""
-    newest_first = sorted(folder.glob("models--*"), key=lambda repo: repo.stat().st_mtime, reverse=True)
-    total = 0
-    for repo in newest_first:
-        total += sum(file.lstat().st_size for file in repo.rglob("*") if not file.is_dir())
-        if total > keep_bytes:
-            shutil.rmtree(repo, ignore_errors=True)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Report = Callable[[str, float | None], None]  # what is happening, and how far along if that is known
 
+_AT_ONCE = 4  # so that one that stalls holds up no other
 _MAX_DOWNLOADS = 16  # under way or waiting
 _MAX_KNOWN = 200
 
@@ -38,7 +39,7 @@ class Downloads:
         self._by_name: dict[str, _Download] = {}
         self._lock = threading.Lock()
         # Models off the menu have threads of their own, so they never hold up the menu's.
-        self._for_menu, self._for_others = ThreadPoolExecutor(4), ThreadPoolExecutor(access.DOWNLOADS_AT_ONCE)
+        self._for_menu, self._for_others = ThreadPoolExecutor(_AT_ONCE), ThreadPoolExecutor(_AT_ONCE)
 
     def checkpoint(self, name: str, report: Report) -> Checkpoint:
         """Wait until the model's files are here. `report` may raise to give up."""

@@ -1,5 +1,6 @@
 """A second process, for work that would hold the interpreter's lock and so freeze every page."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable
@@ -29,6 +30,7 @@ class Worker:
         self._idle_seconds = idle_seconds
         self._executor: Any = None
         self._lock = threading.Lock()
+        atexit.register(self.stop)
 
     def call(self, work: Callable[[], T]) -> T:
         """`work` and its result travel by pickle."""

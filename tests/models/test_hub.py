@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import huggingface_hub
@@ -10,8 +12,10 @@ import transformers
 from huggingface_hub.utils import _http
 
 from attention_core import InputError, models
+from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.checkpoints import hub
-from attention_core.server import access
+from attention_core.server import access, disk
+from attention_core.server.downloads import Downloads
 from tests.tiny_models import tiny, tiny_tokenizer
 
 COMMIT = "a" * 40
@@ -20,28 +24,32 @@ COMMIT = "a" * 40
 class FakeHub:
     def __init__(self, files):
         self.files, self.fetched, self.claimed_size = files, [], None
-        self.is_down = self.breaks_off = False
+        self.is_down = self.breaks_off = self.is_limiting = self.has_xet = False
+        self.requests = []
 
     def __call__(self, request):
         if self.is_down:
             raise httpx2.ConnectError("no network", request=request)
-        path = request.url.path
+        self.requests.append(request)
+        path, token = request.url.path, request.headers.get("authorization", "")
+        if "expired" in token:
+            return httpx2.Response(401, headers={"X-Error-Message": "Invalid credentials in Authorization header"})
+        if self.is_limiting and not token:
+            return httpx2.Response(429)
         if "/gated" in path:
             return httpx2.Response(403, headers={"X-Error-Code": "GatedRepo"})
-        if "/typo" in path or ("/private" in path and "owner-token" not in request.headers.get("authorization", "")):
+        if "/typo" in path or ("/private" in path and "owner-token" not in token):
             return httpx2.Response(401, headers={"X-Error-Code": "RepoNotFound"})
         if "/no-such-branch" in path:
             return httpx2.Response(404, headers={"X-Error-Code": "RevisionNotFound"})
-        if "/tree/" in path:
-            listing = [
-                {"type": "file", "path": name, "size": self.size(name), "oid": self.tag(name)} for name in self.files
-            ]
-            return httpx2.Response(200, json=listing)
         if path.startswith("/api/"):
             siblings = [{"rfilename": name} for name in self.files]
             return httpx2.Response(200, json={"id": "a/b", "sha": COMMIT, "siblings": siblings})
         name = path.rpartition("/")[2]
         headers = {"X-Repo-Commit": COMMIT, "ETag": self.tag(name), "Content-Length": str(self.size(name))}
+        if self.has_xet and name.endswith("safetensors"):
+            digest = hashlib.sha256(self.files[name]).hexdigest()
+            headers |= {"X-Xet-Hash": digest, "X-Xet-Refresh-Route": "http://127.0.0.1/unused"}
         if request.method == "HEAD":
             return httpx2.Response(200, headers=headers)
         self.fetched.append(name)
@@ -175,4 +183,102 @@ def test_visitors_downloads_are_bounded_on_disk(fake_hub, configure):
         access.find(name, print)
     configure(download_mb=1200)
     access.find("a/third", print)
-    assert [repo.name for repo in access.visitors_folder().glob("models--*")] == ["models--a--third"]
+    assert [repo.name for repo in disk.visitors_folder().glob("models--*")] == ["models--a--third"]
+
+
+def test_making_room_frees_the_files_that_xet_shares_between_repositories(fake_hub, monkeypatch):
+    def receive(*, incomplete_path, **_):
+        incomplete_path.write_bytes(fake_hub.files["model.safetensors"])
+
+    def weights_on_disk():
+        files = [file for file in disk.visitors_folder().rglob("*") if file.is_file() and not file.is_symlink()]
+        return [file for file in files if file.stat().st_size == len(fake_hub.files["model.safetensors"])]
+
+    fake_hub.has_xet = True
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", False)
+    monkeypatch.setattr(huggingface_hub.file_download, "xet_get", receive)
+    first, second = (access.find(name, print).folder for name in ("a/first", "a/second"))
+    assert [file.parents[2] for file in weights_on_disk()] == [disk.visitors_folder()]  # once, in the shared blobs/
+
+    disk.make_room(disk.visitors_folder(), 0, sparing=["a/second"])
+    assert not first.exists() and (second / "model.safetensors").exists()
+    (second.parents[1] / "refs" / "broken").write_text("b" * 40)  # the library's scan now leaves this one out
+    disk.make_room(disk.visitors_folder(), 10**9)
+    assert not weights_on_disk()
+
+
+def test_menu_models_use_the_owners_token_and_others_hear_of_the_limit(fake_hub):
+    access.find("a/earlier", print)
+    fake_hub.is_limiting = True
+    assert access.find(BERT, print).name == BERT
+    assert access.find("a/earlier", print).name == "a/earlier"
+    with pytest.raises(InputError, match="too many requests"):
+        access.find("a/b", print)
+
+
+def test_a_bad_token_is_named_and_does_not_close_the_menu(fake_hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "expired")
+    with pytest.raises(InputError, match="refused the token"):
+        models.load("a/b")
+    assert access.find(BERT, print).name == BERT
+
+
+def test_a_gated_model_asks_only_for_what_is_missing(fake_hub, monkeypatch):
+    with pytest.raises(InputError, match="your token has no access yet"):
+        models.load("a/gated")
+    with pytest.raises(InputError, match="ATTENTION_LAB_PRIVATE_MODELS"):
+        access.find("a/gated", print)
+    monkeypatch.delenv("HF_TOKEN")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    with pytest.raises(InputError, match="with your HF_TOKEN"):
+        models.load("a/gated")
+
+
+@pytest.mark.parametrize("name", [BERT, "a/b"])
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_truncated_file_is_fetched_again(fake_hub, name, file):
+    (access.find(name, print).folder / file).resolve().write_bytes(fake_hub.files[file][:-20])
+    fake_hub.fetched.clear()
+    assert (access.find(name, print).folder / file).read_bytes() == fake_hub.files[file]
+    assert fake_hub.fetched == [file]
+
+
+def test_every_request_has_a_timeout(fake_hub):
+    access.find("a/b", print)
+    assert all(request.extensions["timeout"]["read"] for request in fake_hub.requests)
+
+
+def test_a_stalled_download_holds_up_no_other(fake_hub, monkeypatch):
+    is_stalled, is_over, fetch = threading.Event(), threading.Event(), hub.fetch
+
+    def stalling(name, *given, **options):
+        if name.repo == "a/stalled":
+            is_stalled.set()
+            assert is_over.wait(60)
+        return fetch(name, *given, **options)
+
+    monkeypatch.setattr(hub, "fetch", stalling)
+    downloads = Downloads()
+    with ThreadPoolExecutor(1) as visitor:
+        stalled = visitor.submit(downloads.checkpoint, "a/stalled", print)
+        assert is_stalled.wait(60)
+        assert downloads.checkpoint("a/b", print).name == "a/b" and not stalled.done()
+        is_over.set()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("Multilingual", "google-bert/bert-base-multilingual-cased"),
+        ("multilingual bert", "google-bert/bert-base-multilingual-cased"),
+        ("bert", BERT),
+        ("ＧＰＴ ２", "openai-community/gpt2"),
+        ("sst-2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"),
+        ("MiniLM · 91 MB · the quick one", "sentence-transformers/all-MiniLM-L6-v2"),
+        ("roberta-base", "roberta-base"),
+        ("someone/bert", "someone/bert"),
+        *((entry.title, name) for name, entry in CATALOGUE.items()),
+    ],
+)
+def test_a_title_or_part_of_one_names_a_model_on_the_menu(typed, name):
+    assert access.canonical(typed) == name

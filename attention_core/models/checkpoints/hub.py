@@ -2,15 +2,17 @@
 
 import fnmatch
 import json
+import logging
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from attention_core.errors import InputError
+from attention_core.models.checkpoints.hub_errors import BadTokenError, UnavailableError, explained
 from attention_core.settings import MB, settings
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
@@ -21,6 +23,7 @@ _URL = re.compile(r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/([^?#]*).
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model", "*.spm", "preprocessor_config.json")
 _SMALL_FILES = (*_VOCABULARIES, "*config.json", "*tokens*.json", "merges.txt", "normalizer.json", "*.jinja")
 _MAX_SMALL_FILES_MB = 100
+_FILE_OVER_FLOAT32 = 1.5  # files also hold buffers and tied copies; the exact size is checked from the config
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,12 @@ def cached(name: HubName, cache_dir: Path | None = None) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
+    if not all(map(_is_whole, folder.glob("*.json"))):
+        return None
     index = folder / "model.safetensors.index.json"
-    weights = json.loads(index.read_text())["weight_map"].values() if index.exists() else ["model.safetensors"]
+    weights = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
     has_vocabulary = any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
-    return folder if has_vocabulary and all((folder / file).exists() for file in weights) else None
+    return folder if has_vocabulary and all(_is_whole(folder / file) for file in set(weights)) else None
 
 
 def fetch(
@@ -69,32 +74,83 @@ def fetch(
     cache_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Path:
-    """Download what is missing. `check_config` may refuse the model before its weights are touched."""
+    """Download what is missing or damaged. `check_config` may refuse the model before its weights are touched."""
     import huggingface_hub as hub
 
-    options: dict[str, Any] = {"revision": name.revision, "token": None if use_token else False}
+    token = None if use_token else False
     try:
-        with _explained(name):
-            info = hub.model_info(name.repo, timeout=TIMEOUT_SECONDS, **options)
-    except _UnreachableError:
+        with explained(name, use_token):
+            sizes, small, weights = _plan(name, token)
+    except UnavailableError:
         if folder := cached(name, cache_dir):
             return folder
         raise
-    small, weights = _choose_files(name, [file.rfilename for file in info.siblings or []])
-    options |= {"cache_dir": cache_dir, "etag_timeout": TIMEOUT_SECONDS}
+    _check_sizes(name, sum(sizes[file] for file in small), sum(sizes[file] for file in weights))
 
-    with _explained(name):
-        plan = hub.snapshot_download(name.repo, allow_patterns=small + weights, dry_run=True, **options)
-        sizes = {file.filename: file.file_size for file in plan}
-        _check_sizes(name, sum(sizes[file] for file in small), sum(sizes[file] for file in weights))
-        folder = Path(hub.hf_hub_download(name.repo, "config.json", **options)).parent
-        check_config(folder)
-        done = 0
-        for file in small + weights:  # weights last: once they are there, the download is whole
-            bar = progress and _progress_bar(progress, done, sum(sizes.values()))
-            hub.hf_hub_download(name.repo, file, tqdm_class=bar, **options)
-            done += sizes[file]
+    def download(file: str, bar: Any = None) -> Path:
+        get = partial(hub.hf_hub_download, name.repo, file, revision=name.revision, cache_dir=cache_dir, token=token)
+        with explained(name, use_token):
+            path = Path(get(etag_timeout=TIMEOUT_SECONDS, tqdm_class=bar))
+            if not _is_whole(path) or path.stat().st_size < sizes[file]:
+                get(etag_timeout=TIMEOUT_SECONDS, tqdm_class=bar, force_download=True)
+        return path
+
+    folder = download("config.json").parent
+    check_config(folder)
+    done = 0
+    for file in small + weights:  # weights last: once they are there, the download is whole
+        download(file, progress and _progress_bar(progress, done, sum(sizes.values())))
+        done += sizes[file]
     return folder
+
+
+def fetch_public(name: HubName, progress: Progress | None = None) -> Path:
+    """For a model of the catalogue. It does not change, so a finished download is used without asking the Hub.
+
+    The token is sent if there is one, because the Hub limits anonymous calls by address, and servers share addresses.
+    """
+    try:
+        return cached(name) or fetch(name, lambda folder: None, progress=progress)
+    except BadTokenError as problem:
+        logging.getLogger(__name__).warning("%s Going on without it.", problem)
+        return fetch(name, lambda folder: None, use_token=False, progress=progress)
+
+
+def largest_download() -> float:
+    """In bytes."""
+    return (_FILE_OVER_FLOAT32 * settings().max_model_mb + _MAX_SMALL_FILES_MB) * MB
+
+
+def _plan(name: HubName, token: bool | None) -> tuple[dict[str, int], list[str], list[str]]:
+    """The size of each file to fetch, the small files and the weights. Every request has a timeout."""
+    import huggingface_hub as hub
+
+    info = hub.model_info(name.repo, revision=name.revision, timeout=TIMEOUT_SECONDS, files_metadata=True, token=token)
+    listed = {file.rfilename: file.size for file in info.siblings or []}
+    small, weights = _choose_files(name, list(listed))
+
+    def ask_size(file: str) -> int:  # a mirror may list none
+        url = hub.hf_hub_url(name.repo, file, revision=name.revision)
+        size = hub.get_hf_file_metadata(url, token=token, timeout=TIMEOUT_SECONDS).size
+        if size is None:
+            raise InputError(f"The Hub does not say how large {name} is, so it is not downloaded. Choose another.")
+        return size
+
+    return {file: listed[file] or ask_size(file) for file in small + weights}, small, weights
+
+
+def _is_whole(file: Path) -> bool:
+    """False for a file that is missing, or that a full disk or a crash cut short."""
+    import safetensors
+
+    try:
+        if file.suffix == ".json":
+            json.loads(file.read_bytes())
+        elif file.suffix == ".safetensors":
+            safetensors.safe_open(file, "numpy")  # reads only the header, and checks the length against it
+    except (OSError, ValueError, safetensors.SafetensorError):
+        return False
+    return file.exists()
 
 
 def pickle_only(name: object) -> InputError:
@@ -117,9 +173,7 @@ def _choose_files(name: HubName, files: list[str]) -> tuple[list[str], list[str]
 
 
 def _check_sizes(name: HubName, small_bytes: int, weights_bytes: int) -> None:
-    limit = settings().max_model_mb
-    # Files also hold buffers and tied copies; the exact float32 size is checked from the config.
-    if weights_bytes > 1.5 * limit * MB or small_bytes > _MAX_SMALL_FILES_MB * MB:
+    if weights_bytes > _FILE_OVER_FLOAT32 * settings().max_model_mb * MB or small_bytes > _MAX_SMALL_FILES_MB * MB:
         raise too_large(name, weights_bytes + small_bytes, "to download")
 
 
@@ -138,37 +192,3 @@ def _progress_bar(progress: Progress, done_before: int, total: int) -> Any:
             progress(min(done_before + int(self.n), total), total)
 
     return lambda *args, **kwargs: Bar(total=kwargs.get("total"), initial=kwargs.get("initial", 0))
-
-
-class _UnreachableError(InputError):
-    pass
-
-
-@contextmanager
-def _explained(name: HubName) -> Iterator[None]:
-    import httpx2
-    from huggingface_hub import errors
-
-    unreachable = _UnreachableError(
-        f"{name} is not downloaded yet, and the Hugging Face Hub cannot be reached or broke off. "
-        "Check the connection and try again. The labs and downloaded models work offline."
-    )
-    try:
-        yield
-    except errors.GatedRepoError:
-        raise InputError(
-            f"{name} is gated. Accept its terms on its Hub page, then run Attention Lab with your HF_TOKEN."
-        ) from None
-    except errors.RevisionNotFoundError:
-        raise InputError(f"{name.repo} has no revision “{name.revision}”. Check the branch or commit.") from None
-    except errors.HfHubHTTPError as problem:
-        if problem.response.status_code not in (401, 403, 404):
-            raise unreachable from None
-        raise InputError(
-            f"The Hub has no public model called {name}, or does not offer it here. Check the spelling. "
-            "A private model needs HF_TOKEN."
-        ) from None
-    except (httpx2.HTTPError, errors.DryRunError, errors.XetDownloadError, OSError) as problem:
-        if getattr(problem, "errno", None) == 28:
-            raise InputError(f"The disk is full, so {name} cannot be downloaded. Free some space.") from None
-        raise unreachable from None
