@@ -10,11 +10,18 @@ run: .venv/installed
 test: .venv/installed-dev
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
 
-lint: .venv/installed-dev
+# Only these checks, and changes to the JavaScript, need Node.
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent check
+	npm --silent test
+
+node_modules/installed: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
 
 .venv/installed: requirements.txt
 	$(PYTHON) -m venv .venv

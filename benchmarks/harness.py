@@ -20,10 +20,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 LAPTOP = {"width": 1366, "height": 768}
+PROJECTOR = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 844}
 _QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]') && document.querySelector('h1')
-    && !document.querySelector('[data-ready=false], [data-stale=true], [data-testid=stSkeleton]')"""
+    && !document.querySelector('[data-ready=false], [data-pending=true]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,10 @@ def serve(
     env: Mapping[str, str] | None = None,
     command: Sequence[str] = (),
     cwd: Path = ROOT,
+    port: int | None = None,
 ) -> Iterator[Server]:
     """A fresh server. `command` replaces `streamlit run script`, and is given the port last."""
-    port = free_port()
+    port = port or free_port()
     streamlit = [
         sys.executable,
         "-P",  # as with the `streamlit` command, the working folder is not on the path

@@ -29,7 +29,7 @@ with below, prose.errors_in(below):
     require_prediction_head(card)
     card.require_qkv()
     with top:
-        given = model_inputs.Input(
+        given = model_inputs.of_text(
             controls.text("text", "Text", subject.example_text(card), lines=2, resets=ABOUT_THE_TEXT)
         )
     run = model_inputs.run(card.name, given)
@@ -40,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     if change == "kernel":
         controls.presets("Attention sinks", rewiring.sink_presets(), label_visibility="collapsed")
 
-result = CHANGES[change][1](subject.Subject(str(given.source), given.options["max_tokens"], run))
+result = CHANGES[change][1](subject.Subject(str(given.source), given.max_tokens, run))
 
 prose.in_depth("ablation", "What does an effect mean?")
 show.code(

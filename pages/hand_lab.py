@@ -33,9 +33,7 @@ with inputs:
     for matrix in matrices:
         editors.draw(matrix.name)
     editors.paste_box()
-    controls.action(
-        "Start again", dict.fromkeys(state.current().chosen), icon=":material/restart_alt:", type="tertiary"
-    )
+    st.button("Start again", on_click=state.start_again, icon=":material/restart_alt:", type="tertiary")
 
 with results, prose.errors_in(results):
     with controls.row():

@@ -39,7 +39,7 @@ with detail, prose.errors_in(detail):
     chosen = inspector.Chosen(run, serving.run_key(card.name, given.source, **given.options), kind, layer, head, view)
     shown = chosen.map()
     pin = pins.Pin(shown, inspector.first_query(run, kind))
-    if given.options.get("generate"):
+    if given.generate:
         inspector.step_through_generation(run, pin, shown)
     inspector.one_head(chosen, shown, pin)
 

@@ -2,15 +2,14 @@
 
 import base64
 import json
-import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlencode
 
 from attention_core.errors import InputError
+from attention_core.io.formats import up_to_date
 
-FORMAT = 1
 MAX_QUERY_LENGTH = 7000  # common proxies refuse a request line over 8 KB
 _MAX_UNPACKED_BYTES = 2_000_000
 
@@ -19,6 +18,7 @@ _MAX_UNPACKED_BYTES = 2_000_000
 class Link:
     values: dict[str, str]
     notes: list[str] = field(default_factory=list)  # what was ignored, and why
+    is_handwritten: bool = False  # the app always writes the format
 
 
 def to_query(values: Mapping[str, str]) -> dict[str, str] | None:
@@ -31,28 +31,19 @@ def to_query(values: Mapping[str, str]) -> dict[str, str] | None:
     return {"packed": packed.rstrip("=")} if len(packed) <= MAX_QUERY_LENGTH else None
 
 
-def from_query(query: Mapping[str, str]) -> Link:
+def from_query(query: Mapping[str, str], page: str = "") -> Link:
+    """A link that names no format is of the first."""
     values, notes = dict(query), []
     if "packed" in values:
         try:
             values = _unpacked(values.pop("packed")) | values
         except (ValueError, zlib.error, RecursionError):
             notes.append("The packed settings in this link are damaged or cut short, and were ignored.")
+    version = values.pop("format", None)
     try:
-        check_format(values.pop("format", FORMAT), "link")
+        return Link(up_to_date(page, values, 1 if version is None else version, "link"), notes, version is None)
     except InputError as problem:
         return Link({}, [str(problem)])
-    return Link(values, notes)
-
-
-def check_format(version: object, what: str) -> None:
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", str(version)):
-        raise InputError(f"This {what} has no valid format number, so its settings were not opened.")
-    if int(str(version)) > FORMAT:
-        raise InputError(
-            f"This {what} was made by a newer Attention Lab (format {version}; this one reads up to "
-            f"{FORMAT}), so its settings were not opened. Update Attention Lab to open it."
-        )
 
 
 def _unpacked(packed: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 
 from attention_core.errors import InputError
-from attention_core.io.links import FORMAT, check_format
+from attention_core.io.formats import FORMAT, up_to_date
 from attention_core.settings import MB, settings
 
 _APP = "attention-lab"
@@ -46,7 +46,6 @@ def read_saved_state(data: bytes) -> SavedState:
         content = None
     if not isinstance(content, dict) or content.get("app") != _APP:
         raise InputError("This is not an Attention Lab experiment. Open a file that was saved from Share.")
-    check_format(content.get("format"), "file")
     page, given, files = content.get("page"), content.get("values"), content.get("uploads", {})
     if not (isinstance(page, str) and isinstance(given, dict) and isinstance(files, dict)):
         raise InputError("The file has lost its page or its settings. Save it again from Share.")
@@ -63,7 +62,7 @@ def read_saved_state(data: bytes) -> SavedState:
         except (KeyError, TypeError, ValueError):
             damaged.append(f"the upload {slot!a}")
     notes = [f"Damaged in this file, and ignored: {', '.join(damaged)}."] if damaged else []
-    return SavedState(page, values, uploads, notes)
+    return SavedState(page, up_to_date(page, values, content.get("format"), "file"), uploads, notes)
 
 
 def _is_encodable(text: str) -> bool:

@@ -1,42 +1,31 @@
-"""The views' JavaScript and CSS, and the bytes that feed them. No Streamlit, no build step, no CDN."""
+"""The views' JavaScript and CSS, and the bytes that feed them. No Streamlit and no CDN."""
 
 import json
-import re
 import struct
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 import numpy as np
 
 from attention_core.figures.palette import PALETTE, css_variables
 
+Bundle = Literal["app", "run"]  # the dashboard, or a run with no server. `npm run build` makes them from web/
 _WEB = Path(__file__).parent / "web"
-_IMPORT = re.compile(r'^import .* from "\./(\w+)\.js";\n', re.MULTILINE)
+_BUNDLES = Path(__file__).parent / "bundles"
 
 
 @cache
-def script(*modules: str) -> str:
-    """These modules and all they import as one script, since inline code cannot import files."""
-    sources: dict[str, str] = {}
-
-    def add(name: str) -> None:
-        source = (_WEB / f"{name}.js").read_text(encoding="utf-8")
-        for needed in _IMPORT.findall(source):
-            if needed not in sources:
-                add(needed)
-        sources[name] = re.sub(r"^export ", "", _IMPORT.sub("", source), flags=re.MULTILINE)
-
-    for module in modules:
-        add(module)
-    return "\n".join([f"const PALETTE = {json.dumps(PALETTE)};", *sources.values()])
+def script(bundle: Bundle) -> str:
+    """In a block of its own, since a notebook may hold several."""
+    return f"{{ const PALETTE = {json.dumps(PALETTE)};\n{(_BUNDLES / f'{bundle}.js').read_text(encoding='utf-8')} }}"
 
 
 @cache
-def stylesheet(*names: str) -> str:
-    return "\n".join([css_variables(), *((_WEB / f"{name}.css").read_text(encoding="utf-8") for name in names)])
+def stylesheet(bundle: Bundle) -> str:
+    return f"{css_variables()}\n{(_BUNDLES / f'{bundle}.css').read_text(encoding='utf-8')}"
 
 
 @cache

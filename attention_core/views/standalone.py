@@ -54,10 +54,10 @@ class RunView:
         # With every < escaped, no token can end the script element or open a comment.
         header = json.dumps(self.content, default=refer, allow_nan=False).replace("<", "\\u003c")
         page = io.BytesIO()
-        page.write(f'{opening}<div class="al-run"><style>{assets.stylesheet("views")}</style>'.encode())
+        page.write(f'{opening}<div class="al-run"><style>{assets.stylesheet("run")}</style>'.encode())
         page.write(f'<script type="application/json">{header}</script>'.encode())
         for array in arrays.values():  # each in an element of its own, decoded only when its layer is opened
             raw = np.ascontiguousarray(array, np.uint8 if array.itemsize == 1 else "<f4")
             page.writelines([b'<script type="text/plain">', base64.b64encode(raw.data), b"</script>"])
-        page.write(f"</div><script>(() => {{\n{assets.script('run')}\nmountRuns();\n}})();</script>".encode())
+        page.write(f"</div><script>{assets.script('run')}</script>".encode())
         return page.getvalue()

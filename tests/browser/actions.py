@@ -2,11 +2,37 @@
 
 from pathlib import Path
 
+from playwright.sync_api import expect
+
+from attention_core.ui.visit.sitemap import PAGES
 from benchmarks.harness import settle
 
 
 def press(page, name):
     page.get_by_role("button", name=name).or_(page.get_by_role("radio", name=name)).first.click()
+    settle(page)
+
+
+def by_menu(page, name):
+    entry = PAGES[name]
+    page.get_by_role("button", name=entry.section).click()
+    page.get_by_role("menuitem", name=entry.title).click()
+    expect(page.locator("h1")).to_have_text(entry.title)
+    settle(page)
+
+
+def back(page):
+    page.go_back()
+    settle(page)
+
+
+def forward(page):
+    page.go_forward()
+    settle(page)
+
+
+def reload(page):
+    page.reload()
     settle(page)
 
 
@@ -50,3 +76,23 @@ def colours_on(canvas):
 
 def readout(page, index=0):
     return page.locator("[data-view=head] .al-readout").nth(index)
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def paste(page, label, text):
+    field(page, label).evaluate(
+        """(input, text) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.setData("text", text);
+            input.focus();
+            input.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+        }""",
+        text,
+    )
+
+
+def row(page, table, index=0):
+    return page.locator(f"table[data-id={table}] tbody tr").nth(index).locator("td")

@@ -31,12 +31,14 @@ def open_url(browser):
     def opened(url, **options):
         page = harness.new_page(browser, **options)
         pages.append(page)
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda message: is_our_error(message) and problems.append(message.text))
         page.on("request", lambda request: is_local(request.url) or problems.append(request.url))
         page.goto(url)
         if url.startswith("http"):
             harness.settle(page)
+            assert not page.get_by_test_id("stException").all_inner_texts()
         return page
 
     yield opened
@@ -57,4 +59,4 @@ def is_local(url):
 
 def is_our_error(message):
     # On a deep link, Streamlit first looks for its server under the page's own path.
-    return message.type == "error" and "/_stcore/" not in message.location["url"]
+    return message.type == "error" and "/_stcore/" not in message.location["url"] + message.text

@@ -8,11 +8,7 @@ from attention_core.experiments.exercises import EXERCISES
 from attention_core.ui.shell.tour import STOPS
 from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import PHONE, serve, settle
-from tests.browser.actions import download, painted, press, shared_link, type_into
-
-
-def row(page, table, index=0):
-    return page.locator(f"table[data-id={table}] tbody tr").nth(index).locator("td")
+from tests.browser.actions import download, press, row
 
 
 def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
@@ -26,41 +22,6 @@ def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
             expect(page.locator("h1")).to_have_text(entry.title)
             settle(page)
         assert not fresh.has_torch
-
-
-def test_editing_the_hand_lab(visit, open_url):
-    page = visit("hand_lab")
-    type_into(page, "X row 3 column 1", "2")
-    type_into(page, "X row 3 column 2", "oops")
-    expect(page.get_by_text("Row 3, column 2 of X")).to_be_visible()
-    type_into(page, "X row 3 column 2", "0")
-    expect(row(page, "softmax")).to_have_text(["0.284", "0.140", "0.576"])
-    row(page, "softmax", 2).nth(2).click()
-    expect(page.locator(".al-working")).to_contain_text("0.768")
-    type_into(page, "X: name of token 1", "![](x) _a_")
-    press(page, "Add a token")
-    expect(page.locator("table[data-id=softmax] tbody th")).to_have_text(["![](x)␣_a_", "sat", "mat", "t4"])
-    assert painted(open_url(shared_link(page))) == painted(page) == painted(open_url(page.url))
-
-
-def test_pasting_from_a_spreadsheet(visit):
-    page = visit("hand_lab")
-    page.context.grant_permissions(["clipboard-write"])
-    page.evaluate("text => navigator.clipboard.writeText(text)", "1,5\t0\r\n0\t−2\r\n")
-    page.get_by_label("X row 1 column 1").press("Control+v")
-    expect(row(page, "score")).to_have_text([re.compile(r"^2\.25"), re.compile("^0")])
-
-
-def test_an_edit_of_wv_leaves_the_weights(visit):
-    page = visit("projection_lab")
-    type_into(page, "Wv row 1 column 1", "3")
-    expect(page.locator(".al-takeaway")).to_have_text(re.compile("V and the output changed.*the weights stayed"))
-
-
-def test_a_flipped_cell_leaks_the_future(visit):
-    page = visit("masks")
-    row(page, "mask").nth(4).press("Enter")
-    expect(page.get_by_text("1 with yours: the future leaks")).to_be_visible()
 
 
 def test_the_whole_tour_on_a_phone(server, open_url):

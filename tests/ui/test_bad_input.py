@@ -44,18 +44,18 @@ def test_a_long_text_offers_a_cut(visit):
     app = visit("inspect_heads", {"model": MINILM, "text": "a " * 600})
     assert "602 tokens" in said(app) and "at most 512" in said(app)
     next(button for button in app.button if button.label == "Use the first 512 tokens").click().run()
-    assert not app.error and app.session_state["exports"].arrays["Head 5.11"].shape == (512, 512)
+    assert not app.error and app.session_state["exports"].arrays["head"].make().shape == (512, 512)
 
 
 def test_one_token_gives_a_one_by_one_view(visit):
     app = visit("inspect_heads", {"model": "gpt2", "text": "Hi"})
-    assert app.session_state["exports"].arrays["Head 9.6"].tolist() == [[1]]
+    assert app.session_state["exports"].arrays["head"].make().tolist() == [[1]]
 
 
 def test_a_damaged_link_names_what_was_ignored(visit):
     app = visit("inspect_heads", {"model": MINILM, "layer": 40, "head": 3, "colour": "red"})
     assert "layer = “40”" in said(app) and "ignored: colour" in said(app)
-    assert "Head 5.3" in app.session_state["exports"].arrays
+    assert app.session_state["exports"].arrays["head"].title == "Head 5.3"
 
 
 @pytest.mark.parametrize("junk", ["", "-1", "1e999", "</b>;,", "9" * 30])

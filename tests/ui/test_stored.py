@@ -7,6 +7,7 @@ import pytest
 from attention_core.io import links
 from attention_core.io.saved_state import read_saved_state
 from attention_core.ui.visit import state
+from attention_core.ui.visit.session import Visit
 from tests.released import STORED, close_to, fingerprint, read_json
 
 
@@ -36,7 +37,8 @@ def opened(visit, folder, source):
     """The app after opening a link or a file, and the values that it held."""
     if source.endswith(".json"):
         saved = read_saved_state((folder / source).read_bytes())
-        return visit(saved.page, visit=state._Visit(incoming=saved)), saved.values
+        session = Visit()
+        return visit(saved.page, state.query_for(saved, session), visit=session), saved.values
     query = dict(parse_qsl(urlsplit(source).query, keep_blank_values=True))
     return visit(page_of(folder, source), query), links.from_query(query).values
 

@@ -5,31 +5,50 @@ import html
 import streamlit as st
 
 from attention_core.errors import InputError
-from attention_core.io import links
+from attention_core.io.formats import FORMAT
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
 from attention_core.ui import prose
 from attention_core.ui.shell.export_menu import download, export_menu
-from attention_core.ui.visit import sitemap, state
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.visit import record, sitemap, state
+from attention_core.ui.visit.exports import Exports
 
 
 class Toolbar:
     def __init__(self) -> None:
-        pair = st.container(horizontal=True, width="content")  # on a phone, they wrap together
+        pair = st.container(horizontal=True, width="content", wrap=False, key="toolbar")
         self._share = pair.popover("Share", icon=":material/link:", key="share", on_change="rerun")
         self._export = pair.popover("Export", icon=":material/download:", key="export", on_change="rerun")
+        self._has_shared = False
 
-    def fill(self, is_complete: bool) -> None:
-        if self._share.open:
+    def fill_share(self, is_complete: bool) -> None:
+        if self._share.open and not self._has_shared:
+            self._has_shared = True
             with self._share, st.container(width=440):
                 _share(state.snapshot(is_complete))
+                _forgetting()
+
+    def fill_export(self, offered: Exports) -> None:
         if self._export.open:
             with self._export, st.container(width=440):
-                export_menu(exports(), state.current().name or "home")
+                export_menu(offered, state.current().name or "home")
+
+
+def is_open() -> bool:
+    return bool(st.session_state.get("share") or st.session_state.get("export"))
+
+
+def _forgetting() -> None:
+    def forget() -> None:
+        record.forget()
+        state.go("", {})
+        st.session_state["share"] = False
+
+    st.caption("This browser keeps your work and your answers. On a shared computer, clear them before you leave.")
+    st.button("Clear my record and work", on_click=forget, icon=":material/delete:")
 
 
 def _share(saved: SavedState) -> None:
-    values = saved.values | {"format": str(links.FORMAT)}
+    values = saved.values | {"format": str(FORMAT)}
     url = None if saved.uploads else sitemap.address(saved.page, values)
     if url:
         st.caption("A link to exactly what is on screen:")
@@ -38,8 +57,9 @@ def _share(saved: SavedState) -> None:
         frame = f'<iframe src="{html.escape(url)}&amp;embed=true" title="Attention Lab" width="100%" height="760">'
         st.code(f"{frame}</iframe>", language="html")
     else:
-        why = "includes an upload" if saved.uploads else "is too large for a link"
-        st.info(f"What is on screen {why}. Save it as a file, which opens here again.")
+        names = ", ".join(prose.quoted(file.name) for file in saved.uploads.values())
+        why = f"A link cannot carry your upload, {names}." if names else "What is on screen is too large for a link."
+        st.info(prose.literal(f"{why} Save it as a file, which opens here again."))
     name = f"attention-lab-{saved.page or 'home'}.json"
     download("Save as an experiment file", name, lambda: write_saved_state(saved))
 
@@ -56,6 +76,8 @@ def _share(saved: SavedState) -> None:
             st.session_state["experiment_problem"] = str(problem)
         else:
             state.open_saved_state(opened)
+            for note in opened.notes:
+                st.toast(prose.literal(note), duration="infinite")
             st.session_state["share"] = False
 
     file = st.file_uploader("Open an experiment file", ["json"], key="experiment_file", on_change=open_file)

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
 
 import streamlit as st
 
-from attention_core.attention import AttentionTrace, attend
-from attention_core.experiments import presets
+from attention_core.attention import AttentionTrace
 from attention_core.experiments.exercises import EXERCISES
 from attention_core.io.record import markdown_record
 from attention_core.ui import prose
-from attention_core.ui.visit import serving, state
+from attention_core.ui.visit import record, serving, state
+from attention_core.ui.visit.session import visit
 
 
 @dataclass(frozen=True)
@@ -46,90 +48,97 @@ STOPS = {
 
 
 def go_to(name: str) -> None:
-    state.go(STOPS[name].page, {"tour": name, **STOPS[name].values})
+    stop = STOPS[name]
+    answered = stop.once_answered if record.answer_to(stop.exercise) else {}
+    state.go(stop.page, {"tour": name, **stop.values, **answered})
 
 
-def note_trace(trace: AttentionTrace, queries: list[str], keys: list[str]) -> None:
-    """The hand lab's latest trace goes into the learner's record."""
-    _record().trace = (trace, queries, keys)
+def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
+    """The hand lab's trace goes into the learner's record, unless it is only an example that they passed by."""
+    if state.current().chosen.keys() - {"tour", "step", "row", "column"}:
+        record.note_trace(trace, queries, keys)
 
 
-def guide() -> None:
-    """The banner, if this page is on a stop."""
+def arrive() -> str:
+    """The stop that this page is on, if any."""
+    page = state.current()
+    if not page.name or state.is_chosen("tour"):
+        record.ask_browser()
     if not state.is_chosen("tour"):
-        return
-    name = state.option("tour", [name for name, stop in STOPS.items() if stop.page == state.current().name], "")
-    if not name:
-        return
+        return ""
+    name = state.option("tour", [name for name, stop in STOPS.items() if stop.page == page.name], "")
+    if name:
+        record.note_stop(name)
+        if "tour" in page.unclaimed:  # a link may name the stop and nothing else
+            page.chosen = {key: state.to_text(value) for key, value in STOPS[name].values.items()} | page.chosen
+    return name
+
+
+def banner(name: str) -> None:
     names, stop = list(STOPS), STOPS[name]
-    index, page = names.index(name), state.current()
-    if "tour" in page.unread:  # a link may name the stop and nothing else
-        page.chosen = {key: state.to_text(value) for key, value in stop.values.items()} | page.chosen
-    with st.container(border=True, key="tour"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+    index = names.index(name)
+    with st.container(border=True, key="tour", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall", key="tour-steps"):
             st.markdown(f":violet[**Stop {index + 1} of {len(names)}: {stop.title}**]", width="stretch")
-            st.download_button(
-                "My record",
-                _record().markdown,
-                "attention-lab-record.md",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+            record_button()
+            leave = {"tour": None, "answer": None}
             st.button(
-                "Leave",
-                on_click=state.update,
-                kwargs={"tour": None, "answer": None},
-                type="tertiary",
-                icon=":material/close:",
+                "Leave", key="leave", on_click=state.update, args=(leave,), type="tertiary", icon=":material/close:"
             )
-            steps = st.container(horizontal=True, width="content")
-            steps.button("Back", on_click=go_to, args=(names[index - 1],), disabled=index == 0)
+            st.button("Back", on_click=go_to, args=(names[index - 1],), disabled=index == 0)
             if index + 1 < len(names):
-                steps.button("Next", on_click=go_to, args=(names[index + 1],), type="primary")
+                st.button("Next", on_click=go_to, args=(names[index + 1],), type="primary")
             else:
-                steps.button("Finish", on_click=state.go, args=("", {}), type="primary")
+                st.button("Finish", on_click=_finish, type="primary")
         st.markdown(prose.sections("tour")[name].replace("\n\n", " "))
         if stop.exercise:
             _exercise(stop)
 
 
+def record_button() -> None:
+    st.download_button(
+        "My record",
+        partial(_written_out, visit().record),  # on the click, by when it holds this run's answer and trace
+        "attention-lab-record.md",
+        key="record",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def _finish() -> None:
+    record.note_stop("")
+    state.go("", {})
+
+
 def _exercise(stop: Stop) -> None:
     exercise = EXERCISES[stop.exercise]
-    chosen = state.option("answer", ["", *exercise.choices], "")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    in_link = state.option("answer", ["", *exercise.choices], "")
+    own = record.answer_to(stop.exercise)
+    chosen = own if own in exercise.choices else in_link
+
+    def answer(choice: str) -> None:
+        record.note_answer(stop.exercise, choice)
+        state.update({"answer": record.answer_to(stop.exercise), **stop.once_answered})
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**Predict:** {prose.literal(exercise.question)}", width="content")
         for choice, label in exercise.choices.items():
-            values = {"answer": choice, **stop.once_answered}
-            st.button(
-                label,
-                on_click=state.update,
-                args=(values,),
-                type="primary" if choice == chosen else "secondary",
-                disabled=bool(chosen) and choice != chosen,
-            )
+            look: Literal["primary", "secondary"] = "primary" if choice == chosen else "secondary"
+            st.button(label, on_click=answer, args=(choice,), type=look, disabled=bool(chosen) and choice != chosen)
     if chosen:
         right, why = serving.remembered(("exercise", stop.exercise), exercise.solve)
-        _record().answers[stop.exercise] = (exercise.question, exercise.choices[chosen], exercise.choices[right], why)
         if chosen == right:
             st.success(prose.literal(f"Right. {why}"))
         else:
             st.info(prose.literal(f"The answer is “{exercise.choices[right]}”. {why}"))
 
 
-@dataclass
-class _Record:
-    """Written out only on the click, because the banner is drawn before this run's answer and trace exist."""
-
-    trace: tuple[AttentionTrace, Sequence[str], Sequence[str]]
-    answers: dict[str, tuple[str, str, str, str]] = field(default_factory=dict)
-
-    def markdown(self) -> str:
-        return markdown_record(*self.trace, list(self.answers.values()))
-
-
-def _record() -> _Record:
-    if "tour_record" not in st.session_state:
-        example = (attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS)
-        st.session_state["tour_record"] = _Record(example)
-    return st.session_state["tour_record"]
+def _written_out(entries: Mapping[str, str]) -> str:
+    answers = []
+    for name, exercise in EXERCISES.items():
+        if (chosen := entries.get(f"answer.{name}", "")) in exercise.choices:
+            right, why = serving.remembered(("exercise", name), exercise.solve)
+            answers.append((exercise.question, exercise.choices[chosen], exercise.choices[right], why))
+    return markdown_record(*record.trace_in(entries), answers)

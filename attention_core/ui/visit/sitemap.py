@@ -8,6 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from attention_core.io import links
+from attention_core.models.catalogue import BERT, GPT2
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import state
 
@@ -21,6 +22,7 @@ class Entry:
     title: str
     icon: str
     summary: str
+    model: str = ""  # the one that a model page opens on
 
     @property
     def script(self) -> Path:
@@ -54,10 +56,11 @@ _ENTRIES = (
         "Inspect heads",
         "grid_view",
         "Every head of a real model, on your own input.",
+        BERT,
     ),
-    Entry("compare_heads", MODELS, "Compare heads", "compare", "Heads, sentences and models side by side."),
-    Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences."),
-    Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it."),
+    Entry("compare_heads", MODELS, "Compare heads", "compare", "Heads, sentences and models side by side.", BERT),
+    Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences.", BERT),
+    Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it.", GPT2),
 )
 PAGES = {entry.name: entry for entry in _ENTRIES}
 

@@ -1,132 +1,130 @@
-"""A page's state: a map from names to text, which lives in the URL.
+"""A page's state: a map from names to text, which lives in the address.
 
-Pages read it through the typed functions here, mostly by way of `controls`. The address bar shows
-what the visitor chose. A shared link also carries the defaults, so later defaults cannot change it.
+Pages read it through the typed functions here, mostly by way of `controls`. The address bar shows all that
+the visitor chose. A shared link holds what is on screen, defaults included, so later defaults cannot change it.
 """
 
-from __future__ import annotations
-
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import streamlit as st
-
-from attention_core.io import links
 from attention_core.io.saved_state import SavedState, Upload
+from attention_core.ui.visit import address
+from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
 
 T = TypeVar("T")
-
-FOLLOWING = ("model", "text", "layer", "head")  # these go with the visitor from one model page to the next
-
-
-@dataclass
-class PageState:
-    name: str
-    chosen: dict[str, str] = field(default_factory=dict)  # by the visitor, or by their link
-    uploads: dict[str, Upload] = field(default_factory=dict)
-    shown: dict[str, str] = field(default_factory=dict)  # all that this run has read, defaults included
-    shown_uploads: dict[str, Upload] = field(default_factory=dict)
-    unread: set[str] = field(default_factory=set)  # came with a link, and no control has claimed it yet
-    notes: list[str] = field(default_factory=list)
-    scratch: dict[str, Any] = field(default_factory=dict)  # lasts for the visit, and is never shared
-
-
-@dataclass
-class _Visit:
-    pages: dict[str, PageState] = field(default_factory=dict)
-    current: PageState | None = None
-    url: dict[str, str] | None = None  # the query as last read or written
-    is_ahead_of_url: bool = False
-    following: dict[str, str] = field(default_factory=dict)
-    incoming: SavedState | None = None
+_UPLOAD = "upload."  # the state holds an upload's digest and name, and the session its bytes
+_TOUR = ("tour", "answer")
 
 
 def current() -> PageState:
-    page = _visit().current
+    page = visit().current
     assert page is not None, "state is read before the page has been opened"
     return page
 
 
-def begin(name: str, follows_model: bool) -> None:
-    """Take this run's state from a file just opened, the URL, or the last visit to the page."""
-    visit, query = _visit(), st.query_params.to_dict()
-    page = visit.pages.setdefault(name, PageState(name))
-    has_arrived = visit.current is not page
-    if visit.incoming and visit.incoming.page == name:
-        _open(page, links.Link(visit.incoming.values, visit.incoming.notes))
-        page.uploads, visit.incoming = dict(visit.incoming.uploads), None
-    elif has_arrived and not query:
-        if follows_model:
-            _follow(page, visit.following)
-    elif has_arrived or (query != visit.url and not visit.is_ahead_of_url):
-        _open(page, links.from_query(query))
-    visit.current, visit.url, visit.is_ahead_of_url = page, query, False
-    page.shown, page.shown_uploads = {}, {}
-
-
-def end(follows_model: bool, is_complete: bool) -> list[str]:
-    """Write the URL, and return the notes to show. A page that halted has not read all its values."""
-    visit, page = _visit(), current()
-    if is_complete:
-        if ignored := sorted(page.unread - page.shown.keys()):
-            page.notes.append(f"These settings are not used here, and were ignored: {_brief(', '.join(ignored))}.")
-        page.unread = set()
-    values = {name: text for name, text in page.chosen.items() if name in page.shown or not is_complete}
-    query = links.to_query(values) or {}
-    if query != visit.url:
-        visit.is_ahead_of_url = True
-        st.query_params.from_dict(query)
-    visit.url, visit.is_ahead_of_url = query, False
-    if follows_model:
-        visit.following = {name: page.chosen[name] for name in FOLLOWING if name in page.chosen}
-        if visit.following:  # a text or a head makes sense only with the model that it was chosen for
-            visit.following |= {name: page.shown[name] for name in ("model", "layer", "head") if name in page.shown}
-    return list(dict.fromkeys(page.notes))
+@contextmanager
+def act() -> Iterator[None]:
+    """Whatever changes inside this is one act, and so one press of Back."""
+    page = current()
+    if page.scratch.get("is_acting"):
+        yield
+        return
+    before, page.scratch["is_acting"] = dict(page.chosen), True
+    try:
+        yield
+    finally:
+        page.scratch["is_acting"] = False
+        if page.chosen != before:
+            page.notes, page.from_link, page.unclaimed, page.is_on_screen = [], set(), set(), False
+            address.write(page)
 
 
 def update(values: Mapping[str, object] | None = None, /, **more: object) -> None:
-    """Change some values. None returns one to its default."""
+    """Change some values, from a callback. None returns one to its default."""
     page = current()
-    for name, value in {**(values or {}), **more}.items():
-        if value is None:
-            page.chosen.pop(name, None)
-        else:
-            page.chosen[name] = to_text(value)
-    page.notes = []
-    _visit().is_ahead_of_url = True
+    with act():
+        for name, value in {**(values or {}), **more}.items():
+            page.elsewhere.pop(name, None)
+            if value is None:
+                page.chosen.pop(name, None)
+            else:
+                page.chosen[name] = to_text(value)
 
 
-def open_saved_state(saved: SavedState) -> None:
-    """For callbacks: the run that follows goes to the saved state's page, in its state."""
-    _visit().incoming = saved
+def start_again(values: Mapping[str, object] | None = None) -> None:
+    """Return the page to its defaults, or to these values. A tour goes on."""
+    update(dict.fromkeys(current().chosen.keys() - _TOUR) | dict(values or {}))
 
 
 def go(page: str, values: Mapping[str, object]) -> None:
+    """From a callback: open a page in this state."""
     open_saved_state(SavedState(page, {name: to_text(value) for name, value in values.items()}))
 
 
-def destination() -> str | None:
-    incoming = _visit().incoming
-    return incoming.page if incoming else None
+def open_saved_state(saved: SavedState) -> None:
+    now = visit()
+    now.orders.go = order(page=saved.page, query=address.as_text(query_for(saved, now)))
+
+
+def query_for(saved: SavedState, of: Visit) -> Query:
+    uploads = {_UPLOAD + slot: _held(file, of) for slot, file in saved.uploads.items()}
+    return address.query_of(saved.values | uploads, of)
 
 
 def snapshot(is_complete: bool = True) -> SavedState:
-    """Exactly what is on screen."""
+    """Exactly what is on screen. A page that has not run to its end has not read all its values."""
     page = current()
-    return SavedState(page.name, ({} if is_complete else page.chosen) | page.shown, dict(page.shown_uploads))
+    values = ({} if is_complete else page.chosen) | page.shown
+    slots = [name.removeprefix(_UPLOAD) for name in values if name.startswith(_UPLOAD)]
+    uploads = {slot: file for slot in slots if (file := upload(slot))}
+    for slot in uploads:
+        del values[_UPLOAD + slot]
+    return SavedState(page.name, values, uploads)
 
 
-def upload(name: str) -> Upload | None:
+def notes(is_complete: bool) -> list[str]:
+    """What was ignored in the link, and why."""
     page = current()
-    if name in page.uploads:
-        page.shown_uploads[name] = page.uploads[name]
-    return page.uploads.get(name)
+    if is_complete:
+        if ignored := sorted(page.unclaimed - page.shown.keys()):
+            page.notes.append(f"These settings are not used here, and were ignored: {_brief(', '.join(ignored))}.")
+        page.unclaimed = set()
+    return list(dict.fromkeys(page.notes))
+
+
+def upload_name(slot: str) -> str | None:
+    """The name of the file that the visitor chose, whether or not the server still has it."""
+    return text(_UPLOAD + slot).partition("/")[2] if is_chosen(_UPLOAD + slot) else None
+
+
+def upload(slot: str) -> Upload | None:
+    key, _, name = current().chosen.get(_UPLOAD + slot, "").partition("/")
+    return Upload(name, visit().files[key]) if key in visit().files else None
+
+
+def set_upload(slot: str, file: Upload | None, resets: Collection[str] = ()) -> None:
+    """The same file again, after the server lost it, keeps the choices that were made about it."""
+    held = file and _held(file, visit())
+    if held != current().chosen.get(_UPLOAD + slot):
+        update(dict.fromkeys(resets) | {_UPLOAD + slot: held})
+
+
+def _held(file: Upload, of: Visit) -> str:
+    key = address.digest(file.data)
+    of.files[key] = file.data
+    return f"{key}/{file.name}"
 
 
 def is_chosen(name: str) -> bool:
     return name in current().chosen
+
+
+def latest(name: str, default: str = "") -> str:
+    """For a handler: the value after any earlier acts, which may be newer than the run that drew its view."""
+    page = current()
+    return page.chosen.get(name, default)
 
 
 def to_text(value: object) -> str:
@@ -134,15 +132,22 @@ def to_text(value: object) -> str:
 
 
 def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
-    """The chosen value, or the default. A value that `parse` rejects is dropped, with a note."""
-    page, value = current(), default
+    """The chosen value, or the default if `parse` rejects it.
+
+    A link's bad value gets a note. The visitor's own has only stopped fitting, and waits in case it fits again.
+    """
+    page = current()
     if name in page.chosen:
         try:
             value = parse(page.chosen[name])
         except ValueError:
-            page.notes.append(f"Ignored {name} = “{_brief(page.chosen.pop(name))}”: it must be {expected}.")
-    page.shown[name] = page.chosen.get(name, to_text(default))
-    return value
+            if name in page.from_link:
+                page.notes.append(f"Ignored {name} = “{_brief(page.chosen.pop(name))}”: it must be {expected}.")
+        else:
+            page.shown[name] = page.chosen[name]
+            return value
+    page.shown[name] = to_text(default)
+    return default
 
 
 def text(name: str, default: str = "") -> str:
@@ -187,23 +192,3 @@ def _within(value: Any, low: float, high: float) -> Any:
 
 def _brief(given: str) -> str:
     return given if len(given) <= 80 else given[:80] + "…"
-
-
-def _open(page: PageState, link: links.Link) -> None:
-    page.chosen, page.unread, page.notes, page.uploads = (
-        dict(link.values),
-        set(link.values),
-        list(link.notes),
-        {},
-    )
-
-
-def _follow(page: PageState, following: Mapping[str, str]) -> None:
-    if any(following.get(name) not in (page.chosen.get(name), page.shown.get(name, "")) for name in FOLLOWING):
-        page.chosen = dict(following)  # the page's other choices were about another model or text
-
-
-def _visit() -> _Visit:
-    if "visit" not in st.session_state:
-        st.session_state["visit"] = _Visit()
-    return st.session_state["visit"]

@@ -1,6 +1,8 @@
 """Streamlit's widgets, each tied to one name in the page's state."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal
 
 import streamlit as st
@@ -8,9 +10,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.io.saved_state import Upload
 from attention_core.settings import settings
+from attention_core.ui import prose
 from attention_core.ui.visit import state
+from attention_core.ui.visit.session import visit
 
 MAX_SEED = 2**32 - 1
+_is_drawn = ContextVar("is_drawn", default=True)
 
 
 def row() -> DeltaGenerator:
@@ -18,9 +23,25 @@ def row() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 
 
+@contextmanager
+def folded(label: str = "More", icon: str = "tune") -> Iterator[bool]:
+    """Controls that few need, behind one button. While it is shut they give their values and draw nothing.
+
+    Every element slows every rerun, so draw anything else in here only if the value given, "is open", is true.
+    """
+    menu = st.popover(label, icon=f":material/{icon}:", key=f"{state.current().name}.fold.{label}", on_change="rerun")
+    token = _is_drawn.set(bool(menu.open))
+    try:
+        with menu:
+            yield bool(menu.open)
+    finally:
+        _is_drawn.reset(token)
+
+
 def toggle(name: str, label: str, default: bool = False, *, resets: Sequence[str] = (), **options: Any) -> bool:
     value = state.flag(name, default)
-    st.toggle(label, **_tied(name, value, resets), **options)
+    if _is_drawn.get():
+        st.toggle(label, value, **_tied(name, value, resets), **options)
     return value
 
 
@@ -36,7 +57,10 @@ def segments(
     """A few choices in a row. Their labels are Markdown, so never use this for users' text."""
     value = state.option(name, choices, default)
     tie = _tied(name, value, resets)
-    st.segmented_control(label, list(choices), format_func=choices.__getitem__, required=True, **tie, **options)
+    if _is_drawn.get():
+        st.segmented_control(
+            label, list(choices), format_func=choices.__getitem__, default=value, required=True, **tie, **options
+        )
     return value
 
 
@@ -52,7 +76,10 @@ def menu(
     value = state.option(name, choices, default)
     # The browser holds on to a label, so a menu whose labels change must become a new widget.
     tie = _tied(name, value, resets, version=hash(tuple(choices.items())))
-    st.selectbox(label, list(choices), format_func=choices.__getitem__, **tie, **options)
+    if _is_drawn.get():
+        st.selectbox(
+            label, list(choices), list(choices).index(value), format_func=choices.__getitem__, **tie, **options
+        )
     return value
 
 
@@ -71,8 +98,17 @@ def index_or_all(
 
 def pills(name: str, label: str, choices: Mapping[str, str], default: list[str], **options: Any) -> list[str]:
     value = state.several(name, choices, default)
-    tie = _tied(name, value, (), to_state=",".join)
-    st.pills(label, list(choices), selection_mode="multi", format_func=choices.__getitem__, **tie, **options)
+    tie = tied(name, value, lambda given: state.update({name: ",".join(given)}))
+    if _is_drawn.get():
+        st.pills(
+            label,
+            list(choices),
+            default=value,
+            selection_mode="multi",
+            format_func=choices.__getitem__,
+            **tie,
+            **options,
+        )
     return value
 
 
@@ -81,8 +117,8 @@ def slider(
 ) -> Any:
     """Whole numbers if `default` is one."""
     value = _read_number(name, default, low, high)
-    if low < high:
-        st.slider(label, low, high, **_tied(name, value, resets, version=(low, high)), **options)
+    if low < high and _is_drawn.get():
+        st.slider(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
     return value
 
 
@@ -90,7 +126,8 @@ def number(
     name: str, label: str, low: Any, high: Any, default: Any, *, resets: Sequence[str] = (), **options: Any
 ) -> Any:
     value = _read_number(name, default, low, high)
-    st.number_input(label, low, high, **_tied(name, value, resets, version=(low, high)), **options)
+    if _is_drawn.get():
+        st.number_input(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
     return value
 
 
@@ -98,7 +135,8 @@ def steps(name: str, label: str, values: Sequence[int], default: int, **options:
     """A slider over a list, such as powers of two."""
     value = int(state.option(name, [str(each) for each in values], str(default)))
     tie = _tied(name, value, (), version=hash(tuple(values)))
-    st.select_slider(label, values, format_func="{:,}".format, **tie, **options)
+    if _is_drawn.get():
+        st.select_slider(label, values, value, format_func="{:,}".format, **tie, **options)
     return value
 
 
@@ -116,42 +154,56 @@ def text(
     **options: Any,
 ) -> str:
     value = state.text(name, default)
+    if not _is_drawn.get():
+        return value
     if lines == 1:
-        st.text_input(label, **_tied(name, value, resets), **options)
+        st.text_input(label, value, **_tied(name, value, resets), **options)
     else:
-        st.text_area(label, height=68 if lines == 2 else 140, **_tied(name, value, resets), **options)
+        st.text_area(label, value, height=68 if lines == 2 else 140, **_tied(name, value, resets), **options)
     return value
 
 
 def upload(name: str, label: str, types: Sequence[str] | None, resets: Sequence[str] = ()) -> Upload | None:
-    """A file from the visitor, or from the experiment that they opened."""
+    """The visitor's file, shown by name, or None if they chose none. If the server has lost it, the page ends here."""
     st.file_uploader(label, types, max_upload_size=settings().upload_mb, **_tied_to_file(name, name, resets))
-    return state.upload(name)
+    file_name, file = state.upload_name(name), state.upload(name)
+    if file_name is None:
+        return None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if file:
+            prose.small(f"Using your file {prose.quoted(file_name)}.")
+        remove = prose.literal(f"Remove {file_name}")
+        st.button(
+            remove, on_click=state.set_upload, args=(name, None, resets), type="tertiary", icon=":material/close:"
+        )
+    if file is None:
+        prose.halt(
+            f"The server no longer has {prose.quoted(file_name)}. Choose that file again to go on, or remove it."
+        )
+    return file
 
 
 def recording(name: str, label: str, resets: Sequence[str] = ()) -> None:
-    st.audio_input(label, **_tied_to_file(name, f"{name}.microphone", resets))
+    if _is_drawn.get():
+        st.audio_input(label, **_tied_to_file(name, f"{name}.microphone", resets))
 
 
 def action(label: str, values: Mapping[str, object], **options: Any) -> None:
     """A button that changes the state."""
-    st.button(label, on_click=state.update, args=(values,), **options)
+    if _is_drawn.get():
+        st.button(label, on_click=state.update, args=(values,), **options)
 
 
 def presets(label: str, choices: Mapping[str, Mapping[str, object]], **options: Any) -> None:
     """Buttons that each replace the page's state. The one that matches the state is lit."""
     page = state.current()
-    key = f"{page.name}.presets"
     names = {name for values in choices.values() for name in values}
     chosen = {name: value for name, value in page.chosen.items() if name in names}
     as_text = {title: {name: state.to_text(v) for name, v in values.items()} for title, values in choices.items()}
-    st.session_state[key] = next((title for title, values in as_text.items() if values == chosen), None)
-    lit = st.session_state[key]
-
-    def apply() -> None:
-        state.update(dict.fromkeys(page.chosen) | dict(choices[st.session_state[key] or lit]))
-
-    st.pills(label, list(choices), key=key, on_change=apply, **options)
+    lit = next((title for title, values in as_text.items() if values == chosen), None)
+    if _is_drawn.get():
+        tie = tied("presets", lit, lambda title: state.start_again(choices[str(title or lit)]))
+        st.pills(label, list(choices), default=lit, **tie, **options)
 
 
 def _numbered(labels: Sequence[str]) -> dict[str, str]:
@@ -164,33 +216,35 @@ def _read_number(name: str, default: Any, low: Any, high: Any) -> Any:
     return read(name, min(max(default, low), high), low, high)
 
 
-def _tied(
-    name: str,
-    value: Any,
-    resets: Sequence[str],
-    version: object = "",
-    to_state: Callable[[Any], Any] | None = None,
-) -> dict[str, Any]:
-    key = f"{state.current().name}.{name}{version and f'.{version}'}"
-    if st.session_state.get(key) != value:  # setting an equal value would wipe out typing in progress
-        st.session_state[key] = value
+def tied(name: str, value: object, store: Callable[[Any], None], version: object = "") -> dict[str, Any]:
+    """The key and callback of a widget that is drawn with `value` as its default.
 
-    def store() -> None:
-        given = st.session_state[key]
-        state.update(dict.fromkeys(resets) | {name: to_state(given) if to_state else given})
+    When anything but the widget itself changes the value, or `version` changes, it becomes a new widget.
+    So a value that the browser still holds for the old one can never undo the change.
+    """
+    known = state.current().scratch.setdefault("widgets", {})
+    generation, holds = known.get(name, (0, (value, version)))
+    generation += holds != (value, version)
+    known[name] = (generation, (value, version))
+    key = f"{state.current().name}.{name}.{visit().token}.{generation}"
 
-    return {"key": key, "on_change": store}
+    def on_change() -> None:
+        if known[name][0] == generation:
+            known[name] = (generation, (st.session_state[key], version))
+        store(st.session_state[key])
+
+    return {"key": key, "on_change": on_change}
 
 
-def _tied_to_file(name: str, widget: str, resets: Sequence[str]) -> dict[str, Any]:
-    page = state.current()
-    key = f"{page.name}.{widget}"
+def _tied(name: str, value: object, resets: Sequence[str], version: object = "") -> dict[str, Any]:
+    return tied(name, value, lambda given: state.update(dict.fromkeys(resets) | {name: given}), version)
 
-    def store() -> None:
-        file = st.session_state[key]
-        page.uploads.pop(name, None)
+
+def _tied_to_file(slot: str, widget: str, resets: Sequence[str]) -> dict[str, Any]:
+    """The widget only takes files in, and is empty again at once. The state says which file is in use."""
+
+    def store(file: Any) -> None:
         if file is not None:
-            page.uploads[name] = Upload(file.name, file.getvalue())
-        state.update(dict.fromkeys(resets))
+            state.set_upload(slot, Upload(file.name, file.getvalue()), resets)
 
-    return {"key": key, "on_change": store}
+    return tied(widget, None, store)

@@ -13,7 +13,7 @@ from attention_core.io.matrices import CellError, Cells, parse_cells, parse_matr
 from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.ui import prose
-from attention_core.ui.visit import state
+from attention_core.ui.visit import keeper, state
 from attention_core.ui.widgets import show
 
 
@@ -66,7 +66,7 @@ class Editors:
             "invalid": problem.cell if isinstance(problem, CellError) else None,
         }
         data |= {"shows": show.digest(data), "stamp": scratch.get(f"stamp.{name}", 0)}
-        show.mount("editor", f"editor.{name}", data, lambda event: self._edit(matrix, event))
+        keeper.mount("editor", name, data, lambda event: self._edit(matrix, event))
         if message := problem or scratch.get(f"refused.{name}"):
             st.error(prose.literal(str(message)))
 

@@ -1,7 +1,7 @@
 """The controls for each kind of input, and the run that they lead to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
@@ -20,21 +20,39 @@ _STALE = (*pins.NAMES, "first")  # choices that were about the previous input
 
 @dataclass(frozen=True)
 class Input:
+    """The arguments of `Model.run`."""
+
     source: str | bytes
-    options: dict[str, Any] = field(default_factory=dict)  # for `Model.run`
+    pair: str | None = None
+    target: str | None = None
+    generate: int = 0
+    chat: bool = False
+    max_tokens: int | None = None
+    start: float | None = None
     path: str = ""  # what a script would open instead of the bytes
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that are set, by name."""
+        named = {name: getattr(self, name) for name in ("pair", "target", "generate", "chat", "max_tokens")}
+        return {name: value for name, value in named.items() if value} | (
+            {} if self.start is None else {"start": self.start}
+        )
 
 
 def ask(card: Card) -> Input:
     return _CONTROLS[card.modality](card)
 
 
+def of_text(text: str, cut_name: str = "first") -> Input:
+    """`cut_name` is the name in the state of how many tokens to use, where 0 is all."""
+    return Input(text, max_tokens=state.integer(cut_name, 0, 0, 10**6) or None)
+
+
 def run(name: str, given: Input, cut_name: str = "first") -> Run:
     """Run the input, offering a way out if it is too long."""
-    if isinstance(given.source, str):
-        if not given.source.strip():
-            prose.halt("Type something above to see the model's attention.")
-        given.options["max_tokens"] = state.integer(cut_name, 0, 0, 10**6) or None
+    if isinstance(given.source, str) and not given.source.strip():
+        prose.halt("Type something above to see the model's attention.")
     try:
         found = serving.run(name, given.source, **given.options)
     except TooLongError as problem:
@@ -49,16 +67,15 @@ def run(name: str, given: Input, cut_name: str = "first") -> Run:
             for start in range(0, int(problem.seconds), problem.window)[:20]:
                 controls.action(f"{start} to {min(start + problem.window, problem.seconds):.0f} s", {"start": start})
         raise prose.Halt from problem
-    if given.options.get("max_tokens"):
-        prose.small(f"Only the first {given.options['max_tokens']:,} tokens are used.")
+    if given.max_tokens:
+        prose.small(f"Only the first {given.max_tokens:,} tokens are used.")
     return found
 
 
 def snippet(name: str, given: Input, result: str) -> str:
-    options = snippets.call(
-        "", **{option: value for option, value in given.options.items() if value or option == "start"}
+    source = ", ".join(
+        [given.path or repr(given.source), *(f"{name}={value!r}" for name, value in given.options.items())]
     )
-    source = ", ".join(filter(None, [given.path or repr(given.source), options[1:-1]]))
     imports = "from importlib.resources import files\n" if given.path.startswith("files(") else ""
     return snippets.script(
         imports + snippets.MODEL_IMPORTS, snippets.load(name), f"run = model.run({source})", result=result
@@ -67,19 +84,19 @@ def snippet(name: str, given: Input, result: str) -> str:
 
 def _text(card: Card) -> Input:
     text = controls.text("text", "Text", model_picker.default_text(card.name), lines=2, resets=_STALE)
-    options: dict[str, Any] = {}
+    generate, chat = 0, False
     with st.popover("More", icon=":material/tune:"):
-        options["pair"] = controls.text("pair", "A second sentence", lines=2, resets=_STALE, width=380)
+        pair = controls.text("pair", "A second sentence", lines=2, resets=_STALE, width=380)
         if card.task == "next_token":
-            options["generate"] = controls.slider("generate", "Tokens to generate", 0, MAX_GENERATED, 0, resets=_STALE)
+            generate = controls.slider("generate", "Tokens to generate", 0, MAX_GENERATED, 0, resets=_STALE)
         if card.has_chat_template:
-            options["chat"] = controls.toggle("chat", "Use the chat template", resets=_STALE)
-    return Input(text, options)
+            chat = controls.toggle("chat", "Use the chat template", resets=_STALE)
+    return replace(of_text(text), pair=pair, generate=generate, chat=chat)
 
 
 def _translation(card: Card) -> Input:
     text = controls.text("text", "Source", model_picker.default_text(card.name), lines=2, resets=_STALE)
-    return Input(text, {"target": _target("Target")})
+    return replace(of_text(text), target=_target("Target"))
 
 
 def _target(label: str, **options: Any) -> str:
@@ -89,7 +106,7 @@ def _target(label: str, **options: Any) -> str:
 
 
 def _protein(card: Card) -> Input:
-    return Input(controls.text("sequence", "Sequence or FASTA", UBIQUITIN, lines=2, resets=_STALE))
+    return of_text(controls.text("sequence", "Sequence or FASTA", UBIQUITIN, lines=2, resets=_STALE))
 
 
 def _image(card: Card) -> Input:
@@ -110,7 +127,7 @@ def _speech(card: Card) -> Input:
         target = _target("Transcript", width=380)
         if st.toggle("Listen"):
             st.audio(given.source)
-    return Input(given.source, {"target": target, "start": start if state.is_chosen("start") else None}, given.path)
+    return replace(given, target=target, start=start if state.is_chosen("start") else None)
 
 
 def _file(slot: str, label: str, types: list[str], sample: str, resets: tuple[str, ...] = _STALE) -> Input:

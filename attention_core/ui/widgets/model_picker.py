@@ -30,23 +30,22 @@ def pick_model(
         for model in access.offered()
         if not modalities or model not in CATALOGUE or CATALOGUE[model].modality in modalities
     ]
-    key = f"{state.current().name}.{name}"
-    st.session_state[key] = chosen
+    names = list(dict.fromkeys([*offered, chosen]))
 
-    def store() -> None:
-        typed = st.session_state[key] or default
+    def store(given: str | None) -> None:
+        typed = given or default
         _asked_for().add(typed)
         state.update(dict.fromkeys(resets) | {name: typed})
 
     st.selectbox(
         label,
-        list(dict.fromkeys([*offered, chosen])),
+        names,
+        names.index(chosen),
         format_func=_describe,
-        key=key,
-        on_change=store,
         accept_new_options=True,
         help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
         width=width,  # type: ignore[arg-type]
+        **controls.tied(name, chosen, store),
     )
     return chosen
 

@@ -6,7 +6,7 @@ import inspect
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -17,7 +17,7 @@ from attention_core.figures.table import Table
 from attention_core.io.tables import to_csv
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.views import assets
+from attention_core.ui.visit.keeper import mount
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,16 +25,20 @@ if TYPE_CHECKING:
 OnEvent = Callable[[dict[str, Any]], None]
 
 
-def matrices(key: str, tables: Sequence[Table], on_select: Callable[[str, int, int], None] | None = None) -> None:
+def matrices(
+    key: str, tables: Sequence[Table], on_select: Callable[[str, int, int], None] | None = None, lead: bool = False
+) -> None:
     for table in tables:
         exports().figures[table.id] = Offer(table.title, partial(_still, "table_chart", table))
         exports().add_matrix(table.id, table.title, table.values, table.rows, table.column_labels)
     data = [table.data() for table in tables]
     handler: OnEvent | None = on_select and (lambda event: on_select(event["table"], event["row"], event["column"]))
-    mount("matrices", key, {"tables": data, "selectable": bool(on_select), "shows": digest(data)}, handler)
+    mount("matrices", key, {"tables": data, "selectable": bool(on_select), "shows": digest(data)}, handler, lead)
 
 
-def head(figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None) -> None:
+def head(
+    figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None, lead: bool = False
+) -> None:
     title, shown = figure.title, figure.map
     exports().figures[f"{figure.id}.head"] = Offer(f"{title}: heatmap", partial(_still, "head_chart", figure))
     if figure.picture is not None:
@@ -47,15 +51,17 @@ def head(figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | 
             f"{title}: shaded sentence", partial(_still, "sentence_chart", figure)
         )
     exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
-    mount("head", figure.id, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])))
+    mount("head", figure.id, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])), lead)
 
 
-def grid(figure: GridFigure, on_select: Callable[[int], None] | None = None, view: str = "head-grid") -> None:
+def grid(
+    figure: GridFigure, on_select: Callable[[int], None] | None = None, view: str = "head-grid", lead: bool = False
+) -> None:
     exports().figures[figure.id] = Offer(figure.title, partial(_still, "grid_chart", figure))
     if figure.values is not None:
         exports().add_array(figure.id, figure.title, figure.values)
     data = figure.data() | {"view": view, "selectable": bool(on_select)}
-    mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))))
+    mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))), lead)
 
 
 def chart(id: str, title: str, drawing: Any, description: str, width: Any = "stretch") -> None:
@@ -98,30 +104,12 @@ def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
     fold.caption("Run this to get the numbers on this page:")
     fold.code(snippet(), wrap_lines=True)
     for function in functions:
-        fold.caption(f"The function that ran, from `{function.__module__}`:")
+        fold.caption(f"How it is computed, from `{function.__module__}`:")
         fold.code(inspect.getsource(function))
-
-
-def mount(view: str, key: str, data: Mapping[str, Any], on_event: OnEvent | None) -> None:
-    key = f"{state.current().name}.view.{key}"  # never the key of a control
-
-    def handle() -> None:
-        event = st.session_state[key].get("event")
-        if on_event and event is not None:
-            on_event(event)
-
-    # Registered on every use, because each runtime has its own registry; the same definition is a no-op.
-    component = st.components.v2.component(f"attention_lab_{view}", js=_script(view), isolate_styles=False)
-    component(key=key, data=assets.encode(data), on_event_change=handle)
 
 
 def digest(data: object) -> str:
     return f"{zlib.crc32(repr(data).encode()):08x}"
-
-
-@cache
-def _script(view: str) -> str:
-    return f"{assets.script(view, 'streamlit')}\nexport default component(create{view.title()});"
 
 
 def _still(chart_name: str, figure: object) -> Any:

@@ -72,9 +72,9 @@ def pick_panel(letter: str, first: Panel | None) -> Panel:
         default_head = (first.head[0], (first.head[1] + LETTERS.index(letter)) % card.shape()[1])
     with row:
         layer, head = model_picker.pick_head(card, default_head, suffix=suffix)
-    given = model_inputs.Input(text)
+    given = model_inputs.of_text(text, f"first{suffix}")
     run = model_inputs.run(card.name, given, f"first{suffix}")
-    return Panel(letter, text, given.options["max_tokens"], run, (layer, head or 0))
+    return Panel(letter, text, given.max_tokens, run, (layer, head or 0))
 
 
 def draw_maps(panels: Sequence[Panel], comparison: Comparison, view: View, slots: Sequence, other: int) -> None:

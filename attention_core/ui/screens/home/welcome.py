@@ -9,6 +9,7 @@ from attention_core.figures.scale import UNIT
 from attention_core.text.maps import map_of_trace
 from attention_core.ui import prose
 from attention_core.ui.shell import tour
+from attention_core.ui.visit import record
 from attention_core.ui.visit.sitemap import LABS, MODELS, PAGES
 from attention_core.ui.widgets import controls, readings, show, snippets
 from attention_core.ui.widgets.pins import Pin
@@ -18,10 +19,13 @@ def home() -> None:
     words, picture = st.columns([2, 3], gap="large")
     with words:
         prose.lesson("home", "Welcome")
-        st.button("Take the guided tour", on_click=tour.go_to, args=("why",), type="primary", icon=":material/tour:")
-        with st.container(horizontal=True):
-            st.page_link(PAGES["hand_lab"].script, label="Start with three tokens", icon=":material/edit_note:")
-            st.page_link(PAGES["inspect_heads"].script, label="Look inside BERT", icon=":material/grid_view:")
+        st.button(
+            "Resume the tour" if record.stop() else "Take the guided tour",
+            on_click=tour.go_to,
+            args=(record.stop() or "why",),
+            type="primary",
+            icon=":material/tour:",
+        )
     with picture:
         strength = controls.slider(
             "strength", "Planted pull between related words", 0.0, 12.0, presets.VISIBLE_STRENGTH
@@ -39,7 +43,7 @@ def home() -> None:
         entries = [entry for entry in PAGES.values() if entry.section == section]
         for start in range(0, len(entries), 4):
             for entry, column in zip(entries[start : start + 4], st.columns(4, border=True), strict=False):
-                column.page_link(entry.script, label=f"**{entry.title}**", icon=f":material/{entry.icon}:")
+                column.html(f'<a href="{entry.name}">{entry.title}</a>')
                 column.caption(entry.summary)
     prose.in_depth("home", "Why attention?")
     show.code(lambda: snippets.attention(trace), attend)

@@ -1,0 +1,30 @@
+"""The format number that links and saved states share, and the steps from each format to the next.
+
+To rename a page or a name, or to change what a value means, add a step to `MIGRATIONS`, which raises `FORMAT`.
+Then add a folder of samples to `tests/stored/`.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+
+from attention_core.errors import InputError
+
+Migration = Callable[[str, dict[str, str]], dict[str, str]]  # from a page's name and old values to its new values
+
+MIGRATIONS: list[Migration] = []  # the first leads from format 1 to format 2
+FORMAT = len(MIGRATIONS) + 1
+
+
+def up_to_date(page: str, values: Mapping[str, str], version: object, what: str) -> dict[str, str]:
+    """Values of any earlier format, as today's. `what` names the link or file in a refusal."""
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", str(version)):
+        raise InputError(f"This {what} has no valid format number, so its settings were not opened.")
+    if int(str(version)) > FORMAT:
+        raise InputError(
+            f"This {what} was made by a newer Attention Lab (format {version}; this one reads up to "
+            f"{FORMAT}), so its settings were not opened. Update Attention Lab to open it."
+        )
+    migrated = dict(values)
+    for step in MIGRATIONS[int(str(version)) - 1 :]:
+        migrated = step(page, migrated)
+    return migrated

@@ -1,0 +1,82 @@
+"""What surrounds every page. Below the heading, a page is one fragment: a control reruns that and nothing else."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils import script_requests
+
+from attention_core.errors import BusyError, InputError
+from attention_core.models.catalogue import CATALOGUE
+from attention_core.ui import prose
+from attention_core.ui.shell import toolbar, tour
+from attention_core.ui.visit import address, exports, keeper, state
+from attention_core.ui.visit.session import visit
+from attention_core.ui.visit.sitemap import MODELS, PAGES
+
+FOLLOWING = ("model", "text", "layer", "head")  # these go with the visitor from one model page to the next
+_FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
+
+# Streamlit lets a running script finish before a fragment's rerun, to spare what lies outside the fragment. All our
+# work lies inside it, and Stop or a newer edit must not wait for a long job. There is no setting for this.
+script_requests._fragment_run_should_not_preempt_script = lambda *_: False
+
+
+def frame(name: str, body: Callable[[], object]) -> None:
+    address.read(name)
+    entry = PAGES.get(name)
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+        st.title(entry.title if entry else "Attention Lab", anchor=False, width="content")
+        st.html(f'<p class="al-tagline">{entry.summary if entry else "From pencil arithmetic to real models."}</p>')
+        menus = toolbar.Toolbar()
+    if state.current().is_on_screen:  # so that Share need not wait for a long job
+        menus.fill_share(state.current().scratch.get("is_complete", False))
+    offered = _page(name, body)
+    menus.fill_share(state.current().scratch["is_complete"])
+    menus.fill_export(offered)
+
+
+@st.fragment
+def _page(name: str, body: Callable[[], object]) -> exports.Exports:
+    context = get_script_run_ctx()
+    if context and context.fragment_ids_this_run:
+        if toolbar.is_open():  # its content would fall behind
+            st.rerun()
+        address.read(name)
+    page = state.current()
+    page.shown, page.is_on_screen, page.scratch["is_complete"] = {}, True, False
+    stop = tour.arrive()
+    _note_following(name)
+    keeper.send_orders(_FOLLOWS)
+    notices = st.empty()
+    with st.empty():
+        if stop:
+            tour.banner(stop)
+    st.session_state["status"] = st.empty()
+
+    with exports.collecting():
+        try:
+            if page.elsewhere:
+                prose.halt("Fetching your work from this browser…")
+            body()
+            page.scratch["is_complete"] = True
+        except (InputError, BusyError) as problem:
+            st.error(prose.literal(str(problem)))
+        except prose.Halt:
+            pass
+        if notes := state.notes(page.scratch["is_complete"]):
+            notices.warning(prose.literal(" ".join(notes)), icon=":material/link:")
+        return exports.exports()
+
+
+def _note_following(name: str) -> None:
+    """A text or a head makes sense only with the model that it was chosen for, so the model goes with it."""
+    page, now = state.current(), visit()
+    if not _FOLLOWS[name]:
+        return
+    chosen = {each: page.chosen[each] for each in FOLLOWING if each in page.chosen}
+    model = chosen.get("model", PAGES[name].model)
+    reads_text = model not in CATALOGUE or CATALOGUE[model].modality == "text"
+    now.orders.following = address.as_text(
+        address.query_of({"model": model} | chosen if chosen and reads_text else {}, now)
+    )

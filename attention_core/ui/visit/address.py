@@ -1,0 +1,99 @@
+"""Between a page's state and the address bar. One act writes one address, and arriving writes none.
+
+A value too large for an address stays in the browser's storage, and the address holds its digest.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from attention_core.io import links
+from attention_core.io.formats import FORMAT
+from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
+
+_KEPT = "kept."
+_TRAIL = 50  # far more acts than can be under way at once
+
+
+def digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=10).hexdigest()
+
+
+def query_of(values: Mapping[str, str], of: Visit) -> Query:
+    """The largest values move to the browser's storage until the rest fit."""
+    rest = dict(values)
+    for name in sorted(values, key=lambda name: len(values[name]), reverse=True):
+        if (query := links.to_query(rest)) is not None:
+            return query | {"format": str(FORMAT)}
+        text = rest.pop(name)
+        rest[_KEPT + name] = key = digest(text.encode())
+        if key not in of.large_values and len(text) <= of.large_values.maxsize:
+            of.large_values[key] = of.orders.keep[key] = text
+    return {**(links.to_query(rest) or {}), "format": str(FORMAT)} if rest else {}
+
+
+def as_text(query: Query) -> str:
+    return urlencode(query)
+
+
+def read(name: str) -> None:
+    """Make this page the current one, in the state of the address if the visitor has just come to that."""
+    now, query, context = visit(), st.query_params.to_dict(), get_script_run_ctx()
+    page = now.pages.setdefault(name, PageState(name))
+    has_moved = context is not None and context.is_history_navigation
+    # A request that was sent before the browser heard of an act still carries an address from the trail.
+    if has_moved or now.current is not page or query not in now.trail:
+        _open(page, links.from_query(query, name))
+        now.current, now.trail, now.orders.go = page, [query], None
+        now.handlers.clear()
+        if "tour" not in page.chosen:  # a stop of the tour is not the visitor's own work
+            now.orders.left[name] = as_text(query)
+    if has_moved or query != now.trail[-1]:  # an address for the page just left may have landed on this one
+        st.query_params.from_dict(now.trail[-1])
+    _bring_large_values(page)
+
+
+def write(page: PageState) -> None:
+    now = visit()
+    query = query_of(page.chosen | {_KEPT + name: key for name, key in page.elsewhere.items()}, now)
+    now.trail = [*now.trail[-_TRAIL:], query]
+    now.orders.left[page.name] = as_text(query)
+    st.query_params.from_dict(query)
+
+
+def take_found(found: Mapping[str, str | None]) -> None:
+    """The browser's answer to a `find` order. Anything that it lacks is named, and falls to its default."""
+    now = visit()
+    for key, text in found.items():
+        if isinstance(text, str) and len(text) <= now.large_values.maxsize and digest(text.encode()) == key:
+            now.large_values[key] = text
+    if page := now.current:
+        lost = [name for name, key in page.elsewhere.items() if key in found and key not in now.large_values]
+        for name in lost:
+            del page.elsewhere[name]
+            page.notes.append(
+                f"This address leaves “{name}” in the browser that made it, because it is too large for a link, "
+                "so the example stands in its place. To pass it on, save an experiment file from Share."
+            )
+
+
+def _open(page: PageState, link: links.Link) -> None:
+    page.chosen = {name: text for name, text in link.values.items() if not name.startswith(_KEPT)}
+    page.elsewhere = {name.removeprefix(_KEPT): key for name, key in link.values.items() if name.startswith(_KEPT)}
+    page.from_link, page.notes, page.is_on_screen = set(page.chosen), list(link.notes), False
+    page.unclaimed = set(page.chosen) if link.is_handwritten else set()
+
+
+def _bring_large_values(page: PageState) -> None:
+    now = visit()
+    for name, key in list(page.elsewhere.items()):
+        if key in now.large_values:
+            page.chosen[name] = now.large_values[page.elsewhere.pop(name)]
+    wanted = sorted(page.elsewhere.values())
+    if not wanted:
+        now.orders.find = None
+    elif not now.orders.find or now.orders.find["digests"] != wanted:
+        now.orders.find = order(digests=wanted)

@@ -1,0 +1,78 @@
+"""The server's half of the line to the browser. views/web/app/keeper.js is the other.
+
+Views send their acts through the keeper, numbered, and again until they are acknowledged. Each is done once, in order.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from attention_core.ui.visit import address, record, state
+from attention_core.ui.visit.session import Event, visit
+from attention_core.views import assets
+
+_KEEPER = "keeper"
+# The script of a component travels with every rerun, so the views' code goes once, and these pass their calls to it.
+_KEEPER_STUB = """export default (call) => {
+  (globalThis.attentionLab ??= []).push(["keep", call]);
+};"""
+_VIEW_STUB = """export default (call) => {
+  (globalThis.attentionLab ??= []).push(["update", call]);
+  return () => globalThis.attentionLab.push(["unmount", call]);
+};"""
+
+
+def load_views() -> None:
+    st.html(f"<style>{assets.stylesheet('app')}</style>")
+    _component("bundle", f"{assets.script('app')}\nexport default () => {{}};")(key="bundle")
+
+
+def send_orders(pages: Mapping[str, bool]) -> None:
+    """`pages` says of each page whether the model and text follow the visitor to it."""
+    now = visit()
+    data = vars(now.orders) | {"answered": max(now.answered.values(), default=0), "pages": pages}
+    _component(_KEEPER, _KEEPER_STUB)(key=_KEEPER, data=assets.encode(data), on_acts_change=_receive)
+
+
+def mount(
+    view: str, key: str, data: Mapping[str, Any], on_event: Callable[[Event], None] | None = None, lead: bool = False
+) -> None:
+    """Draw `views/web/<view>/view.js`. `lead` marks the main picture of the page.
+
+    `on_event` hears what the view emits. Several acts may come in one run, so it must build on `state.latest`.
+    """
+    now, key = visit(), f"{state.current().name}.{view}.{key}"
+    if on_event:
+        now.handlers[key] = on_event
+    about = {"view": view, "key": key, "answered": now.answered.get(key, 0), "lead": lead}
+    _component("view", _VIEW_STUB)(key=key, data=assets.encode({**data, "mount": about}))
+
+
+def _component(name: str, script: str) -> Callable[..., Any]:
+    # Registered on every use, because each runtime has its own registry; the same definition is a no-op.
+    return st.components.v2.component(f"attention_lab_{name}", js=script, isolate_styles=False)
+
+
+def _receive() -> None:
+    now = visit()
+    for act in st.session_state[_KEEPER].get("acts") or ():
+        if act["number"] > max(now.answered.values(), default=0):
+            now.answered[act["view"]] = act["number"]
+            _do(act["view"], act["event"])
+
+
+def _do(view: str, event: Event) -> None:
+    now = visit()
+    if view == _KEEPER:
+        address.take_found(event.get("found", {}))
+        record.restore(event.get("record", {}))
+        for key in event.get("kept", ()):
+            now.orders.keep.pop(key, None)
+    elif view.partition(".")[0] != state.current().name:
+        return  # the visitor has left that page
+    elif "set" in event:
+        state.update(event["set"])
+    elif view in now.handlers:
+        with state.act():
+            now.handlers[view](event)

@@ -1,0 +1,70 @@
+"""What the server holds of one visit. It is only a cache: the address and the browser's storage can restore it."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+from cachetools import LRUCache
+
+from attention_core.settings import MB, settings
+
+Event = dict[str, Any]
+Query = dict[str, str]
+
+
+@dataclass
+class PageState:
+    name: str
+    chosen: dict[str, str] = field(default_factory=dict)  # by the visitor, or by their link
+    shown: dict[str, str] = field(default_factory=dict)  # all that this run has read, defaults included
+    from_link: set[str] = field(default_factory=set)  # the names that came with the address, until the first act
+    unclaimed: set[str] = field(default_factory=set)  # in a handwritten link, so perhaps mistyped
+    elsewhere: dict[str, str] = field(default_factory=dict)  # the digests of large values that only the browser has
+    notes: list[str] = field(default_factory=list)
+    is_on_screen: bool = False  # `shown` is of the state as it is now
+    scratch: dict[str, Any] = field(default_factory=dict)  # lasts for the session, and is never shared
+
+
+@dataclass
+class Orders:
+    """For the keeper in the browser. An order with an id is carried out once, however often it is sent."""
+
+    left: dict[str, str] = field(default_factory=dict)  # each page's query, for the menu to return to
+    following: str | None = None
+    record: dict[str, str] = field(default_factory=dict)
+    keep: dict[str, str] = field(default_factory=dict)
+    find: dict[str, Any] | None = None
+    send_record: dict[str, str] | None = None
+    go: dict[str, str] | None = None
+    forget: dict[str, str] | None = None
+
+
+def _large_things() -> LRUCache[str, Any]:
+    """Room for the largest allowed and a little more, so that Back finds the one before."""
+    return LRUCache(2 * settings().upload_mb * MB, getsizeof=len)
+
+
+@dataclass
+class Visit:
+    token: str = field(default_factory=lambda: secrets.token_hex(4))
+    pages: dict[str, PageState] = field(default_factory=dict)
+    current: PageState | None = None
+    trail: list[Query] = field(default_factory=list)  # the addresses since the visitor arrived; the last is now
+    large_values: LRUCache[str, str] = field(default_factory=_large_things)  # by digest
+    files: LRUCache[str, bytes] = field(default_factory=_large_things)  # uploads, by digest
+    record: dict[str, str] = field(default_factory=dict)
+    orders: Orders = field(default_factory=Orders)
+    handlers: dict[str, Callable[[Event], None]] = field(default_factory=dict)  # by the key of their view
+    answered: dict[str, int] = field(default_factory=dict)  # the number of each view's latest act
+
+
+def visit() -> Visit:
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = Visit()
+    return st.session_state["visit"]
+
+
+def order(**details: Any) -> dict[str, Any]:
+    return {"id": secrets.token_hex(6), **details}

@@ -1,0 +1,58 @@
+// Every change of page is one entry in the history, and that entry holds the page's whole state.
+// Left to itself, Streamlit would add one entry for the page and another for its query.
+import { openAddress, outbox } from "./connection.js";
+
+const PATIENCE_MS = 3000;
+const POLL_MS = 20;
+
+/** The part of the address before the page's name. @param {string[]} pages */
+function root(pages) {
+  const parts = location.pathname.split("/");
+  return (pages.includes(parts.at(-1) ?? "") ? parts.slice(0, -1) : parts).join("/");
+}
+
+/** @param {string[]} pages @param {string} page @param {string} query */
+export function goTo(pages, page, query) {
+  const embedding = location.search.split(/[?&]/).filter((part) => /^embed(_options)?=/.test(part));
+  const search = [query, ...embedding].filter(Boolean).join("&");
+  const address = new URL(`${root(pages)}/${page}${search && `?${search}`}`, location.href);
+  if (address.href !== location.href) history.pushState({}, "", address);
+  openAddress();
+}
+
+/**
+ * Take over the menu, and any other link to a page of the app.
+ * @param {() => string[]} pages
+ * @param {(page: string) => string} queryFor for a link that has no query of its own
+ */
+export function takeOverLinks(pages, queryFor) {
+  /** @param {MouseEvent} event */
+  async function follow(event) {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (!link || link.origin !== location.origin || link.hash || link.target === "_blank") return;
+    const page = link.pathname.split("/").at(-1) ?? "";
+    if (!pages().includes(page) || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    closeMenu(link);
+    await actsHaveArrived();
+    if (link.ariaCurrent !== "page") goTo(pages(), page, link.search.slice(1) || queryFor(page));
+  }
+  addEventListener("click", follow, true);
+}
+
+/** @param {HTMLAnchorElement} link */
+function closeMenu(link) {
+  link.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+  const collapse = link
+    .closest("[data-testid=stSidebar]")
+    ?.querySelector("[data-testid=stSidebarCollapseButton] button");
+  if (collapse instanceof HTMLElement) collapse.click();
+}
+
+async function actsHaveArrived() {
+  outbox.flush();
+  for (let waited = 0; !outbox.isEmpty() && waited < PATIENCE_MS; waited += POLL_MS) {
+    await new Promise((resume) => setTimeout(resume, POLL_MS));
+  }
+}

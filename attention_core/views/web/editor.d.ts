@@ -1,0 +1,1 @@
+export function createEditor(root: HTMLElement, emit: Host["emit"]): View;

@@ -1,0 +1,1 @@
+export function createGrid(root: HTMLElement, emit: Host["emit"]): View;

@@ -1,0 +1,1 @@
+export function createHead(root: HTMLElement, emit: Host["emit"]): View;

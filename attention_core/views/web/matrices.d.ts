@@ -1,0 +1,1 @@
+export function createMatrices(root: HTMLElement, emit: Host["emit"]): View;
