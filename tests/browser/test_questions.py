@@ -1,0 +1,57 @@
+"""Compare heads, the atlas and Ablation."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import press, readout, type_into, upload
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_the_model_text_and_head_follow_to_the_next_page(visit):
+    page = visit("inspect_heads", model=MINILM, text="Dogs bark.", layer=2, head=3)
+    press(page, "Real models")
+    page.get_by_role("menuitem", name="Compare heads").click()
+    expect(page.get_by_label("Panel A", exact=True)).to_have_value("Dogs bark.")
+    expect(page.locator("[data-view=head]").first).to_have_attribute("data-shows", re.compile(r"Head 2\.3"))
+
+
+def test_compared_panels_share_the_hover(visit):
+    page = visit("compare_heads")
+    page.locator("button.al-token", has_text="mat").first.hover()
+    for index in range(3):
+        expect(readout(page, index)).to_contain_text(re.compile(r"^.mat. \(6\)"))
+
+
+def test_an_uploaded_corpus_is_previewed_and_a_long_job_stops(visit):
+    page = visit("head_atlas", model=MINILM, corpus="upload")
+    upload(page, "corpus.csv", "id;text\r\n1;Ça va bien.\r\n2;\r\n3;Très bien, merci.\r\n".encode("cp1252"))
+    for words in ("2 sentences, read as Windows-1252", "1 skipped", "Over 2 sentences"):
+        expect(page.get_by_text(words)).to_be_visible()
+    press(page, "Remove corpus.csv")
+    page.locator("input[type=file]").set_input_files(
+        {"name": "a.txt", "mimeType": "", "buffer": b"A cat sat.\n" * 90_000}
+    )
+    expect(page.get_by_text("Strongest so far")).to_be_visible()
+    page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+    expect(page.get_by_text(re.compile("Stopped at .* of 90,000"))).to_be_visible()
+    expect(page.locator("[data-view=head-grid]")).to_be_visible()
+
+
+def test_switching_a_head_off_moves_the_prediction(visit):
+    page = visit("ablation", off="")
+    for key in ["ArrowRight"] * 10 + ["Enter"]:
+        page.locator("[data-view=head-grid] canvas").press(key)
+    expect(page.get_by_text(re.compile(r"With 0\.10 off.* from 2\.006 to 0\.909"))).to_be_visible()
+
+
+def test_a_pronoun_is_traced_and_its_head_ablated(visit):
+    page = visit("compare_heads", question="link")
+    type_into(page, "Panel A", "The nurse thanked the pilots because they had waited.")
+    expect(page.get_by_text("Head 3.10 gives the most weight from “they” to “pilots”")).to_be_visible()
+    press(page, "Real models")
+    page.get_by_role("menuitem", name="Ablation").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("where the one word to predict goes")
+    type_into(page, "Text", "The nurse thanked the pilots because [MASK] had waited.")
+    expect(page.get_by_text("With 8.10 off, the log-probability of they")).to_be_visible()
