@@ -115,10 +115,11 @@ def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
     has_bare_quotes = delimiter == "\t" and re.search(r'(^|\t)"(?!(?:[^"]|"")*+"(\t|$))', text, re.MULTILINE)
     lines = io.StringIO(re.sub(f'(?<={re.escape(delimiter)}) +(?=")', "", text))
     reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL)
+    has_unclosed_quote = text.count('"') % 2 == 1
     line = 1
     try:
         for cells in reader:
-            if strict and reader.line_num > line and text.count('"') % 2:
+            if strict and reader.line_num > line and has_unclosed_quote:
                 raise csv.Error
             if any(cell.strip() for cell in cells):
                 yield line, cells
