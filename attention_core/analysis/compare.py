@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from attention_core.analysis.maps import axes, head_map, query_rows
+from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.models.run import Run, head_table
 from attention_core.text.alignment import Comparison, align, aligned, jensen_shannon, spread_out
+from attention_core.text.axes import Axis
 from attention_core.text.maps import HeadMap, regroup
-from attention_core.text.words import tokens_touching
+from attention_core.text.tokens import Tokens
+from attention_core.text.words import Span, tokens_touching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +41,10 @@ def linking_heads(run: Run, source: str | int, target: str | int) -> pd.DataFram
     run.card.require_text("Linking words")
     tokens = run.stack().keys
     queries, keys = (tokens.word_positions[tokens.find_word(word)] for word in (source, target))
-    weights = np.mean([query_rows(run, query)[:, keys].sum(axis=1) for query in queries], axis=0)
-    return _ranked(head_table({"weight": weights.reshape(run.card.shape())}), "weight")
+    # Weight to a word is summed over its tokens, and weight from a word is averaged.
+    to_target = [query_rows(run, query)[:, keys].sum(axis=-1) for query in queries]  # (queries, layers * heads)
+    weights = np.mean(to_target, axis=0).reshape(run.card.shape())  # (layers, heads)
+    return _ranked(head_table({"weight": weights}), "weight")
 
 
 def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.DataFrame:
@@ -48,6 +53,8 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
     `divergence` is the Jensen-Shannon divergence of `word`'s row, or its mean over the rows with a partner.
     `word` names the row that changed most, and `before` and `after` the key that lost and gained most there.
     """
+    import pandas as pd
+
     for run in (first, second):
         run.card.require_text("Comparing")
     if first.card.shape() != second.card.shape():
@@ -55,28 +62,44 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
             f"{first.card.name} and {second.card.name} have different numbers of layers or heads, so a head "
             "has no counterpart. Use one model, or ask which heads are alike."
         )
-    words = [axes(run, None, merge_words=True, hide_special=False)[0] for run in (first, second)]
-    slots = align(words)
-    rows = [i for i, slot in enumerate(slots) if None not in slot]
+    first_words, second_words = _word_axis(first), _word_axis(second)
+    slots = align([first_words, second_words])  # a slot holds a word's index in each text, or None
+    in_first, in_second = zip(*slots, strict=True)
+    rows = [row for row, slot in enumerate(slots) if None not in slot]
     if word is not None:
-        rows = [i for i in rows if slots[i][0] == first.stack().keys.find_word(word)]
+        rows = [row for row in rows if in_first[row] == first.stack().keys.find_word(word)]
     if not rows:
         raise InputError("There is no such word in both texts to compare. Choose one that has a partner.")
 
-    found = []
-    for head in np.ndindex(*first.card.shape()):
-        a, b = (
-            spread_out(HeadMap(regroup(run.weights(*head), axis, axis), axis, axis), indices)
-            for run, axis, indices in zip((first, second), words, zip(*slots, strict=True), strict=True)
-        )
-        divergence = jensen_shannon(a.values[rows], b.values[rows])
-        row = rows[int(np.nan_to_num(divergence).argmax())]
-        change = b.values[row] - a.values[row]
-        found.append(
-            (np.nanmean(divergence), a.rows.labels[row], a.rows.labels[change.argmin()], b.rows.labels[change.argmax()])
-        )
-    columns = zip(("divergence", "word", "before", "after"), zip(*found, strict=True), strict=True)
-    return _ranked(head_table({name: np.reshape(values, first.card.shape()) for name, values in columns}), "divergence")
+    changes = []
+    for layer, head in np.ndindex(*first.card.shape()):
+        before = _in_slots(first.weights(layer, head), first_words, in_first)
+        after = _in_slots(second.weights(layer, head), second_words, in_second)
+        changes.append({"layer": layer, "head": head, **_change(before, after, rows)})
+    return _ranked(pd.DataFrame(changes), "divergence")
+
+
+def _word_axis(run: Run) -> Axis:
+    queries, _ = axes(run, None, merge_words=True, hide_special=False)
+    return queries
+
+
+def _in_slots(weights: Floats, words: Axis, word_of_slot: Sequence[int | None]) -> HeadMap:
+    """Weights between tokens, as a map between slots that two texts share."""
+    return spread_out(HeadMap(regroup(weights, words, words), words, words), word_of_slot)
+
+
+def _change(before: HeadMap, after: HeadMap, rows: list[int]) -> dict[str, float | str]:
+    """One head's row of the table."""
+    divergences = jensen_shannon(before.values[rows], after.values[rows])  # one for each of `rows`
+    most_changed = rows[int(np.nan_to_num(divergences).argmax())]
+    gains = after.values[most_changed] - before.values[most_changed]  # one for each key
+    return {
+        "divergence": float(np.nanmean(divergences)),
+        "word": before.rows.labels[most_changed],
+        "before": before.columns.labels[gains.argmin()],
+        "after": after.columns.labels[gains.argmax()],
+    }
 
 
 def word_in_context(model: Model, word: str, sentences: Sequence[str]) -> pd.DataFrame:
@@ -92,23 +115,31 @@ def word_in_context(model: Model, word: str, sentences: Sequence[str]) -> pd.Dat
     vectors = []
     for number, sentence in enumerate(sentences, 1):
         encoded, spans = model.text.tokenize(sentence)
-        tokens = encoded.tokens
-        matches = [
-            span
-            for span, other in zip(tokens.word_positions, tokens.words, strict=True)
-            if other.casefold() == word.strip().casefold()
-        ]
-        start = sentence.find(word.strip())
-        if not matches and not word.isascii() and start >= 0 and spans:  # part of a phrase, in a script with no spaces
-            inside = tokens_touching((start, start + len(word.strip())), spans)
-            matches = [range(inside[0], inside[-1] + 1)] if inside else []
-        if not matches:
+        positions = _positions_of(word.strip(), sentence, encoded.tokens, spans)
+        if not positions:
             raise InputError(f"Sentence {number} does not contain the word “{word}”. Add it, or remove the sentence.")
-        vectors.append(model.hidden_states(encoded)[:, matches[0]].mean(axis=1))
-    directions = np.array(vectors) / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    cosines = (directions[1:] * directions[0]).sum(axis=-1)
-    rows = [(i + 2, sentences[i + 1], depth, cosine) for (i, depth), cosine in np.ndenumerate(cosines)]
+        states = model.hidden_states(encoded)  # (depths, tokens, width)
+        vectors.append(states[:, positions].mean(axis=1))  # (depths, width)
+    directions = np.array(vectors) / np.linalg.norm(vectors, axis=-1, keepdims=True)  # (sentences, depths, width)
+    cosines = (directions * directions[0]).sum(axis=-1)  # (sentences, depths), each with the first sentence
+    rows = [
+        (index + 1, sentences[index], depth, cosine)
+        for index in range(1, len(sentences))
+        for depth, cosine in enumerate(cosines[index])
+    ]
     return pd.DataFrame(rows, columns=["number", "sentence", "depth", "cosine"])
+
+
+def _positions_of(word: str, sentence: str, tokens: Tokens, spans: Sequence[Span] | None) -> Sequence[int]:
+    """The tokens of the word's first occurrence; none if it does not occur."""
+    for other, positions in zip(tokens.words, tokens.word_positions, strict=True):
+        if other.casefold() == word.casefold():
+            return positions
+    start = sentence.find(word)
+    if not word.isascii() and start >= 0 and spans:  # part of a phrase, in a script with no spaces
+        inside = tokens_touching((start, start + len(word)), spans)
+        return range(inside[0], inside[-1] + 1) if inside else []
+    return []
 
 
 def _ranked(table: pd.DataFrame, column: str) -> pd.DataFrame:

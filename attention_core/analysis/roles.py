@@ -16,6 +16,7 @@ from attention_core.jobs import OnProgress
 from attention_core.models import patterns
 from attention_core.models.card import Card, Head
 from attention_core.models.run import head_table
+from attention_core.text.tokens import Tokens
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,8 @@ ROLES = {
     "distance": "Mean distance",
     "entropy": "Entropy",
 }
-SHARES = tuple(ROLES)[:-2]  # the roles that are a share of the weight
+SHARES = tuple(role for role in ROLES if role not in ("distance", "entropy"))  # each is a share of the weight
+_ROLE_INDEX = {role: index for index, role in enumerate(ROLES)}  # along the `roles` axis of the arrays below
 BADGE_FROM = 0.5
 
 # Ordinary text repeats too little, and too predictably, to tell copying from grammar.
@@ -44,73 +46,127 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
+class Ranking:
+    """For each head and role, the few sentences with the highest scores, or the lowest, in that order."""
+
+    highest: bool
+    scores: Floats  # (examples, layers, heads, roles); NaN where too few sentences could show the role
+    sentences: Ints  # the same shape: indices into the corpus
+
+    @classmethod
+    def empty(cls, shape: tuple[int, ...], highest: bool) -> Ranking:
+        return cls(highest, np.full((_EXAMPLES, *shape), np.nan), np.zeros((_EXAMPLES, *shape), int))
+
+    def including(self, scores: Floats, sentences: Ints) -> Ranking:
+        """The ranking after more scores (sentences, layers, heads, roles). A tie goes to the earlier one."""
+        sentence_of_score = np.broadcast_to(sentences[:, None, None, None], scores.shape)
+        all_scores = np.concatenate([self.scores, scores])
+        all_sentences = np.concatenate([self.sentences, sentence_of_score])
+        order = np.argsort(-all_scores if self.highest else all_scores, axis=0, kind="stable")  # NaN comes last
+        kept = order[:_EXAMPLES]
+        return Ranking(
+            self.highest, np.take_along_axis(all_scores, kept, 0), np.take_along_axis(all_sentences, kept, 0)
+        )
+
+
+class Moments:
+    """Running sums that give a mean and a standard deviation without keeping the scores. NaN is passed over."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._count, self._total, self._total_of_squares = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+
+    def add(self, scores: Floats) -> None:
+        """Take in scores whose first axis is the sentences."""
+        self._count += np.isfinite(scores).sum(axis=0)
+        self._total += np.nansum(scores, axis=0)
+        self._total_of_squares += np.nansum(scores**2, axis=0)
+
+    def mean_and_spread(self) -> tuple[Floats, Floats]:
+        count = np.where(self._count > 0, self._count, np.nan)
+        mean = self._total / count
+        variance = self._total_of_squares / count - mean**2
+        return mean, np.sqrt(np.maximum(variance, 0))
+
+
+@dataclass(frozen=True, eq=False)
 class Roles:
     table: pd.DataFrame  # a row for each head: every role's mean, and its standard deviation as `<role>_sd`
     corpus: Corpus
-    extreme_scores: Floats  # (2, examples, layers, heads, roles): the strongest, then the weakest
-    extreme_sentences: Ints
+    strongest: Ranking
+    weakest: Ranking
 
     def examples(self, head: Head, role: str, strongest: bool = True) -> list[tuple[str, float]]:
         """The corpus's sentences where this head shows the role most, or least."""
-        where = (int(not strongest), slice(None), *head, list(ROLES).index(role))
-        found = zip(self.extreme_sentences[where], self.extreme_scores[where].tolist(), strict=True)
-        return [(self.corpus.sentences[index].text, score) for index, score in found if np.isfinite(score)]
+        ranking = self.strongest if strongest else self.weakest
+        layer, head_in_layer = head
+        sentences = ranking.sentences[:, layer, head_in_layer, _ROLE_INDEX[role]]
+        scores = ranking.scores[:, layer, head_in_layer, _ROLE_INDEX[role]]
+        return [
+            (self.corpus.sentences[sentence].text, float(score))
+            for sentence, score in zip(sentences, scores, strict=True)
+            if np.isfinite(score)
+        ]
 
 
 def badges(table: pd.DataFrame, head: Head) -> dict[str, float]:
     """The roles that take at least half of this head's weight."""
-    row = table[(table["layer"] == head[0]) & (table["head"] == head[1])].iloc[0]
+    layer, head_in_layer = head
+    row = table[(table["layer"] == layer) & (table["head"] == head_in_layer)].iloc[0]
     return {ROLES[role]: float(row[role]) for role in SHARES if row[role] >= BADGE_FROM}
 
 
 class RolesJob(CorpusJob[Roles]):
     def __init__(self, card: Card, corpus: Corpus, seed: int = 0) -> None:
         super().__init__(card, corpus, "The atlas")
-        shape = (*card.shape(), len(ROLES))
+        layers, heads = card.shape()
+        shape = (layers, heads, len(ROLES))
         self._seed = seed
-        self._sums = np.zeros((3, *shape))  # of 1, of the score and of its square
-        self._on_random_text: Floats | None = None
-        self._best = np.full((2, _EXAMPLES, *shape), -np.inf)  # the weakest are kept negated
-        self._best_sentences = np.zeros(self._best.shape, int)
+        self._moments = Moments(shape)
+        self._strongest, self._weakest = Ranking.empty(shape, highest=True), Ranking.empty(shape, highest=False)
+        self._on_random_text: Floats | None = None  # (texts, layers, heads, roles)
 
     def _absorb(self, model: Model, batch: Sequence[Item]) -> None:
         if self._on_random_text is None:
             texts = model.text.repeated_random_texts(_RANDOM_TEXTS, _RANDOM_LENGTH, self._seed)
             self._on_random_text = role_scores(model, texts)
-        found = role_scores(model, [item.encoded for item in batch]).astype(np.float64)
-        self._sums += [np.isfinite(found).sum(axis=0), np.nansum(found, axis=0), np.nansum(found**2, axis=0)]
-
-        candidates = np.concatenate([self._best, np.nan_to_num([found, -found], nan=-np.inf)], axis=1)
-        indices = np.array([item.index for item in batch]).reshape(-1, 1, 1, 1)
-        sentences = np.concatenate([self._best_sentences, np.broadcast_to(indices, (2, *found.shape))], axis=1)
-        keep = np.argsort(-candidates, axis=1, kind="stable")[:, :_EXAMPLES]
-        self._best, self._best_sentences = (np.take_along_axis(each, keep, axis=1) for each in (candidates, sentences))
+        scores = role_scores(model, [item.encoded for item in batch]).astype(np.float64)
+        sentences = np.array([item.index for item in batch])
+        self._moments.add(scores)
+        self._strongest = self._strongest.including(scores, sentences)
+        self._weakest = self._weakest.including(scores, sentences)
 
     def _result(self) -> Roles:
         self._require_results()
         assert self._on_random_text is not None
-        counts = np.where(self._sums[0] > 0, self._sums[0], np.nan)
-        means = self._sums[1] / counts
-        spreads = np.sqrt(np.maximum(self._sums[2] / counts - means**2, 0))
-        for index in map(list(ROLES).index, _FROM_RANDOM_TEXT):
-            scores = self._on_random_text[..., index]
-            means[..., index], spreads[..., index] = scores.mean(axis=0), scores.std(axis=0)
-        columns = {role: means[..., i] for i, role in enumerate(ROLES)}
-        table = head_table(columns | {f"{role}_sd": spreads[..., i] for i, role in enumerate(ROLES)})
-        return Roles(table, self.corpus, np.stack([self._best[0], -self._best[1]]), self._best_sentences)
+        corpus_means, corpus_spreads = self._moments.mean_and_spread()  # (layers, heads, roles)
+        means, spreads = {}, {}  # a column of the table each: (layers, heads)
+        for role, index in _ROLE_INDEX.items():
+            if role in _FROM_RANDOM_TEXT:
+                by_text = self._on_random_text[..., index]
+                mean, spread = by_text.mean(axis=0).astype(np.float64), by_text.std(axis=0).astype(np.float64)
+            else:
+                mean, spread = corpus_means[..., index], corpus_spreads[..., index]
+            means[role], spreads[f"{role}_sd"] = mean, spread
+        return Roles(head_table(means | spreads), self.corpus, self._strongest, self._weakest)
 
 
 def role_scores(model: Model, texts: Sequence[Encoded]) -> Floats:
     """(texts, layers, heads, roles). NaN where a text gives no chance to show the role."""
     from attention_core.models import batches
 
-    stacks = []
-    for tokens in (text.tokens for text in texts):
-        named = patterns.layout_patterns(tokens, tokens, model.card.causal) | patterns.repetition_patterns(tokens)
-        named["punctuation"] = patterns.punctuation_pattern(tokens)
-        stacks.append(np.stack([named[role] for role in list(ROLES)[:-1]]))
-    applies = np.array([np.append(stack.any(axis=(1, 2)), True) for stack in stacks])
-    return np.where(applies[:, None, None], batches.scores(model, texts, stacks), np.nan)
+    patterns_of_texts = [_role_patterns(text.tokens, model.card.causal) for text in texts]
+    scores = batches.scores(model, texts, patterns_of_texts)  # one for each pattern, then the entropy
+    for text_scores, text_patterns in zip(scores, patterns_of_texts, strict=True):
+        empty_roles = np.flatnonzero(~text_patterns.any(axis=(1, 2)))
+        text_scores[..., empty_roles] = np.nan
+    return scores
+
+
+def _role_patterns(tokens: Tokens, causal: bool) -> Floats:
+    """(roles, queries, keys), for every role but the entropy."""
+    by_role = patterns.layout_patterns(tokens, tokens, causal) | patterns.repetition_patterns(tokens)
+    by_role["punctuation"] = patterns.punctuation_pattern(tokens)
+    return np.stack([by_role[role] for role in ROLES if role != "entropy"])
 
 
 def head_roles(
