@@ -24,7 +24,7 @@ class Entry:
 
 _ENTRIES = (
     Entry(BERT, "BERT", 440, "reads both ways", head=(8, 10), word="it"),
-    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, "half the layers", head=(4, 10), word="it"),
+    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, "half the layers", head=(4, 1), word="it"),
     Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, "the quick one", head=(5, 11), word="it"),
     Entry(
         "google-bert/bert-base-multilingual-cased",
@@ -43,7 +43,7 @@ _ENTRIES = (
         268,
         "tuned for sentiment",
         "The plot was thin, but the acting was wonderful.",
-        head=(5, 1),
+        head=(4, 10),
     ),
     Entry(
         "google-t5/t5-small",
@@ -57,7 +57,7 @@ _ENTRIES = (
     Entry("google/vit-base-patch16-224", "ViT", 346, "images", "", head=(11, 0), modality="image"),
     Entry("facebook/dinov2-small", "DINOv2", 88, "images, no labels", "", head=(11, 0), modality="image"),
     Entry("openai/whisper-tiny", "Whisper tiny", 151, "speech", "", head=(3, 2), modality="speech"),
-    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 5), modality="protein"),
+    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 4), modality="protein"),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 
