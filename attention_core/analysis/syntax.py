@@ -84,6 +84,9 @@ def syntax_heads(
 
     `treebank` is a CoNLL-U file; left out, a small model-labelled sample. `direction` can be narrowed to
     "dependent_to_head" or "head_to_dependent".
+
+    The model reads the treebank's words joined by spaces, not the sentence as it was written: "I do n't know ."
+    for "I don't know." A tokenizer that marks spaces, such as GPT-2's, gives other tokens for that.
     """
     job = SyntaxJob(model.card, sample_corpus("treebank") if treebank is None else as_corpus(treebank), direction)
     table = job.finish(model, progress)

@@ -25,6 +25,7 @@ class Card:
     has_chat_template: bool = False
     limitation: str = ""  # why Q, K and V are out of reach, if they are
     mask_token: str = ""
+    takes_pairs: bool = False  # its tokenizer puts a separator between two sentences
 
     def shape(self, kind: str | None = None) -> tuple[int, int]:
         return self.shapes[self.kind(kind)]

@@ -49,6 +49,7 @@ class Model:
             self.reader.has_chat_template,
             self._survey.limitation,
             getattr(preprocessor, "mask_token", None) or "",
+            self.reader.takes_pairs,
         )
         shortcuts.fit_faster_linear_layers(network)
         shortcuts.fit_prediction_shortcut(network)
@@ -71,7 +72,8 @@ class Model:
     ) -> Run:
         """Run a text, a protein sequence, an image or a recording, and keep every head.
 
-        pair: a second sentence. target: what an encoder-decoder should read instead of writing its own.
+        pair: a second sentence. Without `card.takes_pairs`, or in a chat, it follows the first after a space.
+        target: what an encoder-decoder should read instead of writing its own.
         generate: how many tokens a causal model adds, greedily. chat: wrap the text in the chat template.
         max_tokens: use only the first so many. start: where in a long recording to listen from, in seconds.
         """

@@ -16,8 +16,10 @@ from attention_core.errors import TooLongAudioError
 from attention_core.models.catalogue import UBIQUITIN
 from attention_core.models.inputs.image import open_image
 from attention_core.settings import SAMPLES
+from tests.tiny_models import tiny, tiny_tokenizer
 
 DINO, WHISPER, ESM = "facebook/dinov2-small", "openai/whisper-tiny", "facebook/esm2_t6_8M_UR50D"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def saved(image, kind="PNG", **options):
@@ -118,9 +120,57 @@ def test_cross_attention_has_its_own_labels_on_each_axis(load):
         typed.head(0, 0, kind="self")
 
 
+def test_five_sentences_are_translated_to_the_end(load):
+    run = load("google-t5/t5-small").run(
+        "translate English to German: Yesterday I went to the market with my grandmother. "
+        "We bought apples, potatoes and a large piece of cheese. Then we walked home through the old park. "
+        "In the evening we cooked a soup for the whole family. After dinner everybody played cards until midnight."
+    )
+    assert len(run.target_labels) > 64 and run.written.endswith("bis Mitternacht.")
+    assert run.notes == ()
+
+
+@pytest.mark.parametrize("family", ["t5", "bart"])
+def test_a_model_that_never_ends_is_stopped_with_a_note(configure, family):
+    configure(max_tokens=20)
+    network = tiny(family)
+    network.generation_config.min_new_tokens = 19
+    model = models.load(network, tiny_tokenizer())
+    run = model.run("a b c")
+    assert len(run.target_labels) == 19 and "limit of 19 tokens" in run.notes[0]
+    assert model.run("a b c", target="a " * 19).notes == ()
+
+
+def test_a_transcript_that_is_cut_short_says_so(load, monkeypatch):
+    model, file = load(WHISPER), SAMPLES / "cat.flac"
+    assert model.run(file).notes == model.run(file, target="A cat").notes == ()
+    monkeypatch.setattr(model.reader, "max_tokens", 7)
+    run = model.run(file)
+    assert len(run.written.split()) == 3 and "limit of 3 tokens" in run.notes[0]
+
+
+def test_only_tokenizers_with_a_separator_take_pairs(load, bert, gpt2):
+    assert bert.card.takes_pairs and load("google-t5/t5-small").card.takes_pairs
+    assert not any(model.card.takes_pairs for model in (gpt2, load(SMOL), load(ESM), load(DINO)))
+
+
+@pytest.mark.parametrize(("first", "second"), [("Go to the", "Go"), ("Go to the ", "Go"), ("Go to the", " Go")])
+def test_without_a_separator_a_pair_is_joined_by_one_space(gpt2, first, second):
+    tokens = gpt2.run(first, second).stack().keys
+    assert list(tokens.ids) == gpt2.text.tokenizer("Go to the Go")["input_ids"] and tokens.boundary == 3
+    assert gpt2.run(first, second, max_tokens=3).stack().keys.boundary is None
+
+
+def test_in_a_chat_a_pair_stays_in_the_users_turn(load):
+    model = load(SMOL)
+    tokens = model.run("Who are you?", "assistant", chat=True).stack().keys
+    assert tokens.ids == model.run("Who are you? assistant", chat=True).stack().keys.ids
+    assert tokens.labels[tokens.boundary - 1 : tokens.boundary + 2] == ("?", "assistant", "<|im_end|>")
+
+
 def test_a_prompt_and_its_generated_tokens_are_one_causal_matrix(gpt2, load):
     run = gpt2.run("One, two, three,", generate=3)
     assert (run.written, run.stack().keys.boundary) == (" four, five", 6)
     assert_allclose(run.weights(5, 1), gpt2.run("One, two, three, four, five").weights(5, 1), atol=1e-6)
-    chat = load("HuggingFaceTB/SmolLM2-135M-Instruct").run("What is the capital of France?", generate=10, chat=True)
+    chat = load(SMOL).run("What is the capital of France?", generate=10, chat=True)
     assert "Paris" in chat.written and chat.labels[0] == "<|im_start|>"

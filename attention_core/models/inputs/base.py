@@ -42,6 +42,7 @@ class Reader(ABC):
     options: ClassVar[frozenset[str]] = frozenset()  # the fields of Request that apply
     max_tokens: int = 0
     has_chat_template: bool = False
+    takes_pairs: bool = False
 
     def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
         self.name, self.network, self.preprocessor = name, network, preprocessor
@@ -58,6 +59,10 @@ class Reader(ABC):
             if getattr(request, option.name) and option.name not in self.options:
                 raise InputError(f"{self.name} is for {card.modality} and takes no `{option.name}`.")
         return self.read(request, card)
+
+
+def cut_short_note(limit: int) -> str:
+    return f"Writing stopped at the limit of {limit} tokens, so the text may be unfinished. Try a shorter input."
 
 
 def file_bytes(source: Any, what: str) -> bytes:

@@ -15,12 +15,12 @@ from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongAudioError
 from attention_core.models.card import Card
 from attention_core.models.hooks.passes import write_greedily
-from attention_core.models.inputs.base import Encoded, Reader, Request, file_bytes
+from attention_core.models.inputs.base import Encoded, Reader, Request, cut_short_note, file_bytes
 from attention_core.text.labels import label_ids
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
-_MAX_WRITTEN = 200
+_PROMPT_TOKENS = 4  # the start, the language, the task and “no timestamps”
 _MAX_RATE = 384_000
 
 
@@ -41,7 +41,9 @@ class SpeechReader(Reader):
         sound = read_sound(request.source, request.start, rate, window)
         features = self._features(sound)
         typed = (request.target or "").strip()
-        ids = write_greedily(self.network, {"input_features": features}, 1 if typed else _MAX_WRITTEN)[:-1]
+        limit = self.max_tokens - _PROMPT_TOKENS
+        *ids, last = write_greedily(self.network, {"input_features": features}, 1 if typed else limit)
+        is_finished = last == self._tokenizer.eos_token_id
         if typed:
             ids += self._tokenizer(f" {typed}", add_special_tokens=False)["input_ids"]
         if len(ids) > self.max_tokens:
@@ -57,8 +59,9 @@ class SpeechReader(Reader):
             {"input_features": features, "decoder_input_ids": torch.tensor([ids])},
             tokens,
             label_ids(self._tokenizer, ids),
-            "" if typed else self._tokenizer.decode(ids, True, clean_up_tokenization_spaces=False).strip(),
+            "" if typed else self._tokenizer.decode([*ids, last], True, clean_up_tokenization_spaces=False).strip(),
             Picture(pixels, (1, heard)),
+            () if typed or is_finished else (cut_short_note(limit),),
         )
 
     def _features(self, sound: Floats) -> Tensor:

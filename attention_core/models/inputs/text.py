@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class TextReader(Reader):
         super().__init__(name, network, preprocessor)
         self.tokenizer = preprocessor
         self.has_chat_template = bool(getattr(preprocessor, "chat_template", None))
+        separators = preprocessor.num_special_tokens_to_add(pair=True) - preprocessor.num_special_tokens_to_add()
+        self.takes_pairs = "pair" in self.options and separators > 0
         self._own_length = min(_positions(network), preprocessor.model_max_length)
         self.max_tokens = min(self._own_length, settings().max_tokens)
         self._lock = threading.Lock()  # a fast tokenizer keeps its truncation setting between calls
@@ -35,14 +38,12 @@ class TextReader(Reader):
         return self.tokenize("A quick trial of six words", max_tokens=self.max_tokens)[0].tensors
 
     def read(self, request: Request, card: Card) -> Encoded:
-        text, count = request.source, as_count("The number of tokens to generate", request.generate, least=0)
-        if request.chat:
-            text = self._as_chat(text)
+        count = as_count("The number of tokens to generate", request.generate, least=0)
         if count and card.task != "next_token":
             raise InputError(f"{self.name} does not predict the next token. Generate with GPT-2 or SmolLM2.")
         if count > min(MAX_GENERATED, self.max_tokens - 1):
             raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
-        prompt, _ = self.tokenize(text, request.pair, request.max_tokens, add_special=not request.chat, room=count)
+        prompt, _ = self.tokenize(request.source, request.pair, request.max_tokens, chat=request.chat, room=count)
         if not count:
             return prompt
         ids = write_greedily(self.network, prompt.tensors, count)
@@ -57,11 +58,12 @@ class TextReader(Reader):
         pair: str | None = None,
         max_tokens: int | None = None,
         *,
-        add_special: bool = True,
+        chat: bool = False,
         room: int = 0,
     ) -> tuple[Encoded, Sequence[Span] | None]:
         """The tokens, and the characters that each covers if the tokenizer says. `room` is kept free."""
-        texts = [self._checked(text), *([self._checked(pair)] if pair and pair.strip() else [])]
+        texts, pair_start = self._texts(text, pair, chat)
+        add_special = not chat  # the template has written them
         options: dict[str, Any] = {"add_special_tokens": add_special, "verbose": False}
         if max_tokens is not None:
             least = add_special * self.tokenizer.num_special_tokens_to_add(len(texts) == 2) + len(texts)
@@ -82,6 +84,9 @@ class TextReader(Reader):
         else:
             pieces = map(Piece, ids, encoding.tokens(), spans, encoding.sequence_ids())
             tokens = label_pieces(self.tokenizer, list(pieces), texts)
+            if pair_start is not None:
+                in_pair = (position for position, (_, end) in enumerate(spans) if end > pair_start)
+                tokens = replace(tokens, boundary=next(in_pair, None))
         return Encoded({name: torch.tensor([values]) for name, values in encoding.items()}, tokens), spans
 
     def repeated_random_texts(self, count: int, length: int, seed: int) -> list[Encoded]:
@@ -101,6 +106,18 @@ class TextReader(Reader):
         with self._lock:
             return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
 
+    def _texts(self, text: str, pair: str | None, chat: bool) -> tuple[list[str], int | None]:
+        """The one or two strings for the tokenizer and, if a pair was joined into one, the character it starts at."""
+        text = self._checked(text)
+        if not (pair and pair.strip()):
+            return [self._as_chat(text) if chat else text], None
+        pair = self._checked(pair)
+        if self.takes_pairs and not chat:
+            return [text, pair], None
+        joined = text + pair if text[-1].isspace() or pair[0].isspace() else f"{text} {pair}"
+        whole, said = self._as_chat(joined) if chat else joined, joined.strip()  # a template may trim the message
+        return [whole], whole.rindex(said) + len(said) - len(pair.strip()) if said in whole else None
+
     def _checked(self, text: Any) -> str:
         if not isinstance(text, str):
             raise InputError(f"{self.name} reads text, not {type(text).__name__}. Pass one string.")
@@ -115,10 +132,10 @@ class TextReader(Reader):
             raise InputError(f"Character {problem.start + 1} is half of a Unicode pair. Delete it.") from None
         return text
 
-    def _as_chat(self, text: Any) -> str:
+    def _as_chat(self, text: str) -> str:
         if not self.has_chat_template:
             raise InputError(f"{self.name} has no chat template. Switch chat off, or choose SmolLM2.")
-        message = {"role": "user", "content": self._checked(text)}
+        message = {"role": "user", "content": text}
         return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
 
 

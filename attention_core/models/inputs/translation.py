@@ -1,6 +1,7 @@
 """Encoder-decoders: a source text, and a target that is typed or written by the model."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -8,10 +9,11 @@ from torch import Tensor
 from attention_core.errors import InputError, TooLongError
 from attention_core.models.card import Card
 from attention_core.models.hooks.passes import write_greedily
-from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.inputs.base import Encoded, Request, cut_short_note
 from attention_core.models.inputs.text import TextReader
-from attention_core.settings import MAX_GENERATED
 from attention_core.text.labels import label_ids
+
+_MAX_WRITTEN = 512  # as long as T5's and Marian's longest source; it also ends a model that repeats itself
 
 
 class TranslationReader(TextReader):
@@ -22,16 +24,23 @@ class TranslationReader(TextReader):
 
     def read(self, request: Request, card: Card) -> Encoded:
         source, _ = self.tokenize(request.source, request.pair, request.max_tokens)
-        written = ""
         if request.target and request.target.strip():
-            ids = self._decoder_ids(request.target)
-        elif not self.network.can_generate():
+            return self._with_target(source, self._decoder_ids(request.target))
+        if not self.network.can_generate():
             raise InputError(f"{self.name} has no head to write with. Type a target.")
-        else:
-            sequence = write_greedily(self.network, source.tensors, min(MAX_GENERATED, self.max_tokens - 1))
-            ids, written = sequence[:-1], self.tokenizer.decode(sequence, skip_special_tokens=True).strip()
+        limit = min(_MAX_WRITTEN, self.max_tokens - 1)
+        sequence = write_greedily(self.network, source.tensors, limit)
+        ids = sequence[:-1]  # the last token is predicted, and never read
+        return replace(
+            self._with_target(source, ids),
+            written=self.tokenizer.decode(sequence, skip_special_tokens=True).strip(),
+            # The length tells, and the last token does not: BART and Marian force an end token at the limit.
+            notes=(cut_short_note(limit),) if len(ids) >= limit else (),
+        )
+
+    def _with_target(self, source: Encoded, ids: Sequence[int]) -> Encoded:
         tensors = {**source.tensors, "decoder_input_ids": torch.tensor([ids])}
-        return Encoded(tensors, source.tokens, label_ids(self.tokenizer, ids), written)
+        return Encoded(tensors, source.tokens, label_ids(self.tokenizer, ids))
 
     def _decoder_ids(self, target: str) -> Sequence[int]:
         """The decoder reads the target shifted right, so that each position predicts the next token."""
