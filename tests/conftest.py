@@ -11,6 +11,9 @@ from attention_core.settings import settings, variable_for
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
 
+for name in [name for name in os.environ if name.startswith(variable_for(""))]:
+    del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
+
 
 @pytest.fixture(scope="session")
 def load():

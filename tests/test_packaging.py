@@ -13,11 +13,11 @@ ROOT = Path(__file__).parents[1]
 
 
 def requirements(path):
-    return [Requirement(line) for line in (ROOT / path).read_text().splitlines() if line[:1].isalpha()]
+    return [Requirement(line) for line in (ROOT / path).read_text("utf-8").splitlines() if line[:1].isalpha()]
 
 
 def test_the_three_lists_of_requirements_agree():
-    declared = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    declared = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
     pinned = requirements("requirements.txt")
     assert pinned == requirements("deploy/requirements.txt")
     for wide, narrow in zip(declared, pinned, strict=True):

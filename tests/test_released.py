@@ -12,6 +12,7 @@ from tests.released import STORED, close_to, fingerprint, read_json
 
 INTERFACES = [read_json(path) for path in sorted(STORED.glob("release_*/interface.json"))]
 SNIPPETS = sorted(STORED.glob("release_*/snippets/*.txt"))
+assert INTERFACES and SNIPPETS, "with nothing stored, the tests below would be skipped"
 
 
 def released(part):

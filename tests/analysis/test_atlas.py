@@ -1,3 +1,6 @@
+from collections import defaultdict
+from itertools import permutations
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +10,7 @@ from numpy.testing import assert_allclose
 from attention_core import InputError, analysis
 from attention_core.analysis.roles import RolesJob, badges
 from attention_core.io.corpus import as_corpus
+from attention_core.settings import SAMPLES
 
 SENTENCES = ["Yes.", "The quick brown fox, oddly, jumps over the lazy dog.", "Rain fell on the roof"]
 
@@ -54,14 +58,69 @@ def test_batched_roles_equal_eager_attention_one_sentence_at_a_time(minilm):
     found = RolesJob(minilm.card, as_corpus(SENTENCES)).finish(minilm)
     weakest_first = [SENTENCES[i] for i in np.argsort([scores[0] for scores in previous])]
     assert [text for text, _ in found.examples((0, 0), "previous_token", strongest=False)] == weakest_first
+    assert [text for text, _ in found.examples((0, 0), "previous_token")] == weakest_first[::-1]
 
 
-def test_syntax_heads_are_found_in_either_direction(minilm):
-    either, forward, backward = (
-        analysis.syntax_heads(minilm, direction=way) for way in ("either", "dependent_to_head", "head_to_dependent")
-    )
-    assert_allclose(either["accuracy"], np.maximum(forward["accuracy"], backward["accuracy"]))
-    assert either["direction"].nunique() == 2
+TREEBANK = (SAMPLES / "model_labelled.conllu").read_text(encoding="utf-8") + "\n".join(
+    [
+        "",
+        "1\tUnflappable\t_\t_\t_\t_\t2\tamod\t_\t_",  # words of several tokens, on both ends of an arc
+        "2\tbeekeepers\t_\t_\t_\t_\t5\tnsubj\t_\t_",
+        "3-4\tdon't\t_\t_\t_\t_\t_\t_\t_\t_",
+        "3\tdo\t_\t_\t_\t_\t5\taux\t_\t_",
+        "4\tn't\t_\t_\t_\t_\t5\tadvmod\t_\t_",
+        "5\toverwater\t_\t_\t_\t_\t0\troot\t_\t_",
+        "6\tchrysanthemums\t_\t_\t_\t_\t5\tobj\t_\t_",
+    ]
+)
+
+
+def strongest_other_words(network, tokenizer, words):
+    """(layers, heads, words), from transformers' own attention and its own word ids."""
+    inputs = tokenizer(words, is_split_into_words=True, return_tensors="pt")
+    with torch.no_grad():
+        weights = torch.cat(network(**inputs, output_attentions=True).attentions)
+    tokens_of = [[i for i, owner in enumerate(inputs.word_ids()) if owner == word] for word in range(len(words))]
+    between_words = torch.zeros(*weights.shape[:2], len(words), len(words))
+    for source, target in permutations(range(len(words)), 2):
+        block = weights[:, :, tokens_of[source]][..., tokens_of[target]]
+        between_words[:, :, source, target] = block.sum(-1).mean(-1)
+    return between_words.argmax(-1).numpy()
+
+
+@pytest.fixture(scope="module")
+def arcs(minilm):
+    """For each relation, each arc's offset and which heads find it. No code is shared with `syntax_heads`."""
+    network = transformers.AutoModel.from_pretrained(minilm.card.name, attn_implementation="eager")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(minilm.card.name)
+    found = defaultdict(list)
+    for block in TREEBANK.strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.splitlines() if line.split("\t")[0].isdigit()]
+        looks_at = strongest_other_words(network, tokenizer, [row[1] for row in rows])
+        for dependent, row in enumerate(rows):
+            if (governor := int(row[6]) - 1) >= 0:
+                arc = {
+                    "offset": governor - dependent,
+                    "dependent_to_head": looks_at[..., dependent] == governor,
+                    "head_to_dependent": looks_at[..., governor] == dependent,
+                }
+                found[row[7]].append(arc)
+    return found
+
+
+@pytest.mark.parametrize("direction", ["dependent_to_head", "head_to_dependent", "either"])
+def test_syntax_heads_equal_eager_attention_one_sentence_at_a_time(minilm, arcs, direction):
+    table = analysis.syntax_heads(minilm, analysis.read_corpus("a.conllu", TREEBANK.encode()), direction=direction)
+    ways = ["dependent_to_head", "head_to_dependent"] if direction == "either" else [direction]
+    assert sorted(table["relation"]) == sorted(arcs) and set(table["direction"]) == set(ways)
+    for row in table.to_dict("records"):
+        accuracy = {way: np.mean([arc[way] for arc in arcs[row["relation"]]], axis=0) for way in ways}
+        offsets = [arc["offset"] for arc in arcs[row["relation"]]]
+        assert row["count"] == len(offsets)
+        assert row["accuracy"] == pytest.approx(max(each.max() for each in accuracy.values()))
+        assert row["accuracy"] == pytest.approx(accuracy[row["direction"]][row["layer"], row["head"]])
+        assert offsets.count(row["offset"]) == max(map(offsets.count, offsets))
+        assert row["baseline"] == pytest.approx(offsets.count(row["offset"]) / len(offsets))
 
 
 def test_sentences_that_are_too_long_are_listed(minilm):
@@ -76,7 +135,7 @@ def test_a_job_gives_partial_results_and_continues(minilm):
     corpus = as_corpus(SENTENCES * 60)
     job = RolesJob(minilm.card, corpus)
     job.advance(minilm)
-    assert 0 < job.done < job.total and len(job.result().table) == 72
+    assert 0 < job.done < job.total and job.result().table["self"].between(0, 1).sum() == 72
     assert_allclose(job.finish(minilm).table["self"], analysis.head_roles(minilm, SENTENCES)["self"], atol=1e-5)
 
 

@@ -57,7 +57,7 @@ def test_a_link_is_checked_on_marked_sentences(bert):
     found = analysis.check_link(bert, marked).query("layer == 8 and head == 10")
     assert found["weight"].tolist() == pytest.approx([0.835, 0.318, 0.784], abs=1e-3)
     assert found[["line", "looks_at", "hit"]].values.tolist() == [[1, "cat", True], [3, "mat", False], [4, "Sam", True]]
-    assert analysis.check_link(bert, (SAMPLES / "pronouns.txt").read_text())["line"].nunique() == 20
+    assert analysis.check_link(bert, (SAMPLES / "pronouns.txt").read_text(encoding="utf-8"))["line"].nunique() == 20
     for bad, message in (
         ("{it} and {it} [a]", "Line 2 needs one"),
         ("{it} [a] " + "a " * 600, "Line 2: .* at most 512"),

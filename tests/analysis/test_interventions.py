@@ -117,6 +117,22 @@ def test_a_swapped_mask_gives_the_perplexity_and_continuation_of_a_plain_mask(gp
     assert DRINK + analysis.continuation(gpt2, DRINK, [Swap(window)], 4) == text
 
 
+def test_a_window_hurts_and_the_first_token_mends_it(gpt2, plain):
+    text = " ".join(sentence.text for sentence in analysis.sample_corpus().sentences[:8])
+    ids = torch.tensor(gpt2.text.tokenizer(text)["input_ids"])
+    back = np.subtract.outer(np.arange(len(ids)), np.arange(len(ids)))
+    window = (back >= 0) & (back < 16)
+    with_sink = window | (np.arange(len(ids)) == 0)
+    found = []
+    for mask, allowed in ((masks.window(16), window), (masks.window(16) | masks.global_tokens(0), with_sink)):
+        loss = torch.nn.functional.cross_entropy(
+            logits(plain, gpt2, text, attention_mask=additive(allowed))[:-1], ids[1:]
+        )
+        found.append(analysis.perplexity(gpt2, text, [Swap(mask)]))
+        assert found[-1] == pytest.approx(loss.exp().item(), rel=1e-3)
+    assert found[0] > 5 * found[1]
+
+
 def test_attention_sinks_on_the_treebank(gpt2, pud):
     text = " ".join(sentence.text for sentence in analysis.read_corpus(pud).sentences[:40])
     swaps = [[], [Swap(masks.window(32))], [Swap(masks.window(31) | masks.global_tokens(0))]]

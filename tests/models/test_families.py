@@ -28,6 +28,7 @@ def test_weights_equal_eager_attention(family):
         output = network(**inputs, output_attentions=True)
 
     assert bool(run.card.limitation) == (family in WEIGHTS_ONLY), run.card.limitation
+    assert set(run.stacks) == ({"encoder", "decoder", "cross"} if network.config.is_encoder_decoder else {"self"})
     for kind in run.stacks:
         expected = output["attentions" if kind == "self" else f"{kind}_attentions"]
         assert max(layer.std() for layer in expected) > 0.03, "near-uniform weights would agree with anything"
@@ -47,7 +48,7 @@ def test_an_unsupported_model_is_refused_by_name(family):
 
 
 def test_the_docs_list_exactly_these_families():
-    table = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    table = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     for label, families in (("Everything", FULL), ("Weights only", WEIGHTS_ONLY), ("Refused", REFUSED)):
         row = next(line for line in table.splitlines() if line.startswith(f"| {label} |"))
         assert re.findall(r"`(.+?)`", row) == sorted(families)
@@ -77,9 +78,11 @@ def test_the_batched_sweep_equals_one_ablation_at_a_time(family):
     network = tiny(family, transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM)
     model, text = models.load(network, tiny_tokenizer()), "a b c <mask> e" if is_masked else TEXT
     before = analysis.predict(model, text).log_probabilities[6]
-    for row in analysis.head_effects(model, text, target="b").itertuples():
+    effects = analysis.head_effects(model, text, target="b")
+    for row in effects.itertuples():
         after = analysis.predict(model, text, [analysis.Ablate([(row.layer, row.head)])]).log_probabilities[6]
         assert row.effect == pytest.approx(after - before, abs=1e-4)
+    assert len(effects) == 8 and effects["effect"].abs().max() > 1e-2, "effects near 0 would agree with anything"
 
 
 def test_a_folder_loads_and_a_pickle_a_missing_part_or_remote_code_does_not(tmp_path):
