@@ -20,7 +20,6 @@ from attention_core.text.labels import label_ids
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
-_PROMPT_TOKENS = 4  # the start, the language, the task and “no timestamps”
 _MAX_RATE = 384_000
 
 
@@ -41,7 +40,7 @@ class SpeechReader(Reader):
         sound = read_sound(request.source, request.start, rate, window)
         features = self._features(sound)
         typed = (request.target or "").strip()
-        limit = self.max_tokens - _PROMPT_TOKENS
+        limit = self.max_tokens // 2  # what Whisper allows one window; the other half is meant for earlier text
         *ids, last = write_greedily(self.network, {"input_features": features}, 1 if typed else limit)
         is_finished = last == self._tokenizer.eos_token_id
         if typed:
