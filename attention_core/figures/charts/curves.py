@@ -9,7 +9,34 @@ import numpy as np
 import pandas as pd
 
 from attention_core.figures.charts.base import Chart, chart, filled, named, series_colour
+from attention_core.figures.curves import Curves, Ruler
 from attention_core.figures.palette import ACCENT, GREY
+
+
+def curves_chart(figure: Curves) -> Chart:
+    """What the browser's view shows, on the same axes and in the same colours."""
+    frames = [pd.DataFrame(figure.columns(line)).assign(name=line.name) for line in figure.lines]
+    rows, axes = pd.concat(frames, ignore_index=True), figure.axes()
+    across, up = _along(figure.x, *axes["x"]), _along(figure.y, *axes["y"])
+    colours = alt.Scale(domain=[line.name for line in figure.lines], range=figure.colours)
+    legend = alt.Legend(orient="top", title=None, labelLimit=260, columns=3, symbolOpacity=1)
+    base = chart(rows).encode(x=alt.X("x:Q", **across), color=alt.Color("name:N", scale=colours, legend=legend))
+    layers = [base.mark_line(point=figure.points, strokeWidth=2).encode(y=alt.Y("y:Q", **up))]
+    if "low" in rows:
+        layers.insert(0, base.mark_area(opacity=0.18).encode(y=alt.Y("low:Q", **up), y2="high:Q"))
+    if "theory" in rows:
+        layers.append(base.mark_line(strokeDash=[5, 5], strokeWidth=1.5).encode(y=alt.Y("theory:Q", **up)))
+    if figure.marker is not None:
+        layers.append(chart([{"x": figure.marker}]).mark_rule(color=GREY).encode(x=alt.X("x:Q", **across)))
+    return alt.layer(*layers, height=max(figure.height, 200), title=figure.title)
+
+
+def _along(ruler: Ruler, span: tuple[float, float], ticks: list[float]) -> dict[str, Any]:
+    return {
+        "title": ruler.title,
+        "scale": alt.Scale(type="log" if ruler.log else "linear", domain=list(span), nice=False, zero=False),
+        "axis": alt.Axis(values=ticks, format="~%" if ruler.percent else ",.7~g", labelOverlap=True),
+    }
 
 
 def lines(
