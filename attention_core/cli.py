@@ -32,7 +32,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     # Streamlit reads the theme from the .streamlit folder beside the entry script.
     options = ["--server.address=127.0.0.1", f"--server.port={given.port}"]
-    options += [f"--server.maxUploadSize={settings().upload_mb * 3 // 2}"]
     options += ["--server.headless=true"] if given.no_browser else []
     sys.exit(streamlit.main(["run", str(APP_ROOT / "streamlit_app.py"), *options], prog_name="streamlit"))
 

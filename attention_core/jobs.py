@@ -20,6 +20,7 @@ T = TypeVar("T")
 OnProgress = Callable[[int, int], object]  # done, total
 
 _on_give_way: ContextVar[Callable[[], None] | None] = ContextVar("on_give_way", default=None)
+_on_need: ContextVar[Callable[[int], bool] | None] = ContextVar("on_need", default=None)
 
 
 def give_way() -> None:
@@ -36,6 +37,22 @@ def giving_way(pause: Callable[[], None] | None) -> Iterator[None]:
         yield
     finally:
         _on_give_way.reset(token)
+
+
+def has_memory_for(nbytes: int) -> bool:
+    """Ask this before taking hundreds of megabytes. A shared server makes room, or says no."""
+    find = _on_need.get()
+    return find(nbytes) if find else True
+
+
+@contextmanager
+def finding_memory(find: Callable[[int], bool]) -> Iterator[None]:
+    """Say what `has_memory_for` does in this thread."""
+    token = _on_need.set(find)
+    try:
+        yield
+    finally:
+        _on_need.reset(token)
 
 
 class Job(ABC, Generic[T]):

@@ -20,12 +20,13 @@ SAMPLES = _PACKAGE / "samples"
 LOCALES = _PACKAGE / "locales"
 MB = 1_000_000
 MAX_GENERATED = 64  # tokens that a model writes in one run
-_LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported
+LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 @dataclass(frozen=True)
 class Settings:
-    memory_mb: int = 2000  # the whole process
+    memory_mb: int = 2000  # the server and its workers; unless it is set, no more than the machine has
     max_model_mb: int = 800  # one model, as float32
     download_mb: int = 8000  # all the models that the dashboard has downloaded
     max_tokens: int = 1024
@@ -34,13 +35,16 @@ class Settings:
     max_megapixels: int = 50
     max_waiting: int = 128  # different long jobs in a queue
     results_disk_mb: int = 2000  # runs of long texts, in temporary files
+    warm_up: str = "on"  # "off" leaves the default model, and PyTorch, until a visitor asks
     device: str = "cpu"
     models_dir: str = ""  # the one folder that visitors may load models from
     private_models: str = ""  # comma-separated Hub ids that visitors may load with the owner's token
 
     def __post_init__(self) -> None:
-        if self.memory_mb <= _LIBRARIES_MB:
-            raise InputError(f"The memory budget must be over {_LIBRARIES_MB} MB: the libraries take that.")
+        if self.memory_mb <= LIBRARIES_MB:
+            raise InputError(f"The memory budget must be over {LIBRARIES_MB} MB: the libraries take that.")
+        if self.warm_up not in ("on", "off"):
+            raise InputError(f"{variable_for('warm_up')} is {self.warm_up!r}. Use on or off.")
         if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", self.device):
             raise InputError(f"The device is {self.device!r}. Use cpu, cuda, cuda:N or mps.")
 
@@ -65,7 +69,7 @@ class Settings:
         return self.memory_mb * MB - self.work_bytes - self.results_bytes // 2
 
     def _share(self, fraction: float) -> int:
-        return int((self.memory_mb - _LIBRARIES_MB) * MB * fraction)
+        return int((self.memory_mb - LIBRARIES_MB) * MB * fraction)
 
 
 def variable_for(field: str) -> str:
@@ -84,4 +88,14 @@ def settings() -> Settings:
         if field.type is int and not (text.isdecimal() and int(text) > 0):
             raise InputError(f"{variable} is {text!r}. Set it to a whole number above 0.")
         overrides[field.name] = int(text) if field.type is int else text
+    if "memory_mb" not in overrides:
+        overrides["memory_mb"] = max(min(Settings.memory_mb, machine_bytes() // MB), LIBRARIES_MB + 1)
     return Settings(**overrides)
+
+
+def machine_bytes() -> int:
+    """The machine's memory, or its container's limit if that is less. psutil does not see containers."""
+    import psutil
+
+    limits = [file.read_text().strip() for file in _CONTAINER_LIMITS if os.access(file, os.R_OK)]
+    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdecimal())])

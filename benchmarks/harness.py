@@ -75,6 +75,7 @@ def serve(
     environment = os.environ | {
         "STREAMLIT_SERVER_HEADLESS": "true",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "ATTENTION_LAB_WARM_UP": "off",
         "PYTHONDONTWRITEBYTECODE": "",  # Python's default; some containers change it
         **(env or {}),
     }

@@ -8,6 +8,8 @@ from hypothesis import settings as hypothesis_settings
 from attention_core import models
 from attention_core.settings import settings, variable_for
 
+os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
 

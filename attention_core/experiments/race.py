@@ -18,6 +18,7 @@ from attention_core.settings import settings
 KERNELS = ("naive", "flash", "window", "linear", "pytorch")
 LENGTHS = (256, 512, 1024, 2048, 4096, 8192, 16384)
 _NAIVE_BYTES_PER_PAIR = 22  # `attend` keeps each stage: up to five float32 matrices and a mask
+_LONGEST_QUICK = 4096
 _FIT_POINTS = 3  # the longest lengths, where fixed overheads matter least
 _TIMEOUT_SECONDS = 120
 
@@ -32,16 +33,23 @@ class Race(Job[pd.DataFrame]):
         super().__init__(len(self._kernels))
         self._lengths, self._causal, self._seed = LENGTHS[: LENGTHS.index(longest) + 1], causal, seed
         self._rows: list[dict] = []
+        self._unfinished: list[dict] = []  # of the kernel that is running
 
     def _step(self, model: None) -> int:
+        """A kernel's short lengths together, or one long one."""
         kernel, budget = self._kernels[self.done], settings().work_bytes
         fitting = [n for n in self._lengths if kernel != "naive" or _NAIVE_BYTES_PER_PAIR * n * n <= budget]
         fitting = fitting or [self._lengths[0]]
-        figures = _in_own_process(kernel, fitting, self._causal, self._seed)
-        self._rows += [
+        remaining = fitting[len(self._unfinished) :]
+        lengths = [n for n in remaining if n <= _LONGEST_QUICK] or remaining[:1]
+        figures = _in_own_process(kernel, lengths, self._causal, self._seed)
+        self._unfinished += [
             {"kernel": kernel, "length": n, **found, "predicted": False}
-            for n, found in zip(fitting, figures, strict=True)
+            for n, found in zip(lengths, figures, strict=True)
         ]
+        if lengths != remaining:
+            return 0
+        self._rows, self._unfinished = self._rows + self._unfinished, []
         for n in self._lengths[len(fitting) :]:
             grown = {name: figures[-1][name] * (n / fitting[-1]) ** 2 for name in ("seconds", "megabytes")}
             self._rows.append({"kernel": kernel, "length": n, **grown, "error": np.nan, "predicted": True})

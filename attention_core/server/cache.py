@@ -61,6 +61,10 @@ class ByteCache:
                 return
         self.put(key, value, nbytes)
 
+    def clear_memory(self) -> None:
+        with self._lock:
+            self._in_memory.clear()
+
     def get_or_make(self, key: Hashable, make: Callable[[], T]) -> T:
         """Those who ask while it is being made wait for that one."""
         found = self.get(key)

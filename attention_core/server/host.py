@@ -20,10 +20,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attention_core import jobs
 from attention_core.errors import BusyError, InputError
 from attention_core.jobs import Job
+from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
 from attention_core.server import memory
 from attention_core.server.cache import ByteCache, size_of
 from attention_core.server.downloads import Report
+from attention_core.server.exporting import Exporter
 from attention_core.server.pool import ModelPool
 from attention_core.server.queue import Length, Ticket, WorkQueue, running
 from attention_core.server.worker import Worker, import_tables
@@ -42,10 +44,11 @@ _LARGEST_TRAVELLING_JOB = 5 * MB  # a lab's job goes to the worker and back at e
 class Host:
     def __init__(self, limits: Settings) -> None:
         self._limits = limits
-        self._models, self._labs, self._exports = (WorkQueue(limits.max_waiting) for _ in range(3))
-        self._lab_worker, self.export_worker = Worker(idle_seconds=600), Worker(idle_seconds=30)
+        self._models, self._labs = WorkQueue(limits.max_waiting), WorkQueue(limits.max_waiting)
+        self._lab_worker = Worker(idle_seconds=600)
         self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes)
         self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
+        self.exporter = Exporter(limits, self.pool, self._free_memory)
 
     def with_model(
         self, key: Hashable, name: str, work: Callable[[Model], T], report: Report, is_long: bool = False
@@ -60,7 +63,7 @@ class Host:
 
     def in_turn(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
         def with_room() -> T:
-            self.pool.make_room(0)
+            self.pool.make_room(0, keep=1)
             return work()
 
         return self._models.do(key, partial(self._once, key, with_room), partial(_tell, self._models, report))
@@ -100,42 +103,41 @@ class Host:
 
         queue.do(("steps", id(job)), steps, on_wait, partial(_length_of, job, job.done), is_new_job=not job.done)
 
-    def export(self, key: Hashable, make: Callable[[], bytes], nbytes: int) -> bytes:
-        """A file that takes `nbytes` to make. Idle models are dropped for it, and none loads into its room."""
-
-        def with_room() -> bytes:
-            self.pool.set_aside = nbytes
-            try:
-                if memory.holds_more_than(self._limits.idle_bytes - nbytes):
-                    self._make_room_for_export()
-                return make()
-            finally:
-                self.pool.set_aside = 0
-
-        return self._exports.do(key, with_room)
-
-    def start_lab_worker(self) -> None:
+    def warm_up(self) -> None:
+        """Do what the first visitor to a lab, or to a model page, would otherwise wait for."""
         self._lab_worker.call(import_tables)
+        entry = CATALOGUE[BERT]
+        with suppress(InputError, BusyError):  # a visitor who asks for the model will hear why
+            self.with_model("warm-up", entry.name, lambda model: model.run(entry.text), lambda *_: None, is_long=True)
 
-    def _make_room_for_export(self) -> None:
-        token = running.set(None)  # this is a turn in the other queue
+    def _free_memory(self) -> None:
+        token = running.set(None)  # the export's turn is in another queue
         try:
-            self._models.do("room for an export", lambda: self.pool.make_room(0))
+            if self.pool.loaded:
+                self._models.do("room for an export", lambda: self.pool.make_room(0))
         finally:
             running.reset(token)
         if memory.holds_more_than(self._limits.memory_mb * MB - self.pool.set_aside):
             self._lab_worker.stop()
-            self.export_worker.stop()
-        if memory.holds_more_than(self._limits.memory_mb * MB - self.pool.set_aside):
-            raise BusyError(
-                f"This export needs {self.pool.set_aside / MB:.0f} MB, and the server's {self._limits.memory_mb:,} MB "
-                "have no room for it now. Please try again in a minute."
-            )
+
+    def _with_memory(self, work: Callable[[], T]) -> T:
+        def require(nbytes: int) -> bool:
+            if nbytes <= self._limits.work_bytes:  # that much is always kept free
+                return True
+            whole = self._limits.memory_mb * MB - self.pool.set_aside
+            self.pool.make_room(nbytes - self._limits.work_bytes)
+            if memory.holds_more_than(whole - nbytes):
+                self._lab_worker.stop()
+                self.results.clear_memory()
+            return not memory.holds_more_than(whole - nbytes)
+
+        with jobs.finding_memory(require):
+            return work()
 
     def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         found = self.results.get(key)  # it may have been made since the visitor looked
         if found is None:
-            found = work()
+            found = self._with_memory(work)
             if isinstance(found, Run):
                 self.results.put_arrays(key, found)
                 return self.results.get(key) or found

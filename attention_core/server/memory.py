@@ -47,13 +47,15 @@ def holds_more_than(nbytes: float) -> bool:
 
 def held_bytes() -> int:
     """What the server and its workers hold."""
-    total = psutil.Process().memory_info().rss
-    for process_id in list(_workers):
-        try:
-            total += psutil.Process(process_id).memory_info().rss
-        except psutil.Error:
-            _workers.discard(process_id)
-    return total
+    return held_by(os.getpid()) + sum(map(held_by, list(_workers)))
+
+
+def held_by(process_id: int) -> int:
+    try:
+        return psutil.Process(process_id).memory_info().rss
+    except psutil.Error:
+        _workers.discard(process_id)
+        return 0
 
 
 def count_in(process_id: int) -> None:

@@ -66,10 +66,10 @@ class ModelPool:
         finally:
             self._in_use[name] -= 1
 
-    def make_room(self, nbytes: int) -> bool:
+    def make_room(self, nbytes: int, keep: int = 0) -> bool:
         """Call this during a turn. Drops idle models until so many more bytes fit, and says whether they do."""
         while memory.holds_more_than(self._ceiling - self.set_aside - nbytes):
-            if not self._drop_oldest():
+            if len(self._loaded) <= keep or not self._drop_oldest():
                 return False
         return True
 

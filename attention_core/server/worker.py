@@ -29,8 +29,13 @@ class Worker:
     def __init__(self, idle_seconds: float) -> None:
         self._idle_seconds = idle_seconds
         self._executor: Any = None
+        self._process_id = 0
         self._lock = threading.Lock()
         atexit.register(self.stop)
+
+    @property
+    def held_bytes(self) -> int:
+        return memory.held_by(self._process_id) if self._process_id else 0
 
     def call(self, work: Callable[[], T]) -> T:
         """`work` and its result travel by pickle."""
@@ -41,7 +46,8 @@ class Worker:
                 1, timeout=self._idle_seconds, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
             )
             try:
-                memory.count_in(self._executor.submit(os.getpid).result())
+                self._process_id = self._executor.submit(os.getpid).result()
+                memory.count_in(self._process_id)
                 return self._executor.submit(work).result()
             except BrokenExecutor as problem:
                 self._executor = None

@@ -1,17 +1,23 @@
 """Where work runs, and what a visitor is given of a job that others share."""
 
+import io
 import os
+import threading
 from functools import partial
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
+from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from attention_core.errors import BusyError, InputError
-from attention_core.experiments import training
+from attention_core.experiments import race, training
+from attention_core.models.inputs.image import open_image
 from attention_core.server import memory
 from attention_core.server.host import Host
-from attention_core.settings import MB, Settings
+from attention_core.settings import MB, Settings, settings
+from attention_core.ui.visit import serving
 
 
 def silent(*_):
@@ -42,11 +48,41 @@ def test_a_job_that_ran_in_the_worker_has_the_result_that_it_has_here(host):
     pd.testing.assert_frame_equal(there.result(), here.finish())
 
 
-def test_an_export_is_made_only_where_there_is_room():
-    small = Host(Settings(memory_mb=max(memory.held_bytes() // MB + 300, 700)))
-    assert small.export("fits", lambda: b"file", 1 * MB) == b"file"
-    with pytest.raises(BusyError, match="needs 900 MB"):
-        small.export("too large", lambda: b"file", 900 * MB)
+def test_a_race_is_cut_into_steps_and_shows_only_whole_kernels(monkeypatch):
+    asked = []
+
+    def measure(kernel, lengths, *_):
+        asked.append((kernel, lengths))
+        return [{"seconds": 1.0, "megabytes": 1.0, "error": 0.0}] * len(lengths)
+
+    monkeypatch.setattr(race, "_in_own_process", measure)
+    job = race.Race(16384)
+    job.advance(None), job.advance(None)
+    assert job.done == 1 and set(job.result()["kernel"]) == {"naive"}
+    assert job.finish().groupby("kernel")["length"].agg(tuple).tolist() == [race.LENGTHS] * 4
+    assert [lengths for kernel, lengths in asked if kernel == "flash"] == [[*race.LENGTHS[:5]], [8192], [16384]]
+
+
+def test_a_large_picture_is_opened_only_where_there_is_room(monkeypatch):
+    file = io.BytesIO()
+    Image.new("RGB", (2500, 2000)).save(file, "WEBP", method=0)
+    monkeypatch.setattr(memory, "held_bytes", lambda: 650 * MB)
+    with pytest.raises(InputError, match="takes 80 MB"):
+        Host(Settings(memory_mb=700)).in_turn("picture", lambda: open_image(file.getvalue()), silent)
+    monkeypatch.setattr(memory, "held_bytes", lambda: 600 * MB)
+    assert Host(Settings(memory_mb=700)).in_turn("picture", lambda: open_image(file.getvalue()), silent).width == 2048
+
+
+@pytest.mark.parametrize(
+    ("given", "machine_mb", "warms"), [({}, 2700, True), ({}, 690, False), ({"warm_up": "off"}, 2700, False)]
+)
+def test_the_default_model_is_warmed_only_where_it_fits(configure, monkeypatch, tmp_path, given, machine_mb, warms):
+    (tmp_path / "memory.max").write_text(f"{machine_mb * MB}\n")
+    monkeypatch.setattr("attention_core.settings._CONTAINER_LIMITS", [tmp_path / "memory.max", tmp_path / "absent"])
+    monkeypatch.setattr(threading, "Timer", timer := Mock())
+    configure(**{"warm_up": "on"} | given)
+    serving.warm_up.__wrapped__()
+    assert timer.called == warms and settings().memory_mb == min(machine_mb, 2000)
 
 
 def stopped_page():

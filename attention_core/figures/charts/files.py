@@ -1,45 +1,35 @@
 """A chart as an SVG, PDF or PNG file. vl-convert takes about 170 MB, so it is imported on first use."""
 
 import json
-import threading
+import re
 from functools import cache
 from typing import Any
 
+from attention_core.figures.charts import converting
 from attention_core.figures.charts.base import Chart, to_spec
 
 FORMATS = ("svg", "pdf", "png")
-_PNG_SCALE = 4
+_BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
 _PAPER_STYLE = {
     "view": {"stroke": None, "continuousWidth": 460},
     "axis": {"gridColor": "#e8e8ec", "labelFontSize": 11, "titleFontSize": 12},
     "title": {"anchor": "start", "fontSize": 14},
 }
-_rendering = threading.Lock()  # one at a time bounds the memory
 
 
 def render(drawing: Chart, file_format: str) -> bytes:
-    import vl_convert
+    return converting.convert(for_paper(drawing), file_format)
 
-    spec = to_spec(drawing) | {
-        "config": _PAPER_STYLE,
-        "background": "white",
-        "padding": 12,
-        "autosize": "pad",
-    }
-    options: dict[str, Any] = {"allowed_base_urls": []}  # a chart never fetches anything
-    with _rendering:
-        if file_format == "svg":
-            return vl_convert.vegalite_to_svg(spec, **options).encode()
-        if file_format == "pdf":
-            return vl_convert.vegalite_to_pdf(spec, **options)
-        return vl_convert.vegalite_to_png(spec, scale=_PNG_SCALE, **options)
+
+def for_paper(drawing: Chart) -> dict[str, Any]:
+    return to_spec(drawing) | {"config": _PAPER_STYLE, "background": "white", "padding": 12, "autosize": "pad"}
 
 
 def legible_formats(drawing: Chart) -> tuple[str, ...]:
     """PDF and PNG are drawn with this server's fonts. SVG keeps text as text."""
     text = json.dumps(to_spec(drawing), ensure_ascii=False)
     # The bundled font covers Latin, Greek and Cyrillic. For the rest, one letter stands for its block.
-    samples = {ord(letter) >> 7: letter for letter in set(text) if ord(letter) >= 0x530 and _is_essential(letter)}
+    samples = {ord(letter) >> 7: letter for letter in set(_BEYOND_CYRILLIC.findall(text)) if _is_essential(letter)}
     return FORMATS if all(map(_can_draw, samples.values())) else ("svg",)
 
 
@@ -56,5 +46,5 @@ def _can_draw(character: str) -> bool:
         body = f'<text y="24" font-size="24" font-family="sans-serif">{text}</text>'
         return vl_convert.svg_to_png(f'<svg xmlns="http://www.w3.org/2000/svg" width="32" height="32">{body}</svg>')
 
-    with _rendering:
+    with converting.one_at_a_time:
         return drawn(character) not in (drawn("\U000effff"), drawn(""))

@@ -10,14 +10,18 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from attention_core.errors import InputError
+from attention_core.jobs import has_memory_for
 from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Reader, Request, file_bytes
-from attention_core.settings import settings
+from attention_core.settings import MB, settings
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _WORKING_SIDE = 2048  # larger pictures are shrunk first: the processor copies them several times
+# While a picture is decoded and shrunk. Pillow holds four whole copies of a WebP.
+_BYTES_PER_PIXEL = {"WEBP": 16, "AVIF": 16}
+_USUAL_BYTES_PER_PIXEL = 10
 _MAX_ASPECT = 40  # a processor that scales the short side would blow a thin strip up
 
 
@@ -68,6 +72,7 @@ def open_image(source: Any) -> Image.Image:
         if is_ours and max(image.size) > _WORKING_SIDE:
             image.draft(None, (_WORKING_SIDE // 2, _WORKING_SIDE // 2))  # JPEG can decode at a smaller size
         if max(image.size) > _WORKING_SIDE:
+            _check_memory(image)
             step = max(image.size) / _WORKING_SIDE
             image = image.resize((round(image.width / step), round(image.height / step)))
         image = ImageOps.exif_transpose(image)
@@ -88,3 +93,12 @@ def _check_size(width: int, height: int) -> None:
         raise InputError(f"The image has {width * height / 1e6:.0f} megapixels; the limit is {limit}. Shrink it.")
     if max(width, height) > _MAX_ASPECT * min(width, height):
         raise InputError(f"The image is {width} x {height}, over {_MAX_ASPECT} times as long as wide. Crop it.")
+
+
+def _check_memory(image: Image.Image) -> None:
+    needed = image.width * image.height * _BYTES_PER_PIXEL.get(image.format or "", _USUAL_BYTES_PER_PIXEL)
+    if not has_memory_for(needed):
+        raise InputError(
+            f"Opening this picture takes {needed / MB:.0f} MB of memory, and the server, whose limit is "
+            f"{settings().memory_mb:,} MB, has no room for that now. Shrink it, or save it as a JPEG."
+        )

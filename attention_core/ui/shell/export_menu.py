@@ -1,36 +1,34 @@
 """Export: the figures, numbers and files that the page has offered."""
 
+from __future__ import annotations
+
+import json
+import mimetypes
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
+from attention_core.errors import BusyError
 from attention_core.io import tables
 from attention_core.ui import prose
+from attention_core.ui.visit import handing_over
 from attention_core.ui.visit.exports import Exports, Offer
+from attention_core.ui.visit.serving import host
 from attention_core.ui.widgets import show
+
+if TYPE_CHECKING:
+    from attention_core.figures.charts.base import Chart
 
 T = TypeVar("T")
 
 
 def export_menu(offered: Exports, page: str) -> None:
-    from attention_core.figures.charts import files
-
     if not (offered.figures or offered.tables):
         st.caption("There is nothing to export until the page shows a result.")
     if offered.figures:
-        figure = _choose("Figure", offered.figures)
-        drawing = figure.make()
-        formats = files.legible_formats(drawing)
-        with st.container(horizontal=True):
-            for suffix in formats:
-                download(suffix.upper(), f"{show.slug(figure.title)}.{suffix}", partial(files.render, drawing, suffix))
-        if formats != files.FORMATS:
-            st.caption(
-                "This server has no font for some of these labels, so PDF and PNG would show boxes. "
-                "SVG keeps them as text, which your own fonts draw."
-            )
+        _offer_figure(_choose("Figure", offered.figures))
     if offered.tables:
         table = _choose("Numbers", offered.tables)
         with st.container(horizontal=True):
@@ -46,5 +44,42 @@ def _choose(label: str, offers: Mapping[str, Offer[T]]) -> Offer[T]:
     return offers[st.selectbox(label, list(offers), format_func=lambda id: offers[id].title)]
 
 
+def _offer_figure(figure: Offer[Chart]) -> None:
+    from attention_core.figures.charts import files
+
+    spec = files.for_paper(figure.make())
+    formats, spec_bytes, no_room = files.legible_formats(spec), len(json.dumps(spec)), ""
+    with st.container(horizontal=True):
+        for suffix in formats:
+            try:
+                host.exporter.check_chart(spec_bytes, suffix)
+            except BusyError as problem:
+                no_room = no_room or str(problem)
+                st.button(suffix.upper(), disabled=True, icon=":material/download:")
+            else:
+                _button(
+                    suffix.upper(), f"{show.slug(figure.title)}.{suffix}", partial(host.exporter.chart, spec, suffix)
+                )
+    if no_room:
+        prose.small(no_room)
+    if formats != files.FORMATS:
+        st.caption(
+            "This server has no font for some of these labels, so PDF and PNG would show boxes. "
+            "SVG keeps them as text, which your own fonts draw."
+        )
+
+
 def download(label: str, file_name: str, content: Callable[[], bytes]) -> None:
-    st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:")
+    """A button whose file is made on the click, in its turn."""
+    _button(label, file_name, partial(host.exporter.file, content))
+
+
+def _button(label: str, file_name: str, content: Callable[[], bytes]) -> None:
+    mime = mimetypes.guess_type(file_name)[0] or "application/octet-stream"
+
+    def made() -> bytes:
+        file = content()
+        handing_over.keep_briefly(file, file_name, mime)
+        return file
+
+    st.download_button(label, made, file_name, mime, on_click="ignore", icon=":material/download:")

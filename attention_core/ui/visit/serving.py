@@ -17,21 +17,24 @@ than a forward pass calls `jobs.give_way()` each time round. A cached result dra
 from __future__ import annotations
 
 import hashlib
+import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
+from streamlit import config
 
 from attention_core.errors import InputError
 from attention_core.jobs import Job
 from attention_core.models.card import Card
+from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
 from attention_core.server.queue import running
-from attention_core.settings import settings
+from attention_core.settings import MB, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import state, waiting
 
@@ -42,8 +45,11 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 _LONG_INPUT = 600  # characters of text, or bytes of a file
+_SECONDS_BEFORE_WARMING = 1.0  # the browser is still fetching the first page's scripts
 
 host = Host(settings())
+# Streamlit's own limit follows ours, however the app was started. An experiment file holds an upload as base64.
+config.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
 
 
 def card(name: str) -> Card:
@@ -120,6 +126,15 @@ def run_job(
         host.finish_job(key, job, name, waiting.sparingly(show, lambda: job.done), show_partial if preview else None)
         area.empty()
     return job.result() if job.done else None
+
+
+@cache
+def warm_up() -> None:
+    """Call this once a page is drawn. Where the default model fits, it gets ready while the visitor reads."""
+    if settings().warm_up == "on" and CATALOGUE[BERT].megabytes * MB < settings().models_bytes:
+        later = threading.Timer(_SECONDS_BEFORE_WARMING, host.warm_up)
+        later.daemon = True
+        later.start()
 
 
 def _cached(key: Hashable, compute: Callable[[Report], T]) -> T:

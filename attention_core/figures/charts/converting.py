@@ -1,0 +1,29 @@
+"""A Vega-Lite spec as an SVG, PDF or PNG file. It imports little, because a server runs it in a worker process."""
+
+import math
+import re
+import threading
+from typing import Any
+
+_PNG_SCALE = 4
+_MOST_PNG_PIXELS = 16_000_000  # a very large figure gets a smaller scale
+
+one_at_a_time = threading.Lock()  # which bounds the memory
+
+
+def convert(spec: dict[str, Any], file_format: str) -> bytes:
+    import vl_convert
+
+    with one_at_a_time:
+        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])  # a chart never fetches anything
+        if file_format == "svg":
+            return svg.encode()
+        if file_format == "pdf":
+            return vl_convert.svg_to_pdf(svg)
+        area = math.prod(float(side) for side in re.findall(r' (?:width|height)="([\d.]+)"', svg.partition(">")[0]))
+        return vl_convert.svg_to_png(svg, scale=min(_PNG_SCALE, math.sqrt(_MOST_PNG_PIXELS / area)))
+
+
+def peak_bytes(spec_bytes: int, file_format: str) -> int:
+    """About the most that a process holds while it converts a spec whose JSON is this long."""
+    return 200_000_000 + 20 * spec_bytes + (8 * _MOST_PNG_PIXELS if file_format == "png" else 0)
