@@ -2,7 +2,9 @@
 
 from attention_core.analysis.attribution import contact_map, norm_weighted, rollout
 from attention_core.analysis.compare import changed_heads, compare_heads, linking_heads, word_in_context
+from attention_core.analysis.direct import direct_effects, head_writes
 from attention_core.analysis.effects import head_effects
+from attention_core.analysis.lens import logit_lens
 from attention_core.analysis.link_check import check_link
 from attention_core.analysis.maps import head_map
 from attention_core.analysis.predictions import continuation, perplexity, predict
@@ -21,10 +23,13 @@ __all__ = [
     "compare_heads",
     "contact_map",
     "continuation",
+    "direct_effects",
     "head_effects",
     "head_map",
     "head_roles",
+    "head_writes",
     "linking_heads",
+    "logit_lens",
     "moved_heads",
     "norm_weighted",
     "perplexity",

@@ -5,11 +5,28 @@ from dataclasses import dataclass
 from typing import Literal
 
 from attention_core.errors import InputError
+from attention_core.phrases import say
 
 Head = tuple[int, int]  # (layer, head), counted from 0
 
 
 Task = Literal["next_token", "fill_mask", "classify"]
+
+# Where a block's norms stand: before attention and the MLP, after each sum, on what each adds, or before and on
+# what each adds. "side_by_side" has norms before, and its MLP reads the same stream as its attention.
+Wiring = Literal["norm_before", "norm_after", "norm_on_outputs", "norm_around", "side_by_side"]
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """How a model's blocks are built, as found by running it."""
+
+    width: int
+    neurons: int  # in each MLP; 0 for a mixture of experts
+    key_heads: int  # fewer than the heads where they share keys and values
+    wiring: Wiring
+    positions: Literal["added", "rotary", "other"]
+    parts_sum: bool  # what the heads and MLPs add was proved to sum to the logits
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,38 @@ class Card:
     limitation: str = ""  # why Q, K and V are out of reach, if they are
     mask_token: str = ""
     takes_pairs: bool = False  # its tokenizer puts a separator between two sentences
+    anatomy: Anatomy | None = None  # None if the residual stream is out of reach
+
+    @property
+    def stream_limitation(self) -> str:
+        """Why the residual stream cannot be followed to a prediction, or nothing if it can."""
+        if self.anatomy is not None:
+            return ""
+        if self.task is None:
+            return say("{model} has no trained head that predicts a word or a class from a text.", model=self.name)
+        if self.limitation:
+            return say("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
+        return say("The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name)
+
+    @property
+    def parts_limitation(self) -> str:
+        """Why the logits cannot be split among the heads and MLPs, or nothing if they can."""
+        if self.anatomy is None or self.anatomy.parts_sum:
+            return self.stream_limitation
+        if self.anatomy.wiring == "norm_after":
+            return say("{model} has a norm after each block, so its parts do not sum to its logits.", model=self.name)
+        return say(
+            "{model} has more than a norm and a matrix after its last block, so its parts do not sum to its logits.",
+            model=self.name,
+        )
+
+    def require_stream(self) -> None:
+        if self.stream_limitation:
+            raise InputError(self.stream_limitation)
+
+    def require_parts(self) -> None:
+        if self.parts_limitation:
+            raise InputError(self.parts_limitation)
 
     def shape(self, kind: str | None = None) -> tuple[int, int]:
         return self.shapes[self.kind(kind)]

@@ -1,6 +1,7 @@
 """A loaded model: give it an input, get a `Run`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from attention_core.models.hooks import shortcuts
 from attention_core.models.hooks.capture import Call, Finished, probing
 from attention_core.models.hooks.passes import forward
 from attention_core.models.hooks.recording import StackRecorder, to_numpy
+from attention_core.models.hooks.site_survey import survey_sites
+from attention_core.models.hooks.sites import Sites, fit_sites
 from attention_core.models.hooks.survey import eager_weights, survey
 from attention_core.models.inputs import READERS
 from attention_core.models.inputs.base import Encoded, Request
@@ -51,9 +54,15 @@ class Model:
             getattr(preprocessor, "mask_token", None) or "",
             self.reader.takes_pairs,
         )
+        self._sites = None
+        if self.card.task and not self.card.limitation:
+            self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)
+            self.card = replace(self.card, anatomy=anatomy)
         shortcuts.fit_faster_linear_layers(network)
         shortcuts.fit_prediction_shortcut(network)
         shortcuts.fit_layer_shortcut(network, self._survey.module_names)
+        if self._sites:
+            fit_sites(self._sites)
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{kind}: {layers} x {heads}" for kind, (layers, heads) in self.card.shapes.items())
@@ -121,6 +130,13 @@ class Model:
         else:
             with probing(show):
                 forward(self.network, tensors)
+
+    @property
+    def sites(self) -> Sites:
+        """The places beside attention where a pass can be read. An error gives the reason if there are none."""
+        if self._sites is None:
+            raise InputError(self.card.stream_limitation)
+        return self._sites
 
     @property
     def text(self) -> TextReader:

@@ -1,0 +1,119 @@
+"""Who wrote the answer: what each head and MLP adds to the logits directly, not through later layers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from attention_core.analysis.lens import checked_position
+from attention_core.analysis.predictions import Answer, find_answer, question, require_prediction_head
+from attention_core.arrays import Floats, as_count
+from attention_core.errors import InputError
+from attention_core.models.card import Card
+from attention_core.phrases import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.models.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """One text's score, split among the parts."""
+
+    target: Answer
+    versus: Answer | None
+    score: float  # from the model's own logits
+    effects: Floats  # in the order of `part_table`
+
+
+def direct_effects(
+    model: Model,
+    given: str,
+    target: str | int | None = None,
+    versus: str | int | None = None,
+    *,
+    max_tokens: int | None = None,
+) -> pd.DataFrame:
+    """A row for each part (embedding, head, mlp or bias): layer, head, effect. The effects sum to the score.
+
+    The score is logit(target) - logit(versus), or with no `versus` the target's logit less the mean logit.
+    With no `target` it is the model's own answer. The final norm's scale is held at this run's.
+    """
+    found = shares(model, given, target, versus, max_tokens)
+    return part_table(model.card).assign(effect=found.effects)
+
+
+def shares(
+    model: Model, text: str, target: str | int | None, versus: str | int | None, max_tokens: int | None = None
+) -> Shares:
+    from attention_core.models.hooks.stream import effects_on, parts_of, read_stream
+
+    require_prediction_head(model.card)
+    model.card.require_parts()
+    encoded, position = question(model, text, max_tokens)
+    named = None if target is None else find_answer(model, target)
+    other = None if versus is None else find_answer(model, versus)
+    stream = read_stream(model.network, model.sites, encoded.tensors, [position], position)
+    answer = named or find_answer(model, int(stream.logits.argmax()))
+    if answer == other:
+        raise InputError(
+            say("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label)
+        )
+    weights = stream.logits.new_tensor(score_weights(len(stream.logits), answer.id, other.id if other else None))
+    parts = parts_of(model.sites, stream, model.card.shape()[1])
+    effects = effects_on(model.sites, parts, stream.logits, weights[None])[0]
+    return Shares(answer, other, float(weights.double() @ stream.logits.double()), effects.double().cpu().numpy())
+
+
+def score_weights(size: int, target: int, versus: int | None = None) -> Floats:
+    """The score as weights over the logits. Adding the same to every logit changes no answer, so they sum to 0."""
+    weights = np.full(size, -1 / size) if versus is None else -(np.arange(size) == versus).astype(float)
+    weights[target] += 1
+    return weights
+
+
+def part_table(card: Card) -> pd.DataFrame:
+    """The embedding, every head layer by layer, every MLP, and the biases together."""
+    import pandas as pd
+
+    layers, heads = card.shape()
+    rows = [
+        ("embedding", None, None),
+        *(("head", layer, head) for layer in range(layers) for head in range(heads)),
+        *(("mlp", layer, None) for layer in range(layers)),
+        ("bias", None, None),
+    ]
+    return pd.DataFrame(rows, columns=["part", "layer", "head"]).astype({"layer": "Int64", "head": "Int64"})
+
+
+def head_writes(
+    model: Model, text: str, layer: int, head: int, position: int = -1, *, top: int = 20, max_tokens: int | None = None
+) -> pd.DataFrame:
+    """The `top` words that a head promotes at a position, then the `top` that it suppresses: label, effect, id.
+
+    The most promoted comes first and the most suppressed last. An effect is the head's direct effect on that word.
+    """
+    from attention_core.models.hooks.stream import effects_of, parts_of, read_stream
+
+    require_prediction_head(model.card)
+    model.card.require_parts()
+    model.card.check_head(layer, head)
+    encoded = model.encode(text, max_tokens=max_tokens)
+    position = checked_position(position, len(encoded.tokens))
+    stream = read_stream(model.network, model.sites, encoded.tensors, [position], position)
+    written = parts_of(model.sites, stream, model.card.shape()[1]).heads[layer, head]
+    return extremes(model, effects_of(model.sites, written[None], stream.logits)[0].cpu().numpy(), as_count("top", top))
+
+
+def extremes(model: Model, effects: Floats, top: int) -> pd.DataFrame:
+    """The highest and the lowest of an effect on every word, in falling order."""
+    import pandas as pd
+
+    order = np.argsort(-effects, kind="stable")
+    ids = order if 2 * top >= len(order) else np.concatenate([order[:top], order[-top:]])
+    labels = [find_answer(model, index).label for index in ids.tolist()]
+    return pd.DataFrame({"label": labels, "effect": effects[ids].astype(float), "id": ids})

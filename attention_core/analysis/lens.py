@@ -1,0 +1,96 @@
+"""The logit lens: what the model would answer if it stopped after each block."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from attention_core.analysis.predictions import find_answer, question, require_prediction_head
+from attention_core.arrays import Floats, as_count
+from attention_core.errors import InputError
+from attention_core.phrases import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from torch import Tensor
+
+    from attention_core.models.model import Model
+
+MAX_TOP = 100
+_LOGITS_AT_ONCE = 4_000_000  # the vocabulary at every layer and position of a long text would take gigabytes
+
+
+def logit_lens(
+    model: Model, text: str, *, top: int = 5, positions: Sequence[int] | None = None, max_tokens: int | None = None
+) -> pd.DataFrame:
+    """The `top` answers after each block, at each position: layer, position, rank, label, probability, id.
+
+    The model's own final norm and prediction head read the stream. Rank 1 is the likeliest. A classifier is read
+    only at the position that it reads itself, unless `positions` says otherwise.
+    """
+    import pandas as pd
+
+    from attention_core.models.hooks.capture import Call
+    from attention_core.models.hooks.sites import Site, tapping
+    from attention_core.models.hooks.stream import answer_logits
+
+    require_prediction_head(model.card)
+    model.card.require_stream()
+    if as_count("top", top) > MAX_TOP:
+        raise InputError(say("top is {top}, and the limit is {limit}.", top=top, limit=MAX_TOP))
+    encoded = model.encode(text, max_tokens=max_tokens)
+    length = len(encoded.tokens)
+    if positions is None:
+        positions = [question(model, text, max_tokens)[1]] if model.card.task == "classify" else range(length)
+    kept = [checked_position(position, length) for position in positions]
+    if not kept:
+        raise InputError(say("Give at least one position."))
+
+    streams: list[Tensor] = []
+
+    def keep(site: Site, layer: int, value: Tensor) -> None:
+        if site == "leaving":
+            streams.append(value[0, kept])
+
+    with tapping(keep):
+        answer_logits(model.network, encoded.tensors, 0, Call.output)
+    ids, probabilities = likeliest(model, streams, top)
+    layer, row, rank = np.indices(ids.shape).reshape(3, -1)
+    labels = {index: find_answer(model, index).label for index in np.unique(ids).tolist()}
+    return pd.DataFrame(
+        {
+            "layer": layer,
+            "position": np.array(kept)[row],
+            "rank": rank + 1,
+            "label": [labels[index] for index in ids.ravel().tolist()],
+            "probability": probabilities.ravel(),
+            "id": ids.ravel(),
+        }
+    )
+
+
+def likeliest(model: Model, streams: Sequence[Tensor], top: int) -> tuple[np.ndarray, Floats]:
+    """For each layer's stream (positions, width), the ids and the probabilities: (layers, positions, top)."""
+    import torch
+
+    from attention_core.models.hooks.sites import read_out
+
+    ids, probabilities = [], []
+    for rows in torch.cat(list(streams)).split(max(1, _LOGITS_AT_ONCE // model.network.config.vocab_size)):
+        chances = read_out(model.network, rows).softmax(-1)
+        best = chances.topk(min(top, chances.shape[-1]))
+        ids.append(best.indices)
+        probabilities.append(best.values)
+    shape = (len(streams), len(streams[0]), -1)
+    return torch.cat(ids).view(shape).cpu().numpy(), torch.cat(probabilities).view(shape).cpu().numpy()
+
+
+def checked_position(position: int, length: int) -> int:
+    """From 0, or from the end if negative."""
+    if not isinstance(position, int | np.integer) or not -length <= position < length:
+        raise InputError(
+            say("There is no position {position}. They run from 0 to {last}.", position=position, last=length - 1)
+        )
+    return int(position) % length
