@@ -27,7 +27,7 @@ Row = tuple[int, list[str]]  # a line number, and the cells
 class Corpus:
     sentences: tuple[Sentence, ...]
     skipped: tuple[Skipped, ...] = ()
-    encoding: str = ""
+    encoding: str = ""  # as people know it, such as "Shift_JIS"; `read_corpus` takes it back
     columns: tuple[str, ...] = ()  # of a table
     column: int = 0
     has_header: bool = False
@@ -53,13 +53,18 @@ def as_corpus(source: Corpus | str | Path | Iterable[str] | None) -> Corpus:
 
 
 def read_corpus(
-    name: str | Path, data: bytes | None = None, column: int | str | None = None, has_header: bool | None = None
+    name: str | Path,
+    data: bytes | None = None,
+    column: int | str | None = None,
+    has_header: bool | None = None,
+    *,
+    encoding: str | None = None,
 ) -> Corpus:
-    """Read a file, or `data` as if it had that name. A table's column and header are guessed unless given."""
+    """Read a file, or `data` as if it had that name. The encoding, column and header are guessed unless given."""
     suffix = Path(name).suffix.lower().lstrip(".")
     if suffix not in SUFFIXES:
         raise InputError(f"“{Path(name).name[:60]}” is not a .txt, .csv, .tsv or .conllu file. Save it as one.")
-    text, encoding = text_files.decode(text_files.read_bytes(name) if data is None else data)
+    text, encoding = text_files.decode(text_files.read_bytes(name) if data is None else data, encoding)
     if suffix == "conllu" or (suffix == "txt" and re.search(r"^1(\t[^\t\n]+){9}$", text[:5000], re.MULTILINE)):
         return _collect(conllu.read_sentences(text), encoding=encoding)
     if suffix == "txt":

@@ -2,13 +2,16 @@
 
 import base64
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from attention_core.errors import InputError
+from attention_core.io import text_files
 from attention_core.io.formats import FORMAT, up_to_date
 from attention_core.settings import MB, settings
 
 _APP = "attention-lab"
+_LATIN = ("Windows-1250", "Windows-1254", "Windows-1257", "Windows-1258", "ISO-8859-2")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,17 @@ def read_saved_state(data: bytes) -> SavedState:
         except (KeyError, TypeError, ValueError):
             damaged.append(f"the upload {slot!a}")
     notes = [f"Damaged in this file, and ignored: {', '.join(damaged)}."] if damaged else []
-    return SavedState(page, up_to_date(page, values, content.get("format"), "file"), uploads, notes)
+    return SavedState(
+        page, _implied_encoding(uploads) | up_to_date(page, values, content.get("format"), "file"), uploads, notes
+    )
+
+
+def _implied_encoding(uploads: dict[str, Upload]) -> dict[str, str]:
+    """A file that names no encoding for its corpus was saved when all 8-bit Latin text was read as Windows-1252."""
+    with suppress(KeyError, InputError):
+        if text_files.decode(uploads["sentences"].data)[1] in _LATIN:
+            return {"encoding": "Windows-1252"}
+    return {}
 
 
 def _is_encodable(text: str) -> bool:

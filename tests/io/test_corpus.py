@@ -5,6 +5,7 @@ import pytest
 
 from attention_core import InputError
 from attention_core.analysis import read_corpus
+from attention_core.io.text_files import COMMON_ENCODINGS
 
 WESTERN = ["The café, however, closed.", 'She said "no" twice.', "It’s Seán’s; really."]
 JAPANESE = ["猫が座った。", "雨が降っていたので、家にいた。"]
@@ -82,7 +83,6 @@ def test_a_malformed_line_is_named_by_number(old, new, reason):
         ("a.csv", b"PK\x03\x04", "workbook"),
         ("a.docx", b"text", "not a .txt"),
         ("a.csv", b'id,text\n1,"Open\n2,Next\n', "Line 2 has a quotation mark"),
-        ("a.txt", "猫が座った。\nマットの上".encode() + b"\xff", "Line 2 is not valid"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(name, data, message):
@@ -90,7 +90,50 @@ def test_a_file_that_cannot_be_read_says_why(name, data, message):
         read_corpus(name, data)
 
 
-@pytest.mark.parametrize("ending", ["", "x"])
-def test_a_stray_nul_is_named_and_not_taken_for_utf16(ending):
-    with pytest.raises(InputError, match="Line 2 holds binary data"):
-        read_corpus("a.txt", f"The cat sat.\nÇa va très bien.\0\nA third line{ending}".encode())
+@pytest.mark.parametrize(
+    ("text", "codec", "name"),
+    [
+        ("Kočka seděla", "cp1250", "Windows-1250"),
+        ("It’s fine.", "cp1252", "Windows-1252"),
+        ("Кошка сидела", "cp1251", "Windows-1251"),
+        ("猫が～座った。\\", "cp932", "Shift_JIS"),
+        ("①髙橋さんは猫が好き。", "cp932", "Shift_JIS"),
+        ("雨が降っていたので、家にいた。", "euc_jp", "EUC-JP"),
+        ("고양이가 앉았다", "euc_kr", "EUC-KR"),
+        ("猫坐在垫子上。", "gbk", "GB18030"),
+        ("The cat sat.", "ascii", "UTF-8"),
+        ("The café", "utf-8-sig", "UTF-8"),
+        pytest.param("The cat sat. " * 30_000 + "猫", "utf-8", "UTF-8", id="late"),
+    ],
+)
+def test_the_encoding_is_detected_and_its_name_can_be_given_back(text, codec, name):
+    corpus = read_corpus("a.txt", text.encode(codec))
+    assert (corpus.sentences[0].text, corpus.encoding) == (text, name)
+    assert read_corpus("a.txt", text.encode(codec), encoding=name) == corpus
+
+
+@pytest.mark.parametrize("name", COMMON_ENCODINGS)
+def test_a_chosen_encoding_overrules_detection(name):
+    codec = name.replace("Windows-", "cp")
+    letters = "é č ґ α ş ā א ع ก 中 ─".encode(codec, "ignore").decode(codec).strip()
+    corpus = read_corpus("a.txt", letters.encode(codec), encoding=name.lower())
+    assert (corpus.sentences[0].text, corpus.encoding) == (letters, name)
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding", "message"),
+    [
+        ("猫が座った。\nマットの上".encode() + b"\xff", "utf8", "Line 2 is not valid UTF-8"),
+        ("上\n上".encode("utf-16") + b"!", "UTF-16", "Line 2 is not valid UTF-16"),
+        (b"The cat sat.\nIt purred.\0", "UTF-8", "Line 2 holds binary data"),
+        *[(b"text", name, "no encoding called .*Shift_JIS") for name in ("klingon", "zlib", "idna", "", "a\0", 8)],
+    ],
+)
+def test_a_wrong_or_unknown_encoding_says_why(data, encoding, message):
+    with pytest.raises(InputError, match=message):
+        read_corpus("a.txt", data, encoding=encoding)
+
+
+def test_a_cell_may_hold_line_breaks():
+    corpus = read_corpus("a.csv", table(["One.\nTwo.", "Three.\nFour."]).encode())
+    assert [(each.line, each.text) for each in corpus.sentences] == [(2, "One.\nTwo."), (4, "Three.\nFour.")]

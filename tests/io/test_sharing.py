@@ -24,7 +24,7 @@ def test_any_grid_of_text_survives_a_link(rows):
 def test_a_long_state_is_packed_and_a_huge_one_is_not_linked():
     values = {"text": "猫 & <b> " * 2000, "layer": "3"}
     query = links.to_query(values)
-    assert list(query) == ["packed"] and links.from_query(query) == links.Link(values)
+    assert list(query) == ["packed"] and links.from_query(query) == links.Link(values, is_handwritten=True)
     assert "damaged or cut short" in links.from_query({"packed": query["packed"][:40]}).notes[0]
     assert links.to_query({"text": random.Random(0).randbytes(9000).hex()}) is None
 

@@ -1,6 +1,6 @@
 """Choosing the sentences to measure over, with a preview of how they were read."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,12 +8,14 @@ import streamlit as st
 
 from attention_core.errors import InputError
 from attention_core.io import corpus as corpora
+from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
 from attention_core.io.corpus import Corpus
+from attention_core.phrases import say, say_count
 from attention_core.settings import MB, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 _PREVIEW_ROWS = 5
 
@@ -40,41 +42,57 @@ def pick_corpus(choice: str, types: Sequence[str]) -> Picked:
 
 
 def _upload(types: Sequence[str]) -> Picked:
-    chooser, preview = st.columns(2, gap="medium")
-    with chooser, prose.errors_in(chooser):
-        file = controls.upload("sentences", "A file of sentences", types, resets=("column", "header"))
-        if file is None:
-            prose.halt(f"Choose a file: {', '.join(f'.{suffix}' for suffix in types)}.")
-        digest = serving.fingerprint(file.data)
+    file = controls.upload("sentences", say("A file of sentences"), types, resets=("column", "header", "encoding"))
+    if file is None:
+        prose.halt(say("Choose a file: {types}.", types=", ".join(f".{suffix}" for suffix in types)))
+    digest = serving.fingerprint(file.data)
 
-        def read(options: Mapping[str, object]) -> Picked:
-            key = ("corpus", file.name, digest, *options.values())
-            corpus = serving.in_turn(key, lambda: corpora.read_corpus(file.name, file.data, **options))  # type: ignore[arg-type]
-            written = "".join(f", {name}={value}" for name, value in options.items())
-            return Picked(corpus, key, f"{snippets.call('analysis.read_corpus', file.name)[:-1]}{written})")
-
-        picked = read({})
-        if guess := picked.corpus.columns and picked.corpus:
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                column = int(
-                    controls.menu(
-                        "column",
-                        "Column",
-                        {str(i): f"{name} ({i + 1})" for i, name in enumerate(guess.columns)},
-                        str(guess.column),
-                    )
-                )
-                has_header = controls.toggle("header", "First row is a header", guess.has_header)
-            if (column, has_header) != (guess.column, guess.has_header):
-                picked = read({"column": column, "has_header": has_header})
-    with preview:
-        sentences = picked.corpus.sentences
-        prose.small(f"{len(sentences):,} sentences, read as {picked.corpus.encoding}. The first of them:")
-        first = pd.DataFrame(
-            [(each.line, each.text) for each in sentences[:_PREVIEW_ROWS]], columns=["Line", "Sentence"]
+    def read(encoding: str | None, column: int | None = None, has_header: bool | None = None) -> Picked:
+        key = ("corpus", file.name, digest, encoding, column, has_header)
+        corpus = serving.in_turn(
+            key, lambda: corpora.read_corpus(file.name, file.data, column, has_header, encoding=encoding)
         )
-        st.dataframe(first, hide_index=True, row_height=26, alt="The first sentences")
+        given = {"column": column, "has_header": has_header, "encoding": encoding}
+        options = "".join(f", {name}={value!r}" for name, value in given.items() if value is not None)
+        return Picked(corpus, key, f"analysis.read_corpus({file.name!r}{options})")
+
+    try:
+        detected = read(None).corpus.encoding
+    except InputError:
+        detected = ""  # the menu must come before the error, since another encoding may be the remedy
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        encodings = {name: name or say("Not found") for name in (detected, *text_files.COMMON_ENCODINGS)}
+        chosen = controls.menu("encoding", say("Encoding"), encodings, detected, width=170)
+    encoding = None if chosen == detected else chosen
+    picked = read(encoding)
+    if (guess := picked.corpus).columns:
+        with row:
+            names = {str(i): f"{name} ({i + 1})" for i, name in enumerate(guess.columns)}
+            column = int(controls.menu("column", say("Column"), names, str(guess.column), width=170))
+            has_header = controls.toggle("header", say("First row is a header"), guess.has_header)
+        if (column, has_header) != (guess.column, guess.has_header):
+            picked = read(encoding, column, has_header)
+    _preview(picked.corpus)
     return picked
+
+
+def _preview(corpus: Corpus) -> None:
+    prose.small(
+        say_count(
+            "{count:,} sentence, read as {encoding}:",
+            "{count:,} sentences, read as {encoding}. The first of them:",
+            len(corpus.sentences),
+            encoding=corpus.encoding,
+        )
+    )
+    first = [(each.line, each.text) for each in corpus.sentences[:_PREVIEW_ROWS]]
+    st.dataframe(
+        pd.DataFrame(first, columns=[say("Line"), say("Sentence")]),
+        hide_index=True,
+        row_height=26,
+        alt=say("The first sentences"),
+    )
 
 
 def list_skipped(skipped: Sequence[Skipped]) -> None:
