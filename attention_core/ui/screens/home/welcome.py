@@ -1,49 +1,64 @@
 """The home page. It uses neither Altair nor pandas, so that a fresh server paints it at once."""
 
+import html
+
 import streamlit as st
 
 from attention_core.attention import attend
-from attention_core.experiments import presets
-from attention_core.figures.head import HeadFigure
-from attention_core.figures.scale import UNIT
-from attention_core.text.maps import map_of_trace
+from attention_core.phrases import say
 from attention_core.ui import prose
+from attention_core.ui.screens.home.picture import picture
 from attention_core.ui.shell import tour
-from attention_core.ui.visit import record
-from attention_core.ui.visit.sitemap import LABS, MODELS, PAGES
-from attention_core.ui.widgets import controls, readings, show, snippets
-from attention_core.ui.widgets.pins import Pin
+from attention_core.ui.visit import record, state
+from attention_core.ui.visit.sitemap import PAGES
+from attention_core.ui.widgets import controls, show
 
 
 def home() -> None:
-    words, picture = st.columns([2, 3], gap="large")
-    with words:
-        prose.lesson("home", "Welcome")
-        st.button(
-            "Resume the tour" if record.stop() else "Take the guided tour",
-            on_click=tour.go_to,
-            args=(record.stop() or "why",),
-            type="primary",
-            icon=":material/tour:",
-        )
-    with picture:
-        strength = controls.slider(
-            "strength", "Planted pull between related words", 0.0, 12.0, presets.VISIBLE_STRENGTH
-        )
-        example = presets.planted(strength)
-        trace = attend(*example.project())
-        shown = map_of_trace(trace, example.tokens)
-        pin = Pin(shown, default_token=1)
-        show.head(HeadFigure("head", "Planted relations", shown, UNIT, pinned=pin.cell, height=300), pin.store)
-        origin = f"These relations are planted by hand (seed {presets.PLANTED_SEED}), not learned."
-        prose.small(f"{readings.of_row(shown, pin.row)} {origin}")
-
-    for section in (LABS, MODELS):
-        st.subheader(section, anchor=False)
-        entries = [entry for entry in PAGES.values() if entry.section == section]
-        for start in range(0, len(entries), 4):
-            for entry, column in zip(entries[start : start + 4], st.columns(4, border=True), strict=False):
-                column.html(f'<a href="{entry.name}">{entry.title}</a>')
-                column.caption(entry.summary)
+    if not state.is_chosen("tour"):
+        invitation = say("In a language model, every word looks at the others. Point at a word to see where.")
+        st.html(f'<p class="al-welcome">{html.escape(invitation)}</p>')
+    snippet = picture()
+    _ways_in()
+    _every_page()
     prose.in_depth("home", "Why attention?")
-    show.code(lambda: snippets.attention(trace), attend)
+    show.code(snippet, attend)
+
+
+def _ways_in() -> None:
+    learner, teacher, researcher = st.columns(3, border=True)
+    with learner:
+        st.markdown(say("**I am learning.** Start with three words and a pencil, and end inside a real model."))
+        stop = record.stop() if record.stop() in tour.STOPS else ""
+        with st.container(horizontal=True, vertical_alignment="center"):
+            label = say("Resume the tour") if stop else say("Take the guided tour")
+            st.button(label, on_click=tour.go_to, args=(stop or "why",), type="primary", icon=":material/tour:")
+            if stop:
+                st.button(say("From the start"), on_click=tour.go_to, args=("why",), type="tertiary")
+    with teacher:
+        st.markdown(say("**I teach.** Drag the vectors on a projector, and share one link with the whole room."))
+        st.button(say("Start with three tokens"), on_click=state.go, args=("hand_lab", {}), icon=":material/edit_note:")
+    with researcher:
+        st.markdown(say("**I have a sentence.** See what every head of a real model does with it."))
+        tie = controls.tied(
+            "sentence", "", lambda text: state.go("inspect_heads", {"text": text}) if text.strip() else None
+        )
+        st.text_input(
+            say("Your own sentence"),
+            placeholder=say("Type a sentence and press Enter"),
+            label_visibility="collapsed",
+            **tie,
+        )
+
+
+def _every_page() -> None:
+    sections: dict[str, str] = {}
+    for entry in PAGES.values():
+        card = f'<a href="{entry.name}"><b>{html.escape(entry.title)}</b>{html.escape(entry.summary)}</a>'
+        sections[entry.section] = sections.get(entry.section, "") + card
+    st.html(
+        "".join(
+            f'<h2 class="al-section">{html.escape(title)}</h2><div class="al-cards">{cards}</div>'
+            for title, cards in sections.items()
+        )
+    )
