@@ -4,7 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.actions import press, readout, type_into, upload
+from benchmarks.harness import settle
+from tests.browser.actions import by_menu, press, readout, type_into, upload
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -26,16 +27,20 @@ def test_compared_panels_share_the_hover(visit):
 
 def test_an_uploaded_corpus_is_previewed_and_a_long_job_stops(visit):
     page = visit("head_atlas", model=MINILM, corpus="upload")
-    upload(page, "corpus.csv", "id;text\r\n1;Ça va bien.\r\n2;\r\n3;Très bien, merci.\r\n".encode("cp1252"))
+    upload(page, "corpus.csv", "id;text\r\n1;Le café est fermé.\r\n2;\r\n3;Il était déjà tard.\r\n".encode("cp1252"))
     for words in ("2 sentences, read as Windows-1252", "1 skipped", "Over 2 sentences"):
         expect(page.get_by_text(words)).to_be_visible()
+    page.get_by_role("combobox", name="Encoding").fill("KOI8")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("2 sentences, read as KOI8-R")).to_be_visible()
     press(page, "Remove corpus.csv")
     page.locator("input[type=file]").set_input_files(
         {"name": "a.txt", "mimeType": "", "buffer": b"A cat sat.\n" * 90_000}
     )
     expect(page.get_by_text("Strongest so far")).to_be_visible()
     page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
-    expect(page.get_by_text(re.compile("Stopped at .* of 90,000"))).to_be_visible()
+    stopped = page.get_by_text(re.compile("Stopped at .* of 90,000")).inner_text().split()[2]
+    expect(page.get_by_text(f"Over {stopped} sentences")).to_be_visible()
     expect(page.locator("[data-view=head-grid]")).to_be_visible()
 
 
@@ -50,8 +55,11 @@ def test_a_pronoun_is_traced_and_its_head_ablated(visit):
     page = visit("compare_heads", question="link")
     type_into(page, "Panel A", "The nurse thanked the pilots because they had waited.")
     expect(page.get_by_text("Head 3.10 gives the most weight from “they” to “pilots”")).to_be_visible()
-    press(page, "Real models")
-    page.get_by_role("menuitem", name="Ablation").click()
+    page.locator("[data-view=ranking] canvas").press("Enter")
+    expect(page.locator("[data-view=head]").first).to_have_attribute("data-shows", re.compile(r"Head 3\.10"))
+    expect(readout(page)).to_contain_text(re.compile(r"they.*→ .pilots"))
+    settle(page)
+    by_menu(page, "ablation")
     expect(page.get_by_test_id("stAlert")).to_contain_text("where the one word to predict goes")
     type_into(page, "Text", "The nurse thanked the pilots because [MASK] had waited.")
-    expect(page.get_by_text("With 8.10 off, the log-probability of they")).to_be_visible()
+    expect(page.locator(".al-takeaway")).to_contain_text("With 3.10 off, the log-probability of they")

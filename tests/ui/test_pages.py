@@ -111,4 +111,4 @@ def test_an_idle_visitor_keeps_no_run_in_memory(monkeypatch):
     assert not app.run().exception
     serving.host.results.put("something newer", 1)
     gc.collect()
-    assert not [each for each in gc.get_objects() if type(each) is Run and "zebra" in each.labels]
+    assert not [each for each in gc.get_objects() if type(each) is Run and "Zebra" in each.labels]

@@ -6,9 +6,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from attention_core.figures.arcs import OUTCOMES, ArcsFigure
 from attention_core.figures.charts.base import Chart, chart, series_colour
 from attention_core.figures.palette import GREY, QUERY, VALUE
-from attention_core.text.words import Arc
 
 _WRONG = "#e0475b"
 
@@ -51,27 +51,23 @@ def scatter(
     ).properties(height=height)
 
 
-def arcs(words: Sequence[str], found: Sequence[Arc]) -> Chart:
+def arcs(figure: ArcsFigure) -> Chart:
     """Above the words, the treebank's dependencies; below, where the head looked."""
+    words = figure.words
     widths = np.array([len(word) * (1 if word.isascii() else 2) + 2 for word in words])
     centres = np.cumsum(widths) - widths / 2
-    outcomes = {"treebank": GREY, "head is right": VALUE, "head is wrong": _WRONG}
-    rows = []
-    for arc in found:
-        verdict = "head is right" if arc.chosen == arc.wanted else "head is wrong"
-        for end, outcome, side in ((arc.wanted, "treebank", 1), (arc.chosen, verdict, -1)):
-            height = 0.35 + 0.4 * min(abs(end - arc.source) / 6, 1)
-            for step, turn in enumerate(np.linspace(0, np.pi, 21) if end >= 0 else []):
-                x = centres[arc.source] + (centres[end] - centres[arc.source]) * (1 - np.cos(turn)) / 2
-                rows.append(
-                    {
-                        "arc": f"{arc.source} {arc.wanted} {side}",
-                        "step": step,
-                        "x": x,
-                        "y": side * (0.24 + height * np.sin(turn)),
-                        "outcome": outcome,
-                    }
-                )
+    outcomes = dict(zip(OUTCOMES.values(), (GREY, VALUE, _WRONG), strict=True))
+    rows = [
+        {
+            "arc": index,
+            "step": step,
+            "x": centres[bow.start] + (centres[bow.end] - centres[bow.start]) * (1 - np.cos(turn)) / 2,
+            "y": np.copysign(0.24, bow.height) + 0.75 * bow.height * np.sin(turn),
+            "outcome": OUTCOMES[bow.outcome],
+        }
+        for index, bow in enumerate(figure.bows)
+        for step, turn in enumerate(np.linspace(0, np.pi, 21))
+    ]
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, int(widths.sum())], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-1, 1]))
     colour = alt.Color(

@@ -38,9 +38,14 @@ def folded(label: str = "More", icon: str = "tune") -> Iterator[bool]:
         _is_drawn.reset(token)
 
 
+def is_drawn() -> bool:
+    """False inside a fold that is shut."""
+    return _is_drawn.get()
+
+
 def toggle(name: str, label: str, default: bool = False, *, resets: Sequence[str] = (), **options: Any) -> bool:
     value = state.flag(name, default)
-    if _is_drawn.get():
+    if is_drawn():
         st.toggle(label, value, **_tied(name, value, resets), **options)
     return value
 
@@ -57,7 +62,7 @@ def segments(
     """A few choices in a row. Their labels are Markdown, so never use this for users' text."""
     value = state.option(name, choices, default)
     tie = _tied(name, value, resets)
-    if _is_drawn.get():
+    if is_drawn():
         st.segmented_control(
             label, list(choices), format_func=choices.__getitem__, default=value, required=True, **tie, **options
         )
@@ -76,7 +81,7 @@ def menu(
     value = state.option(name, choices, default)
     # The browser holds on to a label, so a menu whose labels change must become a new widget.
     tie = _tied(name, value, resets, version=hash(tuple(choices.items())))
-    if _is_drawn.get():
+    if is_drawn():
         st.selectbox(
             label, list(choices), list(choices).index(value), format_func=choices.__getitem__, **tie, **options
         )
@@ -99,7 +104,7 @@ def index_or_all(
 def pills(name: str, label: str, choices: Mapping[str, str], default: list[str], **options: Any) -> list[str]:
     value = state.several(name, choices, default)
     tie = tied(name, value, lambda given: state.update({name: ",".join(given)}))
-    if _is_drawn.get():
+    if is_drawn():
         st.pills(
             label,
             list(choices),
@@ -117,7 +122,7 @@ def slider(
 ) -> Any:
     """Whole numbers if `default` is one."""
     value = _read_number(name, default, low, high)
-    if low < high and _is_drawn.get():
+    if low < high and is_drawn():
         st.slider(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
     return value
 
@@ -126,7 +131,7 @@ def number(
     name: str, label: str, low: Any, high: Any, default: Any, *, resets: Sequence[str] = (), **options: Any
 ) -> Any:
     value = _read_number(name, default, low, high)
-    if _is_drawn.get():
+    if is_drawn():
         st.number_input(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
     return value
 
@@ -135,7 +140,7 @@ def steps(name: str, label: str, values: Sequence[int], default: int, **options:
     """A slider over a list, such as powers of two."""
     value = int(state.option(name, [str(each) for each in values], str(default)))
     tie = _tied(name, value, (), version=hash(tuple(values)))
-    if _is_drawn.get():
+    if is_drawn():
         st.select_slider(label, values, value, format_func="{:,}".format, **tie, **options)
     return value
 
@@ -154,7 +159,7 @@ def text(
     **options: Any,
 ) -> str:
     value = state.text(name, default)
-    if not _is_drawn.get():
+    if not is_drawn():
         return value
     if lines == 1:
         st.text_input(label, value, **_tied(name, value, resets), **options)
@@ -184,13 +189,13 @@ def upload(name: str, label: str, types: Sequence[str] | None, resets: Sequence[
 
 
 def recording(name: str, label: str, resets: Sequence[str] = ()) -> None:
-    if _is_drawn.get():
+    if is_drawn():
         st.audio_input(label, **_tied_to_file(name, f"{name}.microphone", resets))
 
 
 def action(label: str, values: Mapping[str, object], **options: Any) -> None:
     """A button that changes the state."""
-    if _is_drawn.get():
+    if is_drawn():
         st.button(label, on_click=state.update, args=(values,), **options)
 
 
@@ -201,7 +206,7 @@ def presets(label: str, choices: Mapping[str, Mapping[str, object]], **options: 
     chosen = {name: value for name, value in page.chosen.items() if name in names}
     as_text = {title: {name: state.to_text(v) for name, v in values.items()} for title, values in choices.items()}
     lit = next((title for title, values in as_text.items() if values == chosen), None)
-    if _is_drawn.get():
+    if is_drawn():
         tie = tied("presets", lit, lambda title: state.start_again(choices[str(title or lit)]))
         st.pills(label, list(choices), default=lit, **tie, **options)
 

@@ -3,15 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
+from numpy.typing import ArrayLike
 
 from attention_core.analysis import maps
 from attention_core.figures.charts import heads as head_charts
 from attention_core.figures.grid import GridFigure
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run
+from attention_core.phrases import say, say_count
 from attention_core.ui.visit import sitemap, state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
 _THUMBNAILS = 12
@@ -73,6 +77,24 @@ def scatter(
     show.chart(
         id, title, drawing, f"{title}: a point for each head, {y[1]} against {x[1]}. The table has the same numbers."
     )
+
+
+def folded_table(id: str, title: str, linked: pd.DataFrame, columns: Mapping[str, Any]) -> None:
+    """The same behind an expander. A table is slow to draw, so a shut one is only offered under Export."""
+    fold = st.expander(say("Every head, as a table"), icon=":material/table:", key=f"table.{id}", on_change="rerun")
+    if fold.open:
+        with fold:
+            table(id, title, linked, columns, height=320)
+    else:
+        exports().add_table(id, title, linked.drop(columns="link"))
+
+
+def with_ties(sentence: str, scores: ArrayLike) -> str:
+    """A sentence about the head with the highest score, and another if that place is shared."""
+    values = np.asarray(scores, float)
+    others = int(np.isclose(values, np.nanmax(values), rtol=1e-6, atol=0).sum()) - 1
+    tie = say_count("{count} other head ties with it.", "{count} other heads tie with it.", others)
+    return f"{sentence} {tie}" if others else sentence
 
 
 def name_of(row: pd.Series) -> str:

@@ -22,6 +22,7 @@ def pick_model(
     modalities: Collection[str] | None = None,
     resets: Sequence[str] = (),
     width: int | str = "stretch",
+    is_labelled: bool = True,
 ) -> str:
     """The model as chosen or typed. Pass it to `confirmed` before loading it."""
     chosen = access.in_full(state.text(name, default))
@@ -35,18 +36,21 @@ def pick_model(
     def store(given: str | None) -> None:
         typed = given or default
         _asked_for().add(typed)
-        state.update(dict.fromkeys(resets) | {name: typed})
+        head = [f"{part}{name.removeprefix('model')}" for part in ("layer", "head")]  # it was one of the old model's
+        state.update(dict.fromkeys([*resets, *head]) | {name: typed})
 
-    st.selectbox(
-        label,
-        names,
-        names.index(chosen),
-        format_func=_describe,
-        accept_new_options=True,
-        help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
-        width=width,  # type: ignore[arg-type]
-        **controls.tied(name, chosen, store),
-    )
+    if controls.is_drawn():
+        st.selectbox(
+            label,
+            names,
+            names.index(chosen),
+            format_func=_describe,
+            accept_new_options=True,
+            label_visibility="visible" if is_labelled else "collapsed",
+            help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
+            width=width,  # type: ignore[arg-type]
+            **controls.tied(name, chosen, store),
+        )
     return chosen
 
 

@@ -1,62 +1,124 @@
 """Switching heads off, and the map of every head's effect."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from attention_core import analysis
 from attention_core.analysis import maps
 from attention_core.analysis.effects import EffectsJob
 from attention_core.figures.grid import GridFigure, head_names
 from attention_core.figures.scale import Scale
 from attention_core.models.card import Head
-from attention_core.models.catalogue import DRINK
 from attention_core.models.hooks.interventions import Ablate
+from attention_core.phrases import say
+from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, head_results, show
 
 _TELLING_EFFECT = 0.05  # nats; a smaller change earns no verdict
+# One-word changes that give each example text another of as many tokens.
+_CONTRASTS = {"John gave a drink": "Mary gave a drink", "was wonderful.": "was terrible.", "The cat sat": "The man sat"}
 
 
-def switch_heads_off(subject: Subject) -> str:
-    card, is_example = subject.card, subject.is_example
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        hint = "A leading space matters to some models. Type it, or ␣."
+@dataclass(frozen=True)
+class _Test:
+    """The arguments of `head_effects`."""
+
+    target: str | None
+    versus: str | None
+    patch_from: str | None
+    mode: Literal["zero", "mean"]
+
+
+def switch_heads_off(subject: Subject) -> list[str]:
+    summary = st.container()
+    picture, outcome, points = st.columns([3, 2, 2], gap="medium")
+    prediction = outcome.container()
+    with outcome:
+        test = _pick_test(subject)
+    arguments = (test.target, test.versus, test.patch_from)
+    key = subject.key("effects", *arguments, test.mode)
+    with summary, prose.errors_in(summary):
+        if test.patch_from == subject.text:
+            prose.halt(say("Patching takes a head's output from another text. Change a word of the other text."))
+        job = serving.with_model(
+            key,
+            subject.card.name,
+            lambda model: EffectsJob(model, subject.text, *arguments, test.mode, subject.max_tokens),
+        )
+        effects = serving.run_job(key, job, subject.card.name, say("heads"))
+    sweep = subject.source("head_effects", *map(repr, arguments), f"mode={test.mode!r}")
+    if effects is None:
+        return [sweep]
+
+    with picture:
+        off = _draw_map(subject, effects, test)
+    with prediction:
+        before, after = before_and_after(subject, [Ablate(off, test.mode)] if off else [])
+        if off:
+            controls.action(say("Switch all back on"), {"off": ""}, type="tertiary", icon=":material/restart_alt:")
+    with points:
+        keenest = _weight_against_effect(subject, job, effects, off, test)
+    with summary:
+        names = ", ".join(f"{layer}.{head}" for layer, head in off)
+        scores = {"was": number(float(job.score(before.logits))), "now": number(float(job.score(after.logits)))}
+        moved = say(
+            "With {heads} off, the {score} goes from {was} to {now}.", heads=names, score=_score_name(job), **scores
+        )
+        prose.takeaway(moved if off else keenest)
+    if off:
+        with points:
+            prose.small(keenest)
+    return [*(_before_and_after_source(subject, job, Ablate(off, test.mode)) if off else []), sweep]
+
+
+def _pick_test(subject: Subject) -> _Test:
+    answers = ("␣Mary", "␣John") if subject.is_example else ("", "")
+    if subject.card.task == "classify" and len(top := subject.ask(analysis.predict).top) > 1:
+        # A confident classifier's log-probability hardly moves, however much a head does.
+        target = state.latest("target").strip().casefold() or top[0].label.casefold()
+        answers = (top[0].label, next(each.label for each in top if each.label.casefold() != target))
+    with st.container(horizontal=True, wrap=False):
+        hint = say("A leading space matters to some models. Type it, or ␣.")
         target = controls.text(
-            "target",
-            "Answer",
-            "␣Mary" * is_example,
-            placeholder="the model's own",
-            help=hint,
-            width=150,
-            resets=("word",),
+            "target", say("Answer"), answers[0], placeholder=say("the model's own"), help=hint, resets=("word",)
         )
-        versus = controls.text("versus", "Versus", "␣John" * is_example, placeholder="nothing", width=150)
-        how = controls.segments(
-            "mode", "Replace a head with", {"zero": "Zero", "mean": "Its mean", "patch": "Another text's"}, "zero"
+        versus = controls.text("versus", say("Versus"), answers[1], placeholder=say("nothing"))
+    ways = {"zero": say("Zero"), "mean": say("Its mean"), "patch": say("Another text's")}
+    how, patch_from = controls.segments("mode", say("Replace a head with"), ways, "zero"), None
+    if how == "patch":
+        contrasts = (subject.text.replace(old, new) for old, new in _CONTRASTS.items() if old in subject.text)
+        patch_from = controls.text(
+            "patch_from", say("The other text, of as many tokens"), next(contrasts, subject.text)
         )
-        patch = (
-            controls.text(
-                "patch_from",
-                "The other text, of as many tokens",
-                DRINK.replace("John gave", "Mary gave") if is_example else subject.text,
-            )
-            if how == "patch"
-            else None
+    return _Test(target or None, versus or None, patch_from, "mean" if how == "mean" else "zero")
+
+
+def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head]:
+    """Returns the heads that are switched off."""
+    card, values = subject.card, effects["effect"].to_numpy()
+    title, scale = say("Effect of each head"), Scale.fitting("signed", values)
+    if test.patch_from is not None:
+        hint = say("Click a head to inspect it.")
+        figure = GridFigure.of_heads(
+            "effect_map", title, card.shape(), hint=hint, values=values, value_title=say("effect"), scale=scale
         )
-    mode: Literal["zero", "mean"] = "mean" if how == "mean" else "zero"
-    arguments = (target or None, versus or None, patch)
-    key = subject.key("effects", *arguments, mode)
-    job = serving.with_model(
-        key, card.name, lambda model: EffectsJob(model, subject.text, *arguments, mode, subject.max_tokens)
+        show.grid(
+            figure, lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])), lead=True
+        )
+        return []
+    note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
+    hint = say("Click heads to switch them off.")
+    figure = GridFigure.of_heads(
+        "effect_map", title, card.shape(), hint=hint, note=note, values=values, value_title=say("effect"), scale=scale
     )
-    effects = serving.run_job(key, job, card.name, "heads")
-    if effects is not None:
-        _draw_effects(subject, job, effects, mode, is_patch=how == "patch")
-    return subject.source("head_effects", *map(repr, arguments), f"mode={mode!r}")
+    return pick_heads("off", card, _first_off(subject), figure, lead=True)
 
 
 def _first_off(subject: Subject) -> list[str]:
@@ -67,82 +129,76 @@ def _first_off(subject: Subject) -> list[str]:
     return [brought] if brought in head_names(subject.card.shape()) else []
 
 
-def _draw_effects(
-    subject: Subject, job: EffectsJob, effects: pd.DataFrame, mode: Literal["zero", "mean"], is_patch: bool
-) -> None:
+def _weight_against_effect(
+    subject: Subject, job: EffectsJob, effects: pd.DataFrame, off: list[Head], test: _Test
+) -> str:
+    """Returns the sentence about the head that looks most at the chosen word."""
     card, tokens = subject.card, subject.run.stack().keys
-    score = (
-        f"logit of {job.target.label} − {job.versus.label}" if job.versus else f"log-probability of {job.target.label}"
+    mentions = [i for i, token in enumerate(tokens.ids) if token == job.target.id and card.task != "classify"]
+    word = controls.index_menu(
+        "word", say("Weight from the predicting token to"), tokens.labels, mentions[0] if mentions else 1
     )
-    summary = st.container()
-    picture, points, outcome = st.columns([5, 4, 4], gap="medium")
-    with points:
-        mentions = [i for i, token in enumerate(tokens.ids) if token == job.target.id and card.task != "classify"]
-        word = controls.index_menu(
-            "word", "Weight from the predicting token to", tokens.labels, mentions[0] if mentions else 1
-        )
-        rows = serving.in_turn(subject.key("rows", job.position), lambda: maps.query_rows(subject.run, job.position))
-        effects = effects.assign(weight=rows[:, word])
-    with picture:
-        values = effects["effect"].to_numpy()
-        options = {"values": values, "value_title": "effect", "scale": Scale.fitting("signed", values)}
-        note = "Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off."
-        if is_patch:
-            off: list[Head] = []
-            figure = GridFigure.of_heads(
-                "effect_map", "Effect of each head", card.shape(), hint="Click a head to inspect it.", **options
-            )
-            show.grid(
-                figure,
-                lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])),
-            )
-        else:
-            off = pick_heads(
-                "effect_map",
-                "off",
-                card,
-                _first_off(subject),
-                "Effect of each head",
-                "Click heads to switch them off.",
-                note=note,
-                **options,
-            )
-    linked = head_results.with_links(effects, card, subject.text)
-    with points:
-        x = ("weight", f"weight on {tokens.labels[word]}")
-        head_results.scatter(
-            "weight_against_effect",
-            "Weight against effect",
-            linked,
-            x,
-            ("effect", "effect"),
-            head_results.is_among(linked, off),
-            height=240,
-        )
-    with outcome:
-        before, after = before_and_after(subject, [Ablate(off, mode)] if off else [])
-        if off:
-            names = ", ".join(f"{layer}.{head}" for layer, head in off)
-            was, now = job.score(before.logits), job.score(after.logits)
-            prose.small(f"With {names} off, the {score} goes from {was:.3f} to {now:.3f}.")
-            controls.action("Switch all back on", {"off": ""}, type="tertiary", icon=":material/restart_alt:")
-    with summary:
-        prose.takeaway(_reading(effects.dropna(), tokens.labels[word], f"the {score} ({job.before:.3f})", is_patch))
-    ranked = linked.sort_values("effect", key=np.abs, ascending=False)
-    head_results.table(
-        "effects",
-        "Effects",
-        ranked,
-        {"effect": show.decimals("Effect"), "after": show.decimals("Score after"), "weight": show.decimals("Weight")},
-        height=250,
+    rows = serving.in_turn(subject.key("rows", job.position), lambda: maps.query_rows(subject.run, job.position))
+    linked = head_results.with_links(effects.assign(weight=rows[:, word]), card, subject.text)
+    x, y = ("weight", say("weight on {word}", word=tokens.labels[word])), ("effect", say("effect"))
+    head_results.scatter(
+        "weight_against_effect",
+        say("Weight against effect"),
+        linked,
+        x,
+        y,
+        head_results.is_among(linked, off),
+        height=240,
     )
+    digits = {"effect": say("Effect"), "after": say("Score after"), "weight": say("Weight")}
+    columns = {name: st.column_config.NumberColumn(title, format="%.4g") for name, title in digits.items()}
+    head_results.folded_table(
+        "effects", say("Effects"), linked.sort_values("effect", key=np.abs, ascending=False), columns
+    )
+    return reading(linked, tokens.labels[word], _score_name(job), is_patch=test.patch_from is not None)
 
 
-def _reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str:
+def _score_name(job: EffectsJob) -> str:
+    if job.versus:
+        return say("logit of {target} − {versus}", target=job.target.label, versus=job.versus.label)
+    return say("log-probability of {target}", target=job.target.label)
+
+
+def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str:
+    """Every head's weight is known from the start, but a stopped sweep lacks some effects."""
     keenest = effects.iloc[int(effects["weight"].to_numpy().argmax())]
-    change = f"{'raises' if keenest['effect'] > 0 else 'lowers'} {score} by {abs(keenest['effect']):.3f}"
-    verdict = ", so it works against the answer" if keenest["effect"] >= _TELLING_EFFECT and not is_patch else ""
-    return (
-        f"Head {head_results.name_of(keenest)} looks at {prose.quoted(word)} most ({keenest['weight']:.3f}). "
-        f"{'Patching it' if is_patch else 'Switching it off'} {change}{verdict}."
+    head, effect = head_results.name_of(keenest), float(keenest["effect"])
+    looks = say(
+        "Head {head} looks at {word} most ({weight}).",
+        head=head,
+        word=prose.quoted(word),
+        weight=number(keenest["weight"]),
     )
+    amount = f"{'+' * (effect > 0)}{number(effect)}"
+    if np.isnan(effect):
+        does = say("The sweep stopped before it reached that head.")
+    elif is_patch:
+        does = say("Patching it moves the {score} by {amount}.", score=score, amount=amount)
+    elif effect >= _TELLING_EFFECT:
+        does = say(
+            "Switching it off raises the {score} by {amount}, so it works against the answer.",
+            score=score,
+            amount=number(effect),
+        )
+    else:
+        does = say("Switching it off moves the {score} by {amount}.", score=score, amount=amount)
+    return f"{head_results.with_ties(looks, effects['weight'])} {does}"
+
+
+def _before_and_after_source(subject: Subject, job: EffectsJob, change: Ablate) -> list[str]:
+    score = (
+        f"each.logits[{job.target.id}] - each.logits[{job.versus.id}]"
+        if job.versus
+        else f"each.log_probabilities[{job.target.id}]"
+    )
+    return [
+        f"before = {subject.source('predict')}",
+        f"after = {subject.source('predict', f'[analysis.{change!r}]')}",
+        f"scores = [float({score}) for each in (before, after)]",
+        "print(before, after, scores)",
+    ]

@@ -1,19 +1,22 @@
 """Changing what heads may see: blocking one link, or swapping the kernel."""
 
-from typing import Any
-
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from attention_core import analysis
 from attention_core.analysis import maps
 from attention_core.analysis.predictions import Prediction
+from attention_core.figures.grid import GridFigure
 from attention_core.models.card import Head
 from attention_core.models.catalogue import GPT2
 from attention_core.models.hooks.interventions import Block, Swap
+from attention_core.phrases import say
 from attention_core.settings import SAMPLES
+from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
-from attention_core.ui.widgets import controls, mask_picker, snippets
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls, mask_picker
 
 
 def sink_presets() -> dict[str, dict[str, object]]:
@@ -25,10 +28,10 @@ def sink_presets() -> dict[str, dict[str, object]]:
     }
 
 
-def block_a_link(subject: Subject) -> str:
+def block_a_link(subject: Subject) -> list[str]:
     labels = subject.run.labels
     position = subject.ask(analysis.predict).position
-    choosing, outcome = st.columns([3, 2], gap="medium")
+    outcome, choosing = st.columns([2, 3], gap="medium")
     with choosing:
         with st.container(horizontal=True):
             query = controls.index_or_all("query", "Stop this query", labels, position, "Every token")
@@ -37,22 +40,27 @@ def block_a_link(subject: Subject) -> str:
     block = Block(key, query, heads)
     with outcome:
         summary = st.container()
-        _say_what_moved(*before_and_after(subject, [block]), summary)
+        _say_what_moved(*before_and_after(subject, [block], lead=True), summary)
         if subject.card.causal and block.query is not None and key > block.query:
             prose.small("That key comes later, so this model never looked at it anyway.")
-    return subject.source("predict", f"[analysis.{block!r}]") + ".logits"
+    return [subject.source("predict", f"[analysis.{block!r}]") + ".logits"]
 
 
-def swap_the_kernel(subject: Subject) -> str:
-    choosing, outcome = st.columns([3, 2], gap="medium")
+def swap_the_kernel(subject: Subject) -> list[str]:
+    outcome, choosing = st.columns([2, 3], gap="medium")
     with choosing:
         picked = mask_picker.pick_mask(
             len(subject.run.labels), ["window"], ["causal"] * subject.card.causal, {"window": 4}
         )
+        if subject.card.causal and "causal" not in state.current().shown["limits"]:
+            prose.small(
+                say("This model has a causal mask of its own, which stays. A mask here can only take keys away.")
+            )
         with controls.row():
             temperature = controls.slider("temperature", "Temperature", 0.1, 5.0, 1.0, step=0.1, width=220)
             is_scaled = controls.toggle("scaled", "Divide by √dₖ", True)
         heads = _pick_scope(subject)
+        controls.presets(say("Attention sinks"), sink_presets(), label_visibility="collapsed")
     swap = [Swap(picked.mask, temperature, is_scaled, heads)]
     with outcome:
         summary = st.container()
@@ -65,32 +73,38 @@ def swap_the_kernel(subject: Subject) -> str:
                     for name, changes in (("Before", []), ("After", swap))
                 ]
                 prose.listing("The model goes on", [(name, "…" + text.replace("\n", "↵")) for name, text in written])
-            before_and_after(subject, swap)
+            before_and_after(subject, swap, lead=True)
         else:
-            _say_what_moved(*before_and_after(subject, swap), summary)
-    options = snippets.call("", temperature=temperature, heads=heads)[1:-1]
-    return subject.source("predict", f"[analysis.Swap({picked.source}, scaled={is_scaled}, {options})]") + ".logits"
+            _say_what_moved(*before_and_after(subject, swap, lead=True), summary)
+    options = f"temperature={temperature!r}, heads={heads!r}"
+    return [subject.source("predict", f"[analysis.Swap({picked.source}, scaled={is_scaled}, {options})]") + ".logits"]
 
 
 def _pick_scope(subject: Subject) -> list[Head] | None:
     if controls.segments("scope", "In", {"all": "Every head", "some": "Heads that I choose"}, "all") == "all":
         return None
-    return pick_heads(
+    figure = GridFigure.of_heads(
         "scope",
-        "heads",
-        subject.card,
-        [],
-        "Chosen heads",
-        "Click heads to choose them.",
+        say("Chosen heads"),
+        subject.card.shape(),
+        hint=say("Click heads to choose them."),
         thumbnails=maps.thumbnails(subject.run),
         largest=36,
-        off_name="chosen",
+        off_name=say("chosen"),
     )
+    return pick_heads("heads", subject.card, [], figure)
 
 
-def _say_what_moved(before: Prediction, after: Prediction, place: Any) -> None:
+def _say_what_moved(before: Prediction, after: Prediction, place: DeltaGenerator) -> None:
     favourite, new = before.top[0], after.top[0]
-    lead = "" if new == favourite else f", and {prose.quoted(new.label)} takes the lead"
+    chances = {"was": _percent(before.probability(favourite)), "now": _percent(after.probability(favourite))}
+    sentences = [say("{answer} goes from {was} to {now}.", answer=prose.quoted(favourite.label), **chances)]
+    if new != favourite:
+        sentences.append(say("{answer} takes the lead.", answer=prose.quoted(new.label)))
     with place:
-        was, now = before.probability(favourite), after.probability(favourite)
-        prose.takeaway(f"{prose.quoted(favourite.label)} goes from {was:.1%} to {now:.1%}{lead}.")
+        prose.takeaway(" ".join(sentences))
+
+
+def _percent(chance: float) -> str:
+    """Nearly none and nearly all keep their digits."""
+    return f"{100 * chance:.1f}%" if 0.001 < chance < 0.999 else f"{number(100 * chance)}%"

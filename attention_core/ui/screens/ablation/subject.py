@@ -1,8 +1,8 @@
 """The model and text under test on the ablation page, and its prediction before and after a change."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -63,19 +63,23 @@ def example_text(card: Card) -> str:
     return DRINK if card.task == "next_token" else model_picker.default_text(card.name)
 
 
-def pick_heads(id: str, name: str, card: Card, default: list[str], title: str, hint: str, **options: Any) -> list[Head]:
+def pick_heads(name: str, card: Card, default: list[str], figure: GridFigure, lead: bool = False) -> list[Head]:
+    """A grid in which a click adds a head to the choice, or takes it out."""
     names = head_names(card.shape())
     chosen = state.several(name, names, default, "heads of this model, such as 0.1,2.3")
 
     def toggle(index: int) -> None:
-        state.update({name: ",".join(each for each in names if (each in chosen) != (each == names[index]))})
+        now = state.latest(name, ",".join(default)).split(",")
+        state.update({name: ",".join(each for each in names if (each in now) != (each == names[index]))})
 
     indices = [names.index(each) for each in chosen]
-    show.grid(GridFigure.of_heads(id, title, card.shape(), off=indices, hint=hint, **options), toggle)
+    show.grid(replace(figure, off=indices), toggle, lead=lead)
     return [divmod(index, card.shape()[1]) for index in indices]
 
 
-def before_and_after(subject: Subject, changes: Sequence[Intervention]) -> tuple[Prediction, Prediction]:
+def before_and_after(
+    subject: Subject, changes: Sequence[Intervention], lead: bool = False
+) -> tuple[Prediction, Prediction]:
     before, after = subject.ask(analysis.predict), subject.ask(analysis.predict, changes)
     answers = list(dict.fromkeys([*before.top[:_SHOWN_ANSWERS], *after.top[: _SHOWN_ANSWERS // 2]]))
     shown = {"before": before, "after": after} if changes else {"now": before}
@@ -96,6 +100,7 @@ def before_and_after(subject: Subject, changes: Sequence[Intervention]) -> tuple
                 column_role="muted",
             )
         ],
+        lead=lead,
     )
     exports().add_array("logits", "Logits after", after.logits)
     return before, after

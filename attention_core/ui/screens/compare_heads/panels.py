@@ -1,10 +1,11 @@
 """The panels of Compare heads, and their difference."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
@@ -12,14 +13,16 @@ from attention_core.figures.table import Table
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import BERT, CAT
 from attention_core.models.run import Run
+from attention_core.phrases import say
 from attention_core.text.alignment import NO_PARTNER, Comparison
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, head_results, model_inputs, model_picker, show, snippets
+from attention_core.ui.widgets import controls, head_results, model_inputs, model_picker, readings, show, snippets
 from attention_core.ui.widgets.measures import View
 
 LETTERS = "ABCD"
-_WORD_CHOICES = ("row", "column", "from", "to", "changed")
+_PIN = ("row", "column")  # counted along the aligned words of all the panels
+_WORDS_OF_A = ("from", "to", "changed")
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,46 @@ class Panel:
         ]
 
 
-def pick_panel(letter: str, first: Panel | None) -> Panel:
+@dataclass(frozen=True)
+class Slot:
+    picture: DeltaGenerator
+    controls: DeltaGenerator
+
+
+def pick_count() -> tuple[int, int]:
+    """How many panels there are, and which of them A is taken from."""
+    count = int(
+        controls.segments("panels", say("Panels"), {"2": "2", "3": "3", "4": "4"}, "2", resets=(*_PIN, "minus"))
+    )
+    if count == 2:
+        return count, 1
+    differences = {letter: f"{letter} − A" for letter in LETTERS[1:count]}
+    return count, LETTERS.index(controls.segments("minus", say("Difference"), differences, "B"))
+
+
+def slots_for(count: int) -> list[Slot]:
+    """One for each panel, and one for the difference."""
+    per_row = 2 if count == 3 else 3
+    columns = [column for _ in range(count // per_row + 1) for column in st.columns(per_row, gap="medium")]
+    return [Slot(column.container(), column) for column in columns[: count + 1]]
+
+
+def pick_panels(slots: Sequence[Slot]) -> list[Panel]:
+    panels: list[Panel] = []
+    for letter, slot in zip(LETTERS, slots, strict=False):
+        with slot.controls, prose.errors_in(slot.controls):
+            panels.append(_pick_panel(letter, panels[0] if panels else None))
+    return panels
+
+
+def _pick_panel(letter: str, first: Panel | None) -> Panel:
     """Panels after the first start from its model, text and head."""
     suffix = f"_{letter.lower()}" if first else ""
+    stale = _PIN if first else (*_PIN, *_WORDS_OF_A)
     text_slot, row = st.container(), st.container(horizontal=True, wrap=False)
     with row:
         default = first.card.name if first else BERT
-        typed = model_picker.pick_model(
-            default, name=f"model{suffix}", modalities=("text", "protein"), resets=_WORD_CHOICES
-        )
+        typed = model_picker.pick_model(default, name=f"model{suffix}", modalities=("text", "protein"), resets=stale)
     card = serving.card(model_picker.confirmed(typed))
     card.require_text("Comparing")
     is_example = first is not None and first.text == CAT and letter == "B" and card.name == first.card.name
@@ -65,7 +99,11 @@ def pick_panel(letter: str, first: Panel | None) -> Panel:
     )
     with text_slot:
         text = controls.text(
-            f"text{suffix}", f"Panel {letter}", default_text, lines=2, resets=(*_WORD_CHOICES, f"first{suffix}")
+            f"text{suffix}",
+            say("Panel {letter}", letter=letter),
+            default_text,
+            lines=2,
+            resets=(*stale, f"first{suffix}"),
         )
     default_head = first.head if first and first.card.shape() == card.shape() else model_picker.default_head(card.name)
     if first and (text, card.name) == (first.text, first.card.name):  # the same head twice would show nothing
@@ -77,68 +115,83 @@ def pick_panel(letter: str, first: Panel | None) -> Panel:
     return Panel(letter, text, given.max_tokens, run, (layer, head or 0))
 
 
-def draw_maps(panels: Sequence[Panel], comparison: Comparison, view: View, slots: Sequence, other: int) -> None:
-    """The panels in `slots`, and in the last slot the difference between the first and `other`."""
-    labels, divergence = comparison.maps[0].rows.labels, comparison.divergence(0, other)
-    default = (
-        labels.index("it") if panels[0].text == CAT and "it" in labels else int(np.nan_to_num(divergence).argmax())
-    )
-    row, column = (
-        state.integer(name, start, -1, len(labels) - 1) for name, start in (("row", default), ("column", -1))
-    )
-    shared: dict = {
-        "pinned": None if row < 0 else (row, None if column < 0 else column),
-        "lines": False,
-        "link": "compare",
-        "height": 330,
-    }
+def draw_maps(
+    panels: Sequence[Panel], comparison: Comparison, view: View, slots: Sequence[Slot], other: int, words: Sequence[int]
+) -> str:
+    """The panels, then the difference between the first and `other`. Returns what to look at.
 
-    def pin(row: int | None, column: int | None) -> None:
-        state.update(row=-1 if row is None else row, column=column)
+    `words` are a query and perhaps a key of A that the question below is about. They are pinned until others are.
+    """
+    pinned = _pinned(panels[0], comparison, other, words)
+
+    def draw(figure: HeadFigure) -> None:
+        show.head(
+            replace(figure, pinned=pinned, lines=False, link="compare", height=300), _pin, lead=figure.id == "panel_a"
+        )
 
     has_gaps = any(NO_PARTNER in each.rows.labels for each in comparison.maps)
+    gap = say("masked, or no partner ({mark})", mark=NO_PARTNER) if has_gaps else say("masked")
     scale = Scale.fitting("weights", *(each.values for each in comparison.maps), log=view.log)
     for panel, shown, slot in zip(panels, comparison.maps, slots, strict=False):
-        with slot:
-            title = f"{panel.letter}, {view.title(*panel.head)}"
-            gap = f"masked, or no partner ({NO_PARTNER})" if has_gaps else "masked"
-            show.head(
-                HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap, **shared), pin
-            )
+        title = f"{panel.letter}, {view.title(*panel.head)}"
+        with slot.picture:
+            draw(HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap))
             if view.hide_special:
-                prose.small(f"Hidden tokens hold {shown.hidden_share:.1%} of these rows.")
+                prose.small(say("Hidden tokens hold {share:.1%} of these rows.", share=shown.hidden_share))
+        with slot.controls:
             head_results.open_button(panel.card, panel.text, panel.head, f"open.{panel.letter}")
+
     difference, name = comparison.difference(0, other), f"{LETTERS[other]} − A"
-    with slots[len(panels)]:
-        with st.container(height=166, border=False, vertical_alignment="bottom", gap="xsmall"):
-            st.markdown(f"**Difference, {name}**")
-            prose.takeaway(_reading(comparison, other, default if row < 0 else row, view.noun))
+    with slots[-1].picture:
         signed = Scale.fitting("signed", difference.values)
-        show.head(
-            HeadFigure("difference", "Difference", difference, signed, name, gap_name="no partner", **shared), pin
+        draw(HeadFigure("difference", say("Difference"), difference, signed, name, gap_name=say("no partner")))
+        strip = Table(
+            "js",
+            say("Divergence of each row"),
+            comparison.divergence(0, other)[None],
+            [name],
+            difference.rows.labels,
+            say("Jensen-Shannon, in nats: 0 is the same, 0.693 shares nothing"),
+            Scale("weights", 0, np.log(2)),
+            masked_text="–",
+            row_role="muted",
+            column_role="query",
         )
-    note = "Jensen-Shannon, in nats: 0 is the same, 0.693 shares nothing"
-    strip = Table(
-        "js",
-        "Divergence of each row",
-        divergence[None],
-        [name],
-        difference.rows.labels,
-        note,
-        Scale("weights", 0, np.log(2)),
-        masked_text="–",
-        row_role="muted",
-        column_role="query",
+        show.matrices("divergence", [strip])
+    return _reading(comparison, other, pinned[0] if pinned else _most_changed(comparison, other), view.noun)
+
+
+def _pinned(first: Panel, comparison: Comparison, other: int, words: Sequence[int]) -> tuple[int, int | None] | None:
+    axis, word_positions = comparison.maps[0].rows, first.run.stack().keys.word_positions
+    asked = [axis.index_of(word_positions[word][-1]) for word in words]
+    row, column = (*asked, None, None)[:2]
+    if row is None:
+        is_example = first.text == CAT and "it" in axis.labels
+        row = axis.labels.index("it") if is_example else _most_changed(comparison, other)
+    column = -1 if column is None or state.is_chosen("row") else column
+    row, column = (
+        state.integer(name, start, -1, len(axis.labels) - 1) for name, start in zip(_PIN, (row, column), strict=True)
     )
-    show.matrices("divergence", [strip])
+    return None if row < 0 else (row, None if column < 0 else column)
+
+
+def _pin(row: int | None, column: int | None) -> None:
+    state.update(row=-1 if row is None else row, column=column)
+
+
+def _most_changed(comparison: Comparison, other: int) -> int:
+    return int(np.nan_to_num(comparison.divergence(0, other)).argmax())
 
 
 def _reading(comparison: Comparison, other: int, row: int, noun: str) -> str:
     a, b = comparison.maps[0], comparison.maps[other]
-    if not (a.values[row].any() and b.values[row].any()):
-        return f"This word has no partner ({NO_PARTNER}) in one of the panels, so there is nothing to subtract."
-    first, second = (
-        f"{prose.quoted(each.columns.labels[each.values[row].argmax()])} ({each.values[row].max():.3f})"
-        for each in (a, b)
+    if NO_PARTNER in (a.rows.labels[row], b.rows.labels[row]):
+        return say(
+            "This word has no partner ({mark}) in one of the panels, so there is nothing to subtract.", mark=NO_PARTNER
+        )
+    return say(
+        "In A, {first} In {letter}, {second}",
+        first=readings.of_row(a, row, noun),
+        letter=LETTERS[other],
+        second=readings.of_row(b, row, noun),
     )
-    return f"{prose.quoted(a.rows.labels[row])} gives most {noun} to {first} in A, and to {second} in {LETTERS[other]}."

@@ -8,10 +8,13 @@ import streamlit as st
 
 from attention_core import analysis
 from attention_core.analysis.similarity import Fingerprints, fingerprints
+from attention_core.errors import BusyError, InputError
 from attention_core.figures.charts import curves
 from attention_core.models.card import Head
 from attention_core.models.catalogue import CAT, title_of
 from attention_core.models.run import Run
+from attention_core.phrases import say
+from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.link_check import does_it_hold
 from attention_core.ui.screens.compare_heads.panels import Panel
@@ -58,23 +61,37 @@ def _answer(
 
 def which_link(a: Panel, b: Panel) -> str:
     words = a.run.stack().keys.words
-    likely = _likely_link(a.run)
+    likely, pin = _likely_link(a.run), ("row", "column")
     with st.container(horizontal=True):
-        source = controls.index_menu("from", "From (query), in A", words, likely[0], width=220)
-        target = controls.index_menu("to", "To (key)", words, likely[1], width=220)
+        source = controls.index_menu("from", "From (query), in A", words, likely[0], resets=pin, width=220)
+        target = controls.index_menu("to", "To (key)", words, likely[1], resets=pin, width=220)
     ranked = serving.in_turn((a.key, "link", source, target), lambda: analysis.linking_heads(a.run, source, target))
-    best, pair = ranked.iloc[0], f"{prose.quoted(words[source])} to {prose.quoted(words[target])}"
+    best, pair = ranked.iloc[0], {"query": prose.quoted(words[source]), "key": prose.quoted(words[target])}
     if best["weight"] > 0:
-        prose.takeaway(f"Head {name_of(best)} gives the most weight from {pair}: {best['weight']:.3f}.")
-        _answer("Heads that link the words", a, ranked, ("weight", "weight"), [""])
+        sentence = say(
+            "Head {head} gives the most weight from {query} to {key}: {weight}.",
+            head=name_of(best),
+            weight=number(best["weight"]),
+            **pair,
+        )
+        prose.takeaway(head_results.with_ties(sentence, ranked["weight"]))
+        _answer(say("Heads that link the words"), a, ranked, ("weight", say("weight")), [""])
     else:
-        prose.takeaway(f"No head links {pair}: this model cannot look ahead. Swap the two words.")
+        prose.takeaway(say("No head links {query} to {key}: this model cannot look ahead. Swap the two words.", **pair))
     return f"analysis.linking_heads(run_a, {source}, {target})"
 
 
 def which_change(a: Panel, b: Panel) -> str:
     if a.key == b.key:
         prose.takeaway("A and B have the same text and model, so no head changes. Give B another of either.")
+        return ""
+    if a.card.shape() != b.card.shape():
+        prose.takeaway(
+            say(
+                "These models differ in their numbers of layers or heads, so no head has a counterpart. "
+                "Ask which heads are like this one instead."
+            )
+        )
         return ""
     if a.card.name != b.card.name and a.text == b.text:
         moved = analysis.moved_heads(_fingerprints(a.card.name), _fingerprints(b.card.name))
@@ -88,14 +105,15 @@ def which_change(a: Panel, b: Panel) -> str:
         return "analysis.moved_heads(model_a, model_b)"
     words = a.run.stack().keys.words
     default = words.index("it") if a.text == CAT and "it" in words else None
-    word = controls.index_or_all("changed", "From A to B, in the row of", words, default, "All the words", width=220)
+    word = controls.index_or_all(
+        "changed", "From A to B, in the row of", words, default, "All the words", resets=("row", "column"), width=220
+    )
     ranked = serving.in_turn((a.key, b.key, "changed", word), lambda: analysis.changed_heads(a.run, b.run, word))
     best = ranked.iloc[0]
-    turn = (
-        f"{prose.quoted(best['word'])} turns from {prose.quoted(best['before'])} toward {prose.quoted(best['after'])}"
-    )
+    turn = {name: prose.quoted(best[name]) for name in ("word", "before", "after")}
+    sentence = say("Head {head} changes most: {word} turns from {before} toward {after}.", head=name_of(best), **turn)
     prose.takeaway(
-        f"Head {name_of(best)} changes most: {turn}." if best["divergence"] > 1e-9 else "No head changes in this row."
+        head_results.with_ties(sentence, ranked["divergence"]) if best["divergence"] > 1e-9 else say("No head changes.")
     )
     _answer(
         "Heads that change most",
@@ -188,3 +206,35 @@ QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], str]]] = {
     "alike": ("Which are like this one?", which_are_alike),
     "context": ("A word in context", word_in_context),
 }
+
+
+def pick_question() -> str:
+    return controls.segments(
+        "question",
+        say("Ask of every head"),
+        {name: title for name, (title, _) in QUESTIONS.items()},
+        "change",
+        resets=("row", "column"),
+    )
+
+
+def words_asked_about(question: str, a: Panel) -> list[int]:
+    """The words of A that this question's menus stand on, so that the panels can show the same ones."""
+    last = len(a.run.stack().keys.words) - 1
+    if question == "link":
+        return [
+            state.integer(name, start, 0, last) for name, start in zip(("from", "to"), _likely_link(a.run), strict=True)
+        ]
+    changed = state.latest("changed")
+    return [int(changed)] if question == "change" and changed in map(str, range(last + 1)) else []
+
+
+def answer(question: str, a: Panel, b: Panel) -> str:
+    """The expression that computes the answer, or nothing. A question that fails leaves the rest of the page."""
+    try:
+        return QUESTIONS[question][1](a, b)
+    except (InputError, BusyError) as problem:
+        st.error(prose.literal(str(problem)))
+    except prose.Halt:
+        pass
+    return ""

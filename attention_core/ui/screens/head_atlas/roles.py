@@ -1,22 +1,30 @@
 """The atlas's map of roles."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.models.card import Card
+from attention_core.phrases import say, say_count
 from attention_core.server import known_roles
+from attention_core.text.numbers import number
 from attention_core.ui import prose
+from attention_core.ui.screens.head_atlas.layout import Layout
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
 
-def roles(card: Card, picked: corpus_picker.Picked) -> str:
+def roles(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
     """Draws the roles, and returns the expression that computes them."""
-    with st.container(horizontal=True):
+    with layout.question:
         role = controls.menu("role", "Role", ROLES, "previous_token", resets=("layer", "head"), width=220)
+    points, detail = st.columns([5, 4], gap="medium")
+    with points, st.container(horizontal=True):
         other = controls.menu("against", "Plot it against", ROLES, "entropy", width=220)
         seed = controls.seed(0, help="For the repeated random tokens behind the duplicate-token and induction scores.")
 
@@ -29,31 +37,32 @@ def roles(card: Card, picked: corpus_picker.Picked) -> str:
 
     key = ("roles", card.name, picked.key, seed)
     job = serving.remembered(key, lambda: RolesJob(card, picked.corpus, seed))
-    found = serving.run_job(key, job, card.name, "sentences", preview)
+    with layout.summary:
+        found = serving.run_job(key, job, card.name, "sentences", preview)
     corpus_picker.list_skipped(job.skipped)
     if found is not None:
         if job.is_finished and picked.key == "english":  # never a visitor's own: badges are seen by everyone
             known_roles.keep(card.name, found.table)
-        _draw_roles(card, found, role, other, job.measured)
+        _draw_roles(card, found, role, other, job.measured, [layout.summary, layout.picture, points, detail])
     return f"analysis.head_roles(model, {picked.source}, seed={seed})"
 
 
-def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int) -> None:
+def _draw_roles(
+    card: Card, found: Roles, role: str, other: str, sentences: int, slots: Sequence[DeltaGenerator]
+) -> None:
+    summary, picture, points, detail = slots
     (layers, heads), scores = card.shape(), found.table[role].to_numpy()
     if np.isnan(scores).all():
         prose.halt(f"These sentences give no chance to measure “{ROLES[role]}”. Choose another role, or add sentences.")
     best = divmod(int(np.nanargmax(scores)), heads)
     head = (state.integer("layer", best[0], 0, layers - 1), state.integer("head", best[1], 0, heads - 1))
     index = head[0] * heads + head[1]
-    basis = "repeated random tokens" if role in ("duplicate_token", "induction") else f"{sentences:,} sentences"
-    prose.takeaway(
-        f"Over {basis}, head {best[0]}.{best[1]} scores highest for {ROLES[role].lower()}: {np.nanmax(scores):.3f}."
-    )
+    with summary:
+        prose.takeaway(_reading(scores, best, role, sentences))
     strongest = found.examples(head, role)
     text = strongest[0][0] if strongest else found.corpus.sentences[0].text
     linked = head_results.with_links(found.table, card, text)
 
-    picture, points, detail = st.columns([5, 4, 4], gap="medium")
     with picture:
         scale = UNIT if role in SHARES else Scale.fitting("weights", scores)
         figure = GridFigure.of_heads(
@@ -65,7 +74,7 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
             scale=scale,
             selected=index,
         )
-        show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
+        show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)
     with points:
         head_results.scatter(
             "two_roles",
@@ -91,4 +100,20 @@ def _draw_roles(card: Card, found: Roles, role: str, other: str, sentences: int)
     columns = {name: show.decimals(title) for name, title in ROLES.items()} | {
         f"{role}_sd": show.decimals(f"± {ROLES[role]}")
     }
-    head_results.table("roles", "Roles of every head", linked, columns, height=300)
+    head_results.folded_table("roles", "Roles of every head", linked, columns)
+
+
+def _reading(scores: np.ndarray, best: tuple[int, int], role: str, sentences: int) -> str:
+    found = {"head": f"{best[0]}.{best[1]}", "role": ROLES[role].lower(), "score": number(float(np.nanmax(scores)))}
+    if np.nanmax(scores) == 0:
+        return say("Every head scores 0 for {role}.", **found)
+    if role in ("duplicate_token", "induction"):
+        sentence = say("Over repeated random tokens, head {head} scores highest for {role}: {score}.", **found)
+    else:
+        sentence = say_count(
+            "Over {count:,} sentence, head {head} scores highest for {role}: {score}.",
+            "Over {count:,} sentences, head {head} scores highest for {role}: {score}.",
+            sentences,
+            **found,
+        )
+    return head_results.with_ties(sentence, scores)

@@ -1,30 +1,36 @@
 """The atlas's search for syntax heads."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import pandas as pd
-import streamlit as st
 
 from attention_core.analysis import syntax
+from attention_core.figures.arcs import ArcsFigure
 from attention_core.figures.charts import heads as head_charts
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CAT
+from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.visit import serving
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.screens.head_atlas.layout import Layout
+from attention_core.ui.visit import keeper, serving
+from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
 DIRECTIONS = {"either": "Either way", "dependent_to_head": "Dependent → head", "head_to_dependent": "Head → dependent"}
 
 
-def syntax_heads(card: Card, picked: corpus_picker.Picked) -> str:
+def syntax_heads(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
     """Draws the syntax heads, and returns the expression that computes them."""
-    if picked.key == "treebank":
-        prose.small(
-            "This sample is small and model-labelled, so the best of many heads is partly luck. "
-            "Upload a treebank for figures to rely on."
-        )
-    direction = controls.segments("direction", "The head's attention may run", DIRECTIONS, "either")
+    with layout.choices:
+        direction = controls.segments("direction", say("The head's attention may run"), DIRECTIONS, "either")
+        if picked.key == "treebank":
+            prose.small(
+                say(
+                    "This sample is small and model-labelled, so the best of many heads is partly luck. "
+                    "Upload a treebank for figures to rely on."
+                )
+            )
 
     def preview(so_far: pd.DataFrame) -> None:
         rows = so_far.head(4).itertuples()
@@ -34,53 +40,57 @@ def syntax_heads(card: Card, picked: corpus_picker.Picked) -> str:
 
     key = ("syntax", card.name, picked.key, direction)
     job = serving.remembered(key, lambda: syntax.SyntaxJob(card, picked.corpus, direction))
-    table = serving.run_job(key, job, card.name, "sentences", preview)
+    with layout.summary:
+        table = serving.run_job(key, job, card.name, "sentences", preview)
     corpus_picker.list_skipped(job.skipped)
     if table is not None and len(table):
-        _draw_syntax(card, picked, key, table)
+        _draw_syntax(card, picked, key, table, layout)
     return f"analysis.syntax_heads(model, {picked.source}, direction={direction!r})"
 
 
-def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table: pd.DataFrame) -> None:
-    numbers, pictures = st.columns(2, gap="medium")
-    with pictures:
+def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table: pd.DataFrame, layout: Layout) -> None:
+    with layout.question:
         relation = controls.menu(
-            "relation", "Relation", {name: name for name in table["relation"]}, table["relation"].iloc[0], width=220
+            "relation",
+            say("Relation"),
+            {name: name for name in table["relation"]},
+            table["relation"].iloc[0],
+            width=220,
         )
-        row = table[table["relation"] == relation].iloc[0]
-        head = (int(row["layer"]), int(row["head"]))
+    row = table[table["relation"] == relation].iloc[0]
+    head = (int(row["layer"]), int(row["head"]))
+    with layout.summary:
         prose.takeaway(
-            f"Head {head[0]}.{head[1]} finds {row['accuracy']:.1%} of the {row['count']:,} "
-            f"{prose.quoted(relation)} links. Always guessing the word at {row['offset']:+d} "
-            f"finds {row['baseline']:.1%}."
+            say(
+                "Head {head} finds {accuracy:.1%} of the {count:,} {relation} links. "
+                "Always guessing the word at {offset:+d} finds {baseline:.1%}.",
+                head=head_results.name_of(row),
+                relation=prose.quoted(relation),
+                **row[["accuracy", "count", "offset", "baseline"]],
+            )
         )
+    with layout.picture:
         examples = serving.with_model(
-            (key, relation, head),
+            (key, relation, head, row["direction"]),
             card.name,
             lambda model: syntax.examples(model, picked.corpus, relation, head, row["direction"]),
         )
         for number, (words, arcs) in enumerate(examples, 1):
-            hits = sum(arc.chosen == arc.wanted for arc in arcs)
-            show.chart(
-                f"example_{number}",
-                f"Example {number}",
-                head_charts.arcs(words, arcs),
-                f"{' '.join(words)}: {hits} of {len(arcs)} right",
-                "content",
-            )
-    with numbers:
-        linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
-        columns = {
-            "way": "Attention runs",
-            "accuracy": show.decimals("Accuracy"),
-            "baseline": show.decimals("Baseline"),
-        }
-        head_results.table(
-            "syntax",
-            "Syntax heads",
-            linked.assign(way=linked["direction"].map(DIRECTIONS)),
-            columns,
-            {"relation": "Relation", "count": "Count"},
-            height=460,
-        )
-        exports().add_table("syntax", "Syntax heads", table)
+            figure = ArcsFigure(f"example_{number}", say("Example {number}", number=number), words, arcs)
+            keeper.mount("arcs", figure.id, figure.data(), lead=number == 1)
+            exports().figures[figure.id] = Offer(figure.title, partial(head_charts.arcs, figure))
+    linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
+    columns = {
+        "way": "Attention runs",
+        "accuracy": show.decimals("Accuracy"),
+        "baseline": show.decimals("Baseline"),
+    }
+    head_results.table(
+        "syntax",
+        "Syntax heads",
+        linked.assign(way=linked["direction"].map(DIRECTIONS)),
+        columns,
+        {"relation": "Relation", "count": "Count"},
+        height=460,
+    )
+    exports().add_table("syntax", "Syntax heads", table)
