@@ -21,6 +21,16 @@ def by_menu(page, name):
     settle(page)
 
 
+def open_in_place(page, address):
+    """As a link inside the app does, which spares loading Streamlit again."""
+    page.evaluate(
+        "to => { history.pushState({}, '', to); dispatchEvent(new PopStateEvent('popstate')); }", f"/{address}"
+    )
+    name = address.partition("?")[0]
+    expect(page.locator("h1")).to_have_text(PAGES[name].title if name else "Attention Lab")
+    settle(page)
+
+
 def back(page):
     page.go_back()
     settle(page)
