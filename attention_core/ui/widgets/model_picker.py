@@ -1,6 +1,7 @@
 """Choosing a model and a head. The model pages share these."""
 
 from collections.abc import Collection, Sequence
+from typing import Literal
 
 import streamlit as st
 
@@ -21,7 +22,7 @@ def pick_model(
     label: str = "Model",
     modalities: Collection[str] | None = None,
     resets: Sequence[str] = (),
-    width: int | str = "stretch",
+    width: int | Literal["stretch"] = "stretch",
     is_labelled: bool = True,
 ) -> str:
     """The model as chosen or typed. Pass it to `confirmed` before loading it."""
@@ -48,7 +49,7 @@ def pick_model(
             accept_new_options=True,
             label_visibility="visible" if is_labelled else "collapsed",
             help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
-            width=width,  # type: ignore[arg-type]
+            width=width,
             **controls.tied(name, chosen, store),
         )
     return chosen
