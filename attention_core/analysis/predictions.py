@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from attention_core.analysis.scores import log_softmax as log_softmax
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
 from attention_core.models.card import Card
@@ -141,11 +142,6 @@ def find_answer(model: Model, target: str | int) -> Answer:
             )
         return _answer(model, classes[target.strip().casefold()])
     return _answer(model, _one_token(model, target.replace("␣", " ").replace("↵", "\n")))
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits.astype(np.float64) - logits.max(axis=-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def listed(labels: Sequence[str]) -> str:

@@ -12,6 +12,9 @@ Head = tuple[int, int]  # (layer, head), counted from 0
 
 Task = Literal["next_token", "fill_mask", "classify"]
 
+# How logits are read: a softmax picks one answer, each label has a sigmoid of its own, or the logit is the result.
+Readout = Literal["softmax", "sigmoid", "raw"]
+
 # Where a block's norms stand: before attention and the MLP, after each sum, on what each adds, or before and on
 # what each adds. "side_by_side" has norms before, and its MLP reads the same stream as its attention.
 Wiring = Literal["norm_before", "norm_after", "norm_on_outputs", "norm_around", "side_by_side"]
@@ -44,6 +47,8 @@ class Card:
     mask_token: str = ""
     takes_pairs: bool = False  # its tokenizer puts a separator between two sentences
     anatomy: Anatomy | None = None  # None if the residual stream is out of reach
+    readout: Readout = "softmax"
+    classes: tuple[str, ...] = ()  # what each logit stands for, if it is not a token
 
     @property
     def stream_limitation(self) -> str:

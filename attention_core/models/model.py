@@ -54,6 +54,9 @@ class Model:
             getattr(preprocessor, "mask_token", None) or "",
             self.reader.takes_pairs,
         )
+        if self.card.task == "classify":
+            config = network.config
+            self.card = replace(self.card, readout=checkpoint.readout_of(config), classes=checkpoint.classes_of(config))
         self._sites = None
         if self.card.task and not self.card.limitation:
             self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)

@@ -11,7 +11,7 @@ import transformers
 from transformers.models.auto import modeling_auto as auto
 
 from attention_core.errors import InputError
-from attention_core.models.card import Task
+from attention_core.models.card import Readout, Task
 from attention_core.models.checkpoints import hub
 from attention_core.settings import MB, settings
 
@@ -39,6 +39,17 @@ def task_of(model_type: str, class_name: str) -> Task | None:
     if class_name.endswith("ForPreTraining") and model_type == "bert":
         return "fill_mask"
     return next((task for task, (names, _) in _HEADS.items() if names.get(model_type) == class_name), None)
+
+
+def readout_of(config: Any) -> Readout:
+    """How a classifier's logits are read. With one output and no stated problem, it is a reranker or a regressor."""
+    if config.problem_type == "multi_label_classification":
+        return "sigmoid"
+    return "raw" if config.problem_type == "regression" or config.num_labels == 1 else "softmax"
+
+
+def classes_of(config: Any) -> tuple[str, ...]:
+    return tuple(str(config.id2label[index]) for index in range(config.num_labels))
 
 
 def modality_of(name: str, network: Any) -> str:

@@ -62,12 +62,12 @@ class Call:
     def weights(self) -> Tensor:
         logits = (self.q * self.scale) @ self._for_each_head(self.k).mT
         if self.softcap:
-            logits = logits.div_(self.softcap).tanh_().mul_(self.softcap)
+            logits = logits.div_(self.softcap).tanh_() * self.softcap
         for term in (self.bias, self.mask):
             if term is not None:
                 logits += term
         if self.sinks is None:
-            return torch.softmax(logits, dim=-1, out=logits)
+            return torch.softmax(logits, dim=-1, out=None if logits.requires_grad else logits)
         sinks = self.sinks.view(1, -1, 1, 1).expand(*logits.shape[:-1], 1)
         return torch.cat([logits, sinks], dim=-1).softmax(dim=-1)[..., :-1]
 
@@ -109,11 +109,16 @@ _active: ContextVar[tuple[Probe, Iterator[int]] | None] = ContextVar("probe", de
 
 
 @contextmanager
-def probing(probe: Probe, first_index: int = 0) -> Iterator[None]:
-    """Send this thread's attention calls to `probe`."""
+def probing(probe: Probe, first_index: int = 0, *, gradients: bool = False) -> Iterator[None]:
+    """Send this thread's attention calls to `probe`.
+
+    With `gradients`, the pass is recorded from any tensor that the probe marks with `requires_grad_()`, for
+    `torch.autograd.grad`. The shared weights are never marked, so nothing is written to them. A tensor kept
+    from a pass without gradients must be cloned inside the block before it joins this one.
+    """
     token = _active.set((probe, count(first_index)))
     try:
-        with torch.inference_mode():
+        with torch.inference_mode(not gradients), torch.set_grad_enabled(gradients):
             yield
     except Finished:
         pass

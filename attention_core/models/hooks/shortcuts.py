@@ -89,6 +89,8 @@ def fit_faster_linear_layers(network: Any) -> None:
 
 def _linear(module: Any, x: Tensor) -> Tensor:
     weight = module.weight.T if isinstance(module, Conv1D) else module.weight
+    if x.requires_grad:  # the oneDNN operator has no gradient
+        return torch.nn.functional.linear(x, weight, module.bias)
     return torch.ops.mkldnn._linear_pointwise(x, weight, module.bias, "none", [], "")
 
 
