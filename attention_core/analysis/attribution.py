@@ -4,6 +4,7 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
+from attention_core.jobs import give_way
 from attention_core.models.run import Run
 
 
@@ -38,6 +39,7 @@ def rollout(run: Run, layer: int | None = None, kind: str | None = None) -> Floa
     identity = np.eye(len(stack.keys), dtype=np.float32)
     flow: Floats = identity
     for each in range(layer + 1):
+        give_way()
         flow = _rows_to_one(run.weights(each, kind=kind) + identity) @ flow
     return flow
 

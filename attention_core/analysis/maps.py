@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from attention_core.arrays import Floats
+from attention_core.jobs import give_way
 from attention_core.models.patterns import thumbnail_step
 from attention_core.models.run import Run
 from attention_core.text.axes import Axis
@@ -53,8 +54,11 @@ def thumbnails(run: Run, kind: str | None = None, merge_words: bool = False, hid
     if not (merge_words or hide_special):
         return stored.reshape(-1, *stored.shape[2:])
     rows, columns = axes(run, kind, merge_words, hide_special)
-    heads = np.ndindex(*run.card.shape(kind))
-    return np.stack([_pooled(regroup(run.weights(layer, head, kind), rows, columns)) for layer, head in heads])
+    pooled = []
+    for layer, head in np.ndindex(*run.card.shape(kind)):
+        give_way()
+        pooled.append(_pooled(regroup(run.weights(layer, head, kind), rows, columns)))
+    return np.stack(pooled)
 
 
 def query_rows(run: Run, query: int, kind: str | None = None) -> Floats:

@@ -6,12 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from attention_core.errors import InputError
 from attention_core.io import conllu, text_files
 from attention_core.io.conllu import Sentence, Skipped
-from attention_core.settings import SAMPLES
+from attention_core.jobs import give_way, has_memory_for
+from attention_core.settings import MB, SAMPLES, settings
 
 SUFFIXES = ("txt", "csv", "tsv", "conllu")
 _BUILT_IN = {"english": "english.txt", "japanese": "japanese.txt", "treebank": "model_labelled.conllu"}
@@ -19,7 +22,9 @@ _TEXT_HEADINGS = re.compile(
     r"(text|sentence|utterance|content|prompt|review|comment)s?\d?|文|本文|例文|テキスト", re.IGNORECASE
 )
 _SNIFFED_ROWS = 200
+_ROWS_PER_TURN = 2000
 
+T = TypeVar("T")
 Row = tuple[int, list[str]]  # a line number, and the cells
 
 
@@ -65,6 +70,7 @@ def read_corpus(
     if suffix not in SUFFIXES:
         raise InputError(f"“{Path(name).name[:60]}” is not a .txt, .csv, .tsv or .conllu file. Save it as one.")
     text, encoding = text_files.decode(text_files.read_bytes(name) if data is None else data, encoding)
+    _check_memory(text, is_table=suffix in ("csv", "tsv"))
     if suffix == "conllu" or (suffix == "txt" and re.search(r"^1(\t[^\t\n]+){9}$", text[:5000], re.MULTILINE)):
         return _collect(conllu.read_sentences(text), encoding=encoding)
     if suffix == "txt":
@@ -73,8 +79,26 @@ def read_corpus(
     return _read_table(text, suffix, encoding, column, has_header)
 
 
+def _check_memory(text: str, is_table: bool) -> None:
+    """Each line and cell becomes an object, so a file of very short ones grows a hundredfold."""
+    lines = text.count("\n") + 1
+    needed = 4 * len(text) + 200 * lines + (250 * lines + 60 * max(map(text.count, "\t;|,")) if is_table else 0)
+    if not has_memory_for(needed):
+        raise InputError(
+            f"Reading these {lines:,} lines takes {needed / MB:,.0f} MB of memory, and the server, whose limit is "
+            f"{settings().memory_mb:,} MB, has no room for that now. Use fewer lines."
+        )
+
+
+def _in_turns(items: Iterable[T]) -> Iterator[T]:
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % _ROWS_PER_TURN == 0:
+            give_way()
+
+
 def _collect(items: Iterable[Sentence | Skipped], **details: object) -> Corpus:
-    found = list(items)
+    found = list(_in_turns(items))
     sentences = tuple(item for item in found if isinstance(item, Sentence))
     skipped = tuple(item for item in found if isinstance(item, Skipped))
     if not sentences:
@@ -87,7 +111,7 @@ def _read_table(text: str, suffix: str, encoding: str, column: int | str | None,
     declared = re.match(r'"?sep=(.)"?\n', text)
     text = "\n" + text[declared.end() :] if declared else text
     delimiter = declared[1] if declared else _delimiter(text, suffix)
-    rows = list(_rows(text, delimiter))
+    rows = list(_in_turns(_rows(text, delimiter)))
     if not rows:
         return _collect([])
     start = _first_row_of_table(rows)
@@ -111,7 +135,11 @@ def _read_table(text: str, suffix: str, encoding: str, column: int | str | None,
 
     above = [Skipped(line, "it is a title above the table", " ".join(cells).strip()) for line, cells in titles]
     return _collect(
-        [*above, *(read(*row) for row in body)], encoding=encoding, columns=names, column=chosen, has_header=has_header
+        chain(above, (read(*row) for row in body)),
+        encoding=encoding,
+        columns=names,
+        column=chosen,
+        has_header=has_header,
     )
 
 

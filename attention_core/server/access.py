@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from attention_core.errors import InputError
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.checkpoints import hub
-from attention_core.server import disk
+from attention_core.server import disk, memory
 from attention_core.settings import settings
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ def find(name: str, progress: hub.Progress) -> Checkpoint:
     """Locate or download a model by its canonical name."""
     if name in CATALOGUE:
         return _from_catalogue(name, progress)
-    from attention_core.models import loading
+    with memory.importing_libraries():
+        from attention_core.models import loading
 
     if name in local_models():
         return loading.examine(name, Path(settings().models_dir).expanduser() / name.removeprefix(LOCAL))
@@ -85,7 +86,8 @@ def _from_catalogue(name: str, progress: hub.Progress) -> Checkpoint:
 
     with ThreadPoolExecutor(1) as beside:
         folder = beside.submit(hub.fetch_public, hub.parse_name(name), progress)
-        from attention_core.models import loading
+        with memory.importing_libraries():
+            from attention_core.models import loading
 
         return loading.examine(name, folder.result())
 

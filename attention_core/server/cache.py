@@ -3,12 +3,12 @@
 import sys
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from attention_core.jobs import Job
 from attention_core.server.shelf import Shelved
 
 T = TypeVar("T")
@@ -27,7 +27,8 @@ class ByteCache:
     def __init__(self, budget: int, disk_budget: int = 0) -> None:
         self._in_memory: LRUCache[Hashable, _Entry] = LRUCache(budget, lambda entry: min(entry.nbytes, budget))
         self._on_disk: LRUCache[Hashable, Shelved] = LRUCache(disk_budget, lambda each: each.nbytes)
-        self._jobs: WeakValueDictionary[Hashable, Job] = WeakValueDictionary()  # one under way must not start again
+        # What is still in use costs nothing to find again: a job under way, or the corpus that it reads.
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._making: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
@@ -37,15 +38,15 @@ class ByteCache:
 
     def get(self, key: Hashable) -> Any | None:
         with self._lock:
-            entry, shelved, job = self._in_memory.get(key), self._on_disk.get(key), self._jobs.get(key)
-        return entry.value if entry else shelved.open() if shelved else job
+            entry, shelved, in_use = self._in_memory.get(key), self._on_disk.get(key), self._in_use.get(key)
+        return entry.value if entry else shelved.open() if shelved else in_use
 
     def put(self, key: Hashable, value: Any, nbytes: int | None = None) -> None:
         entry = _Entry(value, size_of(value) if nbytes is None else nbytes)
         with self._lock:
             self._in_memory[key] = entry
-            if isinstance(value, Job):
-                self._jobs[key] = value
+            with suppress(TypeError):  # numbers, lists and the like cannot be watched
+                self._in_use[key] = value
 
     def put_arrays(self, key: Hashable, value: Any) -> None:
         """For a result that is mostly arrays and never changes. A large one waits on disk, if there is room."""
@@ -93,5 +94,10 @@ def size_of(value: object, seen: set[int] | None = None) -> int:
     return (
         sys.getsizeof(value)
         + stride * sum(size_of(item, seen) for item in items[::stride])
-        + sum(size_of(part, seen) for part in list(getattr(value, "__dict__", {}).values()))
+        + sum(size_of(part, seen) for part in _attributes(value))
     )
+
+
+def _attributes(value: object) -> list[object]:
+    slots = getattr(type(value), "__slots__", ())
+    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in slots)]

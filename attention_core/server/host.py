@@ -11,6 +11,7 @@ There are three queues, so that a lab never waits for a model, and neither waits
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)  # one line for each computation, with nothing that a visitor typed
 
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 _SECONDS_TO_JUDGE_A_JOB = 3.0
@@ -90,6 +93,8 @@ class Host:
                 preview(shown := ticket.partial)
 
         def steps() -> None:
+            if job.is_finished:  # since the visitor looked
+                return
             ticket, previewed = running.get(), time.monotonic()
             while not job.is_finished:
                 step()
@@ -99,12 +104,15 @@ class Host:
                     previewed = time.monotonic()
                 if not job.is_finished:
                     jobs.give_way()
+            _log.debug("Computed the steps of a %s", type(job).__name__)
             self.results.put(key, job)
 
         queue.do(("steps", id(job)), steps, on_wait, partial(_length_of, job, job.done), is_new_job=not job.done)
 
     def warm_up(self) -> None:
         """Do what the first visitor to a lab, or to a model page, would otherwise wait for."""
+        if self.pool.has_been_asked:  # the visitors came for a model, and are waiting for it
+            return
         self._lab_worker.call(import_tables)
         entry = CATALOGUE[BERT]
         with suppress(InputError, BusyError):  # a visitor who asks for the model will hear why
@@ -138,6 +146,7 @@ class Host:
         found = self.results.get(key)  # it may have been made since the visitor looked
         if found is None:
             found = self._with_memory(work)
+            _log.debug("Computed a %s of %d MB", type(found).__name__, size_of(found) // MB)
             if isinstance(found, Run):
                 self.results.put_arrays(key, found)
                 return self.results.get(key) or found

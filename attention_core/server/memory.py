@@ -3,14 +3,16 @@
 import ctypes
 import gc
 import os
-from contextlib import suppress
-from functools import cache
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
 _workers: set[int] = set()
+_first_import = threading.Lock()  # taken once, and never released
 
 
 def limit_hidden_caches() -> None:
@@ -22,14 +24,21 @@ def limit_hidden_caches() -> None:
     _ask_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
-@cache
-def exempt_libraries_from_collection() -> None:
-    """Call this once PyTorch is imported and before any model exists.
+@contextmanager
+def importing_libraries() -> Iterator[None]:
+    """Import PyTorch inside this, before any model exists. None of its objects will die, so they are never collected.
 
-    A full collection stops every visitor for 0.3 s while it walks the libraries' objects, none of which will die.
+    Collections would take a second of the import, and each later one would stop every visitor for 0.3 s.
     """
-    gc.collect()
-    gc.freeze()
+    is_first = _first_import.acquire(blocking=False)
+    if is_first:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if is_first:
+            gc.freeze()
+            gc.enable()
 
 
 def release_memory() -> None:

@@ -37,6 +37,7 @@ class ModelPool:
         self._in_use: Counter[str] = Counter()
         self._downloads = Downloads()
         self.cards: dict[str, Card] = {}
+        self.has_been_asked = False
         self.set_aside = 0  # bytes promised to work outside this queue
 
     @property
@@ -45,6 +46,7 @@ class ModelPool:
 
     def fetch(self, name: str, report: Report) -> Checkpoint:
         """Call this before the turn, so that nobody waits behind a download."""
+        self.has_been_asked = True
         if name in CATALOGUE:
             self._require_room(name, CATALOGUE[name].megabytes * MB)  # before PyTorch is imported to size it
         checkpoint = self._downloads.checkpoint(name, report)
@@ -95,7 +97,6 @@ class ModelPool:
         ticket = running.get()
         assert ticket is not None
         ticket.doing = f"Loading {title_of(checkpoint.name)}…"
-        memory.exempt_libraries_from_collection()
         try:
             model = loading.build(checkpoint)
         except InputError:

@@ -11,8 +11,12 @@ import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
+from attention_core import jobs
+from attention_core.analysis import attribution, maps
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments import race, training
+from attention_core.experiments.race_runner import peak_bytes
+from attention_core.io.corpus import read_corpus
 from attention_core.models.inputs.image import open_image
 from attention_core.server import memory
 from attention_core.server.host import Host
@@ -112,3 +116,23 @@ def test_a_stopped_job_has_one_count_while_others_keep_it_going():
         app.run()
         assert not app.exception and app.text[0].value == "1 1"
         assert any("Stopped at 1 of 10 runs" in str(each.proto) for each in app.main if hasattr(each, "proto"))
+
+
+@pytest.mark.parametrize("name", ["lines.txt", "table.csv"])
+def test_a_large_corpus_gives_way_and_asks_for_the_memory_that_it_takes(name):
+    data = "".join(f"{i},The cat number {i} sat on the mat.\n" for i in range(20_000)).encode()
+    read_corpus(name, data[:1000])  # so that no import is counted
+    pauses, asked = [], []
+    with jobs.giving_way(lambda: pauses.append(1)), jobs.finding_memory(lambda nbytes: not asked.append(nbytes)):
+        _, peak = peak_bytes(lambda: read_corpus(name, data, encoding="utf-8"))
+    assert len(pauses) >= 9 and peak < asked[0] < 2 * peak
+    with jobs.finding_memory(lambda nbytes: False), pytest.raises(InputError, match="20,001 lines"):
+        read_corpus(name, data)
+
+
+def test_work_on_every_head_gives_way_between_heads(minilm):
+    run, pauses = minilm.run("The cat sat."), []
+    with jobs.giving_way(lambda: pauses.append(1)):
+        maps.thumbnails(run, hide_special=True)
+        attribution.rollout(run)
+    assert len(pauses) == 6 * 12 + 6

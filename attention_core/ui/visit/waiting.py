@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import StopException, get_script_run_ctx
-from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequestType
 
 from attention_core.server.downloads import Report
 from attention_core.ui import prose
@@ -42,17 +40,10 @@ def sparingly(show: Report, extra: Callable[[], object] = lambda: None) -> Repor
 
     def report(message: str, fraction: float | None) -> None:
         nonlocal shown, shown_at
-        _end_if_superseded()
+        st.session_state.get("status")  # any use of the session is a point at which Streamlit can end the script
         news = (message, fraction, extra())
         if news != shown and time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
             shown, shown_at = news, time.monotonic()
             show(message, fraction)
 
     return report
-
-
-def _end_if_superseded() -> None:
-    """Streamlit makes a click inside a fragment wait for the script to end, and has no public way to see one."""
-    context = get_script_run_ctx(suppress_warning=True)
-    if context and context.script_requests and context.script_requests._state != ScriptRequestType.CONTINUE:
-        raise StopException
