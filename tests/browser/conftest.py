@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -58,5 +59,8 @@ def is_local(url):
 
 
 def is_our_error(message):
-    # On a deep link, Streamlit first looks for its server under the page's own path.
-    return message.type == "error" and "/_stcore/" not in message.location["url"] + message.text
+    # On a deep link, Streamlit first looks for its server under the page's own path. Some tests stop the server.
+    is_streamlits = re.search(
+        "/_stcore/|server is not responding|ERR_CONNECTION_", message.location["url"] + message.text
+    )
+    return message.type == "error" and not is_streamlits

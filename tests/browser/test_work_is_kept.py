@@ -2,6 +2,7 @@
 
 import io
 import re
+from urllib.parse import urlsplit
 
 import numpy as np
 from PIL import Image
@@ -34,7 +35,7 @@ def wait_for_connection(page, is_connected=True):
 
 
 def test_a_fresh_servers_first_visitor_keeps_their_values_and_so_does_a_restart(open_url):
-    port, large = free_port(), np.random.default_rng(0).normal(size=(40, 40)).round(6)
+    port, large = free_port(), np.random.default_rng(0).normal(size=(26, 26))
     with serve(port=port) as first:
         page = open_url(first.address("multi_head", width=12, seed=7))
         type_into(page, "Heads", "3")
@@ -44,12 +45,12 @@ def test_a_fresh_servers_first_visitor_keeps_their_values_and_so_does_a_restart(
         paste(page, "X row 1 column 1", "\n".join("\t".join(map(str, row)) for row in large))
         expect(page).to_have_url(re.compile(r"kept\.x="))
         settle(page)
-        before = painted(page)
+        before, kept = painted(page), urlsplit(page.url).query
     wait_for_connection(page, False)
     with serve(port=port):
         wait_for_connection(page)
         page.wait_for_timeout(1000)
-        expect(field(page, "X row 40 column 40")).to_have_value(f"{large[-1, -1]:.3f}")
+        expect(field(page, "X row 26 column 26")).to_have_value(f"{large[-1, -1]:.3f}")
         settle(page)
         assert painted(page) == before
         type_into(page, "X row 1 column 1", "5")
@@ -57,10 +58,8 @@ def test_a_fresh_servers_first_visitor_keeps_their_values_and_so_does_a_restart(
         expect(field(page, "X row 1 column 1")).to_have_value("5")
         by_menu(page, "multi_head")
         expect(field(page, "Heads")).to_have_value("3")
-        assert (
-            "too large for a link"
-            in open_url(page.url.replace("multi_head?", "hand_lab?kept.x=0&")).get_by_test_id("stAlert").inner_text()
-        )
+        stranger = open_url(f"{first.url}/hand_lab?{kept}")
+        expect(stranger.get_by_test_id("stAlert")).to_contain_text("too large for a link")
 
 
 def test_one_press_of_back_undoes_one_act_or_one_change_of_page(visit):
