@@ -1,6 +1,7 @@
 """Why scores are divided by sqrt(d_k): what the softmax sees as vectors get longer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +16,33 @@ WIDTHS = (4, 16, 64, 256, 1024)
 TABLE_WIDTHS = (4, 64, 256)
 DIVISORS = {"1": 0.0, "√dₖ": 0.5, "dₖ": 1.0}  # as powers of d_k
 MEASURES = ("variance", "entropy", "largest weight", "gradient")
+ROW_WIDTHS = tuple(sorted({round(2 ** (step / 4)) for step in range(41)}))  # 1 to 1,024, evenly on a log scale
+
+
+@dataclass(frozen=True, eq=False)
+class GrowingRow:
+    """One query's row, at each of the widths."""
+
+    widths: Sequence[int]
+    scores: dict[str, Floats]  # "unscaled" and "scaled": (widths, n), as the softmax sees them
+    weights: dict[str, Floats]
+
+
+def growing_row(
+    widths: Sequence[int] = ROW_WIDTHS, n: int = 6, seed: int = 42, variance: float = 1.0, temperature: float = 1.0
+) -> GrowingRow:
+    """One query's scores against n keys as the vectors grow, with the same luck at every width.
+
+    q . k is |q| times the part of k that lies along q, and at any width that part is one normal number. Drawing it
+    once for each key makes every frame a fair draw, and leaves only the query's length to change between them.
+    """
+    _check(n, variance, temperature)
+    along, q = np.split(np.random.default_rng(seed).standard_normal(n + max(widths)) * variance**0.5, [n])
+    d_k = np.array(widths)
+    lengths = np.sqrt(np.cumsum(q**2))[d_k - 1]  # of the query's first d_k components
+    unscaled = np.outer(lengths, along) / temperature
+    scores = {"unscaled": unscaled, "scaled": unscaled / np.sqrt(d_k)[:, None]}
+    return GrowingRow(widths, scores, {name: softmax(each) for name, each in scores.items()})
 
 
 def one_draw(
@@ -82,6 +110,14 @@ def histogram(
         for counts in [np.histogram(scores / d_k ** DIVISORS[divisor], edges)[0]]
     ]
     return pd.concat(parts, ignore_index=True)
+
+
+def many_draws(
+    widths: Sequence[int], n: int, trials: int, seed: int, variance: float, temperature: float
+) -> tuple[pd.DataFrame, dict[int, pd.DataFrame]]:
+    """The sweep and each width's histogram. They share their draws, so together they cost little more than one."""
+    settings = (n, trials, seed, variance, temperature)
+    return sweep(widths, *settings), {d_k: histogram(d_k, *settings) for d_k in widths}
 
 
 @lru_cache(maxsize=15)  # variance and temperature only multiply these, so their sliders draw nothing new

@@ -6,10 +6,9 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-import streamlit as st
-
 from attention_core import masks
 from attention_core.masks import Mask
+from attention_core.phrases import say
 from attention_core.ui.widgets import controls, snippets
 
 PATTERNS = {"window": "Sliding window", "strided": "Strided", "global": "Global tokens"}
@@ -23,7 +22,10 @@ class Picked:
 
 
 def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str, int] | None = None) -> Picked:
-    """A cell is allowed if any chosen pattern has it and every chosen limit permits it."""
+    """A cell is allowed if any chosen pattern has it and every chosen limit permits it.
+
+    Inside a shut `controls.folded()` it gives the same mask, and draws only one empty row.
+    """
     defaults = {
         "window": 2,
         "stride": 2,
@@ -33,11 +35,12 @@ def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str
         "document": (n + 1) // 2,
         **(sizes or {}),
     }
-    with st.container(horizontal=True, gap="medium"):
+    row = controls.row()
+    with row:
         patterns = controls.pills(
-            "patterns", "Look at any of", PATTERNS, patterns, help="With none chosen, at everything."
+            "patterns", say("Look at any of"), PATTERNS, patterns, help=say("With none chosen, at everything.")
         )
-        limits = controls.pills("limits", "Within all of", LIMITS, limits)
+        limits = controls.pills("limits", say("Within all of"), LIMITS, limits)
 
     def size(name: str, label: str, least: int = 1) -> int:
         return controls.number(name, label, least, max(n, 4096), max(defaults[name], least), width=140)
@@ -48,19 +51,19 @@ def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str
         )
 
     def documents() -> tuple[Mask, str]:
-        length = size("document", "Document length")
+        length = size("document", say("Document length"))
         return part("documents", [length] * -(-n // length))
 
     parts = {
-        "window": lambda: part("window", size("window", "Window"), centered="causal" not in limits),
-        "strided": lambda: part("strided", size("stride", "Stride")),
-        "global": lambda: part("global_tokens", *range(min(size("globals", "First tokens"), n))),
+        "window": lambda: part("window", size("window", say("Window")), centered="causal" not in limits),
+        "strided": lambda: part("strided", size("stride", say("Stride"))),
+        "global": lambda: part("global_tokens", *range(min(size("globals", say("First tokens")), n))),
         "causal": lambda: part("causal"),
-        "prefix": lambda: part("prefix", size("prefix", "Prefix length", 0)),
-        "padding": lambda: part("padding", size("real", "Real tokens", 0)),
+        "prefix": lambda: part("prefix", size("prefix", say("Prefix length"), 0)),
+        "padding": lambda: part("padding", size("real", say("Real tokens"), 0)),
         "documents": documents,
     }
-    with st.container(horizontal=True):
+    with row:
         wanted, required = ([parts[name]() for name in chosen] for chosen in (patterns, limits))
     if wanted:
         source = " | ".join(source for _, source in wanted)

@@ -1,0 +1,75 @@
+"""A mask that can be painted, beside the weights that follow from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from attention_core.arrays import Bools
+from attention_core.attention import AttentionTrace
+from attention_core.figures import formula
+from attention_core.figures.scale import UNIT
+from attention_core.figures.table import Cell, Table
+from attention_core.phrases import say
+
+
+@dataclass(frozen=True)
+class MaskFigure:
+    tokens: Sequence[str]
+    trace: AttentionTrace  # under the mask as painted
+    unpainted: Bools  # what the chosen rules allow
+    flips: Sequence[Cell]
+
+    def tables(self) -> list[Table]:
+        words, allowed = self.tokens, self.trace.allowed
+        mask, weights = np.where(allowed, 0.0, -np.inf), np.where(allowed, self.trace.weights, np.nan)
+        return [
+            Table("mask", say("Your mask"), mask, words, words, say("is added to the scores"), marked=self.flips),
+            Table("logits", say("Masked scores"), self.trace.logits, words, words, digits=2),
+            Table("softmax", say("Weights"), weights, words, words, say("softmax of each row"), UNIT, masked_text="0"),
+        ]
+
+    def data(self) -> dict[str, Any]:
+        trace = self.trace
+        return {
+            "tokens": list(self.tokens),
+            "names": numbered_if_repeated(self.tokens),
+            "q": trace.q.tolist(),
+            "k": trace.k.tolist(),
+            "v": trace.v.tolist(),
+            "scale": trace.scale,
+            "unpainted": self.unpainted.tolist(),
+            "allowed": trace.allowed.tolist(),
+            "weights": trace.weights.tolist(),
+            "captions": {table.id: [table.title, table.note] for table in self.tables()},
+            "words": _words(),
+            "formula": formula.words(),
+        }
+
+
+def _words() -> dict[str, str]:
+    """The view fills these in as the mask is painted."""
+    pair = {"query": "{query}", "key": "{key}"}
+    return {
+        "allows": say("Your mask allows {count} of {total} cells.", count="{count}", total="{total}"),
+        "sealed": say("No word sees a later one."),
+        "one_leak": say("The future leaks: {query} sees {key}.", **pair),
+        "leaks": say("The future leaks through {count} cells, ringed in red.", count="{count}"),
+        "one_empty": say("{query} may look at nothing, so its weights and output are zero.", query="{query}"),
+        "empty": say("{count} words may look at nothing, so their weights and outputs are zero.", count="{count}"),
+        "hint": say("Drag across the mask to paint it. Enter flips a cell, and Shift with the arrow keys paints."),
+        "gives": say("{query} gives {key} a weight of {weight}.", weight="{weight}", **pair),
+        "blocked": say("{query} may not look at {key}.", **pair),
+        "axes": say("Rows are queries and columns are keys."),
+        "undo": say("Undo"),
+        "redo": say("Redo"),
+        "clear": say("Undo my flips"),
+    }
+
+
+def numbered_if_repeated(tokens: Sequence[str]) -> list[str]:
+    """Names for use in a sentence, where equal words need their positions to be told apart."""
+    counts = Counter(tokens)
+    return [f"{token} ({i})" if counts[token] > 1 else token for i, token in enumerate(tokens)]

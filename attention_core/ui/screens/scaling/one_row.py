@@ -1,0 +1,22 @@
+"""Drag dₖ, and one row sharpens beside its scaled twin."""
+
+from attention_core.experiments.scaling import GrowingRow
+from attention_core.figures.sharpening import Sharpening
+from attention_core.ui.visit import keeper, state
+from attention_core.ui.widgets import offers, show
+
+# Names for up to 32 keys, no two alike. Their vectors are random.
+_KEYS = (
+    "The cat sat on a mat and saw two old birds fly over my warm house "
+    "while rain fell from grey clouds into our small green pond near some tall trees today"
+)
+
+
+def draw(row: GrowingRow) -> int:
+    """Returns the width on screen."""
+    d_k = int(state.option("row_d_k", [str(width) for width in row.widths], "64"))
+    figure = Sharpening(row, _KEYS.split()[: row.weights["scaled"].shape[1]], d_k)
+    offers.matrices([figure.table()])
+    data = figure.data()
+    keeper.mount("sharpening", "row", data | {"shows": show.digest(data)}, lead=True)
+    return d_k

@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { flipsOf, takeaway } from "../../attention_core/views/web/mask_painter/sentences.js";
+import { cellsBetween } from "../../attention_core/views/web/mask_painter/strokes.js";
+import { fitted } from "../../attention_core/views/web/shared/word_table.js";
+
+const words = { allows: "{count}/{total}", sealed: "sealed", one_leak: "{query}>{key}", one_empty: "empty {query}" };
+/** @param {string} text */
+const grid = (text) => text.split(" ").map((row) => [...row].map((cell) => cell === "1"));
+
+test("a fast stroke leaves no gaps", () => {
+  assert.equal(cellsBetween([3, 0], [0, 3]).join(" "), "3,0 2,1 1,2 0,3");
+});
+
+test("the sentence names a leak and a row that sees nothing", () => {
+  assert.equal(takeaway(grid("10 11"), ["a", "b"], words), "3/4 sealed");
+  assert.equal(takeaway(grid("01 00"), ["a", "b"], words), "1/4 “a”>“b” empty “b”");
+  assert.equal(flipsOf(grid("01 11"), grid("10 11")), "0-0,0-1");
+});
+
+test("numbers shorten to fit their cells, with no negative zero", () => {
+  assert.deepEqual(
+    [fitted(0.2849, 60), fitted(0.2849, 30), fitted(0.999, 30), fitted(-1e-9, 60)],
+    ["0.285", ".28", "1.0", "0.000"],
+  );
+});
