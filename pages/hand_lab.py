@@ -4,83 +4,49 @@ import streamlit as st
 
 import attention_core as ac
 from attention_core import masks
-from attention_core.experiments import arithmetic, presets
-from attention_core.figures.charts import geometry
-from attention_core.text.maps import map_of_trace
+from attention_core.figures import formula
+from attention_core.figures.trace import TraceFigure
+from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.hand_lab.inputs import editors_for
 from attention_core.ui.shell import tour
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, readings, show, snippets, stages
-from attention_core.ui.widgets.editor import Editors, Matrix
+from attention_core.ui.widgets import controls, show, snippets, traces
 
 ensure_frame(__file__)
 
-inputs, results = st.columns([1, 3], gap="medium")
-with inputs:
-    modes = {"x": "Self: one X", "qkv": "Cross: Q, K, V"}
-    is_self = controls.segments("inputs", "Attention", modes, "x", resets=("row", "column")) == "x"
-    if is_self:
-        matrices = [Matrix("x", "X", presets.X, "tokens", "d_k", "serves as Q, K and V")]
-        editors = Editors(matrices, {"tokens": presets.TOKENS})
-    else:
-        matrices = [
-            Matrix("q", "Q", presets.CROSS_Q, "queries", "d_k", "what each token looks for", "query"),
-            Matrix("k", "K", presets.CROSS_K, "keys", "d_k", "how each token is found", "key"),
-            Matrix("v", "V", presets.CROSS_V, "keys", "d_v", "what each token hands over", "value"),
-        ]
-        editors = Editors(matrices, {"queries": presets.CROSS_QUERIES, "keys": presets.TOKENS})
-    for matrix in matrices:
-        editors.draw(matrix.name)
+picture = st.container()
+numbers, choices = st.columns([5, 3], gap="medium")
+with choices, st.container(horizontal=True, vertical_alignment="center"):
+    modes = {"x": say("Self: one X"), "qkv": say("Cross: Q, K, V")}
+    mode = controls.segments(
+        "inputs", say("Attention"), modes, "x", resets=("row", "column"), label_visibility="collapsed"
+    )
+    st.button(say("Start again"), on_click=state.start_again, icon=":material/restart_alt:", type="tertiary")
+    is_scaled = controls.toggle("scaled", say("Divide by √dₖ"), True)
+    is_causal = controls.toggle("causal", say("Causal mask"))
+
+is_self = mode == "x"
+editors = editors_for(is_self)
+with numbers:
+    editors.draw()
     editors.paste_box()
-    st.button("Start again", on_click=state.start_again, icon=":material/restart_alt:", type="tertiary")
 
-with results, prose.errors_in(results):
-    with controls.row():
-        step = controls.segments("step", "Step", stages.STEPS, "score")
-        is_scaled = controls.toggle("scaled", "Divide by √dₖ", True)
-        is_causal = controls.toggle("causal", "Causal mask")
-
-    given = editors.values()
-    q, k, v = (given["x" if is_self else name] for name in "qkv")
+with picture, prose.errors_in(picture):
+    sources = {name: "x" if is_self else name for name in "qkv"}
+    q, k, v = (editors.values()[source] for source in sources.values())
     queries, keys = (editors.tokens("tokens" if is_self else axis) for axis in ("queries", "keys"))
     trace = ac.attend(q, k, v, mask=masks.causal() if is_causal else None, scale=None if is_scaled else 1.0)
-
     tour.note_trace(trace, queries, keys)
 
-    last_column = (v.shape[1] if step == "mix" else len(keys)) - 1
+    step = state.option("step", formula.steps(), "score")
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)
-    column = min(state.integer("column", 2, 0, 10**4), last_column)
-    tables = stages.pipeline(trace, queries, keys, step, (row, column))
-    show.matrices("stages", tables, lambda step, row, column: state.update(step=step, row=row, column=column))
+    column = min(state.integer("column", 2, 0, 10**4), (v.shape[1] if step == "mix" else len(keys)) - 1)
+    figure = TraceFigure(trace, queries, None if is_self else keys, step, (row, column))
+    traces.draw(figure, sources=sources, keeps_choice=True, lead=True)
 
-    words, picture = st.columns([4, 3], gap="medium")
-    with words:
-        prose.takeaway(readings.of_row(map_of_trace(trace, queries, None if is_self else keys), row))
-        with st.container(border=True):
-            target = f"dimension {column + 1}" if step == "mix" else f"key {prose.quoted(keys[column])}"
-            prose.small(f"Query {prose.quoted(queries[row])}, {target}. Select any cell above.")
-            is_angle = step in ("score", "scale")
-            as_angle = arithmetic.as_angle(q[row], k[column]) if is_angle else []
-            prose.working(arithmetic.explain(trace, step, row, column) + as_angle)
-        prose.lesson("hand_lab", step)
-    with picture:
-        if is_angle and q.shape[1] == 2:
-            drawing = geometry.angle(q, k, queries, keys, row, column)
-            show.chart(
-                "angle",
-                "Queries and keys",
-                drawing,
-                "The queries and keys as arrows, with the chosen angle",
-                "content",
-            )
-        elif not is_angle and v.shape[1] == 2:
-            drawing = geometry.hull(v, trace.output, trace.weights, queries, keys, row)
-            show.chart(
-                "hull", "Values and outputs", drawing, "Each output lies inside the hull of the values", "content"
-            )
-        else:
-            prose.small("With two dimensions, the vectors are drawn here.")
-
+with choices:
+    prose.lesson("hand_lab", step)
 prose.in_depth("hand_lab", "Self-attention and cross-attention")
 show.code(lambda: snippets.attention(trace, "masks.causal()" if is_causal else ""), ac.attend, ac.softmax)

@@ -1,17 +1,19 @@
 """One cell of a trace, written out with its actual numbers.
 
 An equals sign is used only where the numbers as printed give the result as printed; otherwise it is ≈.
+views/web/shared/working.js writes the same lines during a gesture, from the same words.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments.projection import angle_between
-from attention_core.text.numbers import is_exact, number
+from attention_core.phrases import say
+from attention_core.text.numbers import cancelled, is_exact, number
 
 Part = tuple[str, str]  # text, and its role: "query", "key", "value", "accent", or "" for plain text
 
@@ -28,15 +30,52 @@ class Line:
         return f"{self.title}: {''.join(text for text, _ in self.parts)}"
 
 
+def words() -> dict[str, str]:
+    return {
+        "score": say("Score"),
+        "scale": say("Scale"),
+        "cap": say("Soft cap"),
+        "bias": say("Position bias"),
+        "mask": say("Mask"),
+        "sink": say("Sink"),
+        "shift": say("Shift"),
+        "total": say("Row total"),
+        "softmax": say("Softmax"),
+        "mix": say("Mix"),
+        "rest": say("{sum} from the other {count}", sum="{sum}", count="{count}"),
+        "share": say("exp({score}) ÷ row total", score="{score}"),
+        "undivided": say("not divided: it stays {value}", value="{value}"),
+        "blocked": say("this key is not allowed, so the score becomes {value}", value="{value}"),
+        "empty": say("no key is allowed in this row, so every weight is {value}", value="{value}"),
+        "sunk": say("one more score, {value}, takes weight and gives nothing", value="{value}"),
+        "shifted": say("take the row's largest score, {value}, from each, which changes no weight", value="{value}"),
+    }
+
+
+def as_read(trace: AttentionTrace) -> AttentionTrace:
+    """The trace of one head, with 0 wherever terms cancel."""
+    is_zero = cancelled(trace.q, trace.k.T)
+    return replace(
+        trace,
+        scores=np.where(is_zero, 0, trace.scores),
+        scaled=np.where(is_zero, 0, trace.scaled),
+        logits=np.where(is_zero & (trace.logits == trace.scaled), 0, trace.logits),
+        output=np.where(cancelled(trace.weights, trace.v), 0, trace.output),
+    )
+
+
 def explain(trace: AttentionTrace, step: str, row: int, column: int) -> list[Line]:
     """The steps that lead to one cell. For "mix" the column is a dimension; otherwise it is a key."""
+    trace = as_read(trace)
     if step == "mix":
         return [
             _sum_of_products(
-                "Mix", trace.weights[row], "accent", trace.v[:, column], "value", trace.output[row, column]
+                words()["mix"], trace.weights[row], "accent", trace.v[:, column], "value", trace.output[row, column]
             )
         ]
-    lines = [_sum_of_products("Score", trace.q[row], "query", trace.k[column], "key", trace.scores[row, column])]
+    lines = [
+        _sum_of_products(words()["score"], trace.q[row], "query", trace.k[column], "key", trace.scores[row, column])
+    ]
     if step != "score":
         lines += _scale(trace, row, column)
     if step == "softmax":
@@ -56,7 +95,12 @@ def as_angle(q: Floats, k: Floats) -> list[Line]:
         (number(lengths[1]), "key"),
         (f" × cos {degrees:.1f}°", ""),
     ]
-    return [Line("|q| |k| cos θ", [*parts, *_result(float(q @ k), *lengths, np.radians(degrees % 90))])]
+    return [
+        Line(
+            "|q| |k| cos θ",
+            [*parts, *_result(0 if cancelled(q, k) else float(q @ k), *lengths, np.radians(degrees % 90))],
+        )
+    ]
 
 
 def _sum_of_products(title: str, left: Floats, left_role: str, right: Floats, right_role: str, total: float) -> Line:
@@ -71,55 +115,65 @@ def _sum_of_products(title: str, left: Floats, left_role: str, right: Floats, ri
             (_operand(right[i]), right_role),
         ]
     if rest.size:
-        parts.append((f" + {_operand(products[rest].sum())} from the other {rest.size}", ""))
+        parts.append((_rest(_operand(products[rest].sum()), rest.size), ""))
     return Line(title, [*parts, *_result(total, *left, *right)])
 
 
 def _scale(trace: AttentionTrace, row: int, column: int) -> list[Line]:
     score, scaled, d_k = trace.scores[row, column], trace.scaled[row, column], trace.q.shape[-1]
     if trace.scale == 1:
-        lines = [Line("Scale", [("not divided: it stays ", ""), (number(scaled), "accent")])]
+        lines = [_remark("scale", "undivided", number(scaled))]
     else:
         by = f"÷ √{d_k}" if np.isclose(trace.scale, d_k**-0.5) else f"× {number(trace.scale)}"
-        lines = [Line("Scale", [(f"{number(score)} {by}", ""), *_result(scaled, score)])]
+        lines = [Line(words()["scale"], [(f"{number(score)} {by}", ""), *_result(scaled, score)])]
     if trace.softcap:
         cap, before, scaled = number(trace.softcap), scaled, trace.softcap * np.tanh(scaled / trace.softcap)
-        lines.append(Line("Soft cap", [(f"{cap} × tanh({number(before)} ÷ {cap})", ""), *_result(scaled, before)]))
+        lines.append(Line(words()["cap"], [(f"{cap} × tanh({number(before)} ÷ {cap})", ""), *_result(scaled, before)]))
     if trace.bias is not None:
         bias = np.broadcast_to(trace.bias, trace.scaled.shape)[row, column]
         lines.append(
-            Line("Position bias", [(f"{number(scaled)} + {_operand(bias)}", ""), *_result(scaled + bias, bias)])
+            Line(words()["bias"], [(f"{number(scaled)} + {_operand(bias)}", ""), *_result(scaled + bias, bias)])
         )
     if np.isneginf(trace.logits[row, column]):
-        lines.append(Line("Mask", [("this key is not allowed, so the score becomes ", ""), ("−∞", "accent")]))
+        lines.append(_remark("mask", "blocked", "−∞"))
     return lines
 
 
 def _softmax(trace: AttentionTrace, row: int, column: int) -> list[Line]:
     logits = trace.logits[row].astype(np.float64)
     if np.isneginf(logits).all():
-        return [Line("Softmax", [("no key is allowed in this row, so every weight is ", ""), ("0", "accent")])]
+        return [_remark("softmax", "empty", "0")]
     if np.isneginf(logits[column]):
-        return [Line("Softmax", [("exp(−∞) = ", ""), ("0", "accent")])]
+        return [Line(words()["softmax"], [("exp(−∞) = ", ""), ("0", "accent")])]
     lines = []
     if trace.sink is not None:
-        lines.append(Line("Sink", [(f"one more score, {number(trace.sink)}, takes weight and gives nothing", "")]))
+        lines.append(_remark("sink", "sunk", number(trace.sink)))
         logits = np.append(logits, trace.sink)
     if abs(logits.max()) > _SAFE_EXPONENT:
-        note = f"take the row's largest score, {number(logits.max())}, from each, which changes no weight"
-        lines.append(Line("Shift", [(note, "")]))
+        lines.append(_remark("shift", "shifted", number(logits.max())))
         logits = logits - logits.max()
     terms = logits[np.isfinite(logits)]
     shown, rest = _largest(np.exp(terms))
     total = " + ".join(f"exp({number(terms[i])})" for i in shown)
-    total += f" + {number(np.exp(terms[rest]).sum())} from the other {rest.size}" if rest.size else ""
+    total += _rest(number(np.exp(terms[rest]).sum()), rest.size) if rest.size else ""
     own, whole = np.exp(logits[column]), np.exp(terms).sum()
-    share = f"exp({number(logits[column])}) ÷ row total {_sign(own, whole)} {number(own)} ÷ {number(whole)}"
+    share = (
+        words()["share"].format(score=number(logits[column])) + f" {_sign(own, whole)} {number(own)} ÷ {number(whole)}"
+    )
     return [
         *lines,
-        Line("Row total", [(total, ""), *_result(whole, *terms)]),
-        Line("Softmax", [(share, ""), *_result(trace.weights[row, column], own, whole)]),
+        Line(words()["total"], [(total, ""), *_result(whole, *terms)]),
+        Line(words()["softmax"], [(share, ""), *_result(trace.weights[row, column], own, whole)]),
     ]
+
+
+def _remark(title: str, sentence: str, value: str) -> Line:
+    start, _, end = words()[sentence].partition("{value}")
+    return Line(words()[title], [(start, ""), (value, "accent"), (end, "")])
+
+
+def _rest(total: str, count: int) -> str:
+    return " + " + words()["rest"].format(sum=total, count=count)
 
 
 def _largest(terms: Floats) -> tuple[np.ndarray, np.ndarray]:

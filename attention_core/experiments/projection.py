@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
-from attention_core.attention import attend
+from attention_core.attention import AttentionTrace, attend
 from attention_core.experiments.presets import Projection
+from attention_core.text.numbers import cancelled
 
 INPUTS = ("X", "Wq", "Wk", "Wv")
 
@@ -23,8 +24,15 @@ class Change:
         return [name for name, cells in self.cells.items() if name not in INPUTS and cells.any() == changed]
 
 
+def trace_of(example: Projection) -> AttentionTrace:
+    """Attention on the three views, with 0 wherever a projection's terms cancel."""
+    views = zip(example.project(), (example.wq, example.wk, example.wv), strict=True)
+    q, k, v = (np.where(cancelled(example.x, matrix), 0, view) for view, matrix in views)
+    return attend(q, k, v)
+
+
 def stages(example: Projection) -> dict[str, Floats]:
-    trace = attend(*example.project())
+    trace = trace_of(example)
     given = dict(zip(INPUTS, (example.x, example.wq, example.wk, example.wv), strict=True))
     return given | {
         "Q": trace.q,
@@ -49,11 +57,14 @@ def what_changed(before: Projection, after: Projection) -> Change:
 
 def in_a_plane(*groups: Floats) -> list[Floats]:
     """The vectors as they are if they have two dimensions; else their shadows on the plane that fits best."""
+    directions = best_plane(*groups)
+    return [group @ directions for group in groups]
+
+
+def best_plane(*groups: Floats) -> Floats:
+    """The (width, 2) matrix that casts those shadows."""
     width = groups[0].shape[1]
-    if width <= 2:
-        return [np.pad(group, ((0, 0), (0, 2 - width))) for group in groups]
-    directions = np.linalg.svd(np.concatenate(groups))[2][:2]
-    return [group @ directions.T for group in groups]
+    return np.eye(width, 2) if width <= 2 else np.linalg.svd(np.concatenate(groups))[2][:2].T
 
 
 def convex_hull(points: Floats) -> Floats:

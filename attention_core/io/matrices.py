@@ -99,7 +99,11 @@ def _bracketed_rows(text: str) -> Cells:
     text = re.sub(r"np\.\w+\(([^()\[\]]*)\)", r"\1", text)  # np.float64(0.5) inside a list
     rows = re.findall(r"\[([^\[\]]*)\]", text)
     if len(rows) == 1 and "[[" not in text:  # MATLAB: [1 0; 0 1]
-        rows = re.split(r"[;\n]" if ";" in rows[0] else ";", rows[0])
+        # Equal lines are rows. NumPy and Python wrap one long row into unequal lines, or after a comma.
+        lines = [line.strip() for line in rows[0].splitlines() if line.strip()]
+        widths = {len(line.replace(",", " ").split()) for line in lines}
+        has_rows = ";" in rows[0] or (len(widths) == 1 and not lines[0].endswith(","))
+        rows = re.split(r"[;\n]", rows[0]) if has_rows else rows
     return [re.split(r"\s*,\s*|\s+", row.strip().removesuffix(",").strip()) for row in rows if row.strip()]
 
 

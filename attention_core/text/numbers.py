@@ -1,4 +1,8 @@
-"""Numbers as people read them."""
+"""Numbers as people read them. views/web/shared/numbers.js writes them alike."""
+
+import numpy as np
+
+from attention_core.arrays import Bools, Floats
 
 
 def number(value: float, digits: int | None = None) -> str:
@@ -12,6 +16,13 @@ def number(value: float, digits: int | None = None) -> str:
         return f"{value:.2e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
     text = f"{value + 0:.3f}"
     return (text.rstrip("0").rstrip(".") if is_exact(value) else text).replace("-", "−")
+
+
+def cancelled(a: Floats, b: Floats) -> Bools:
+    """Where a @ b is only what rounding left of terms that cancel, as in 0.1 + 0.2 - 0.3. It reads 0."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        product = a @ b
+        return np.abs(product) < np.abs(a) @ (np.abs(b) * 4 * np.finfo(product.dtype).eps)
 
 
 def is_exact(value: float) -> bool:

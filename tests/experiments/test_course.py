@@ -122,6 +122,6 @@ def test_the_exercises_work_out_their_answers():
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_each_mistake_changes_the_result(name):
-    outcome = MISTAKES[name][1](attend(*presets.worked().project()))
+    outcome = MISTAKES[name](attend(*presets.worked().project()))
     assert np.isfinite(outcome.right).all()
     assert outcome.wrong.shape != outcome.right.shape or not np.allclose(outcome.wrong, outcome.right, atol=1e-2)

@@ -1,20 +1,25 @@
-"""Matrices that the visitor types or pastes. They are stored as typed, so a mistake loses nothing."""
+"""Matrices that the visitor types, pastes or drags. They are stored as typed, so a mistake loses nothing."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.io import links
-from attention_core.io.matrices import CellError, Cells, parse_cells, parse_matrix, to_cells
+from attention_core.io.editing import History, Sheet, Snapshot, named
+from attention_core.io.matrices import CellError, Cells, parse_cells, to_cells
+from attention_core.phrases import say
 from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.ui import prose
 from attention_core.ui.visit import keeper, state
+from attention_core.ui.visit.session import Event
 from attention_core.ui.widgets import show
+
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # the browser reads these by itself
 
 
 @dataclass(frozen=True)
@@ -41,110 +46,149 @@ class Editors:
     ) -> None:
         self._remembers = remembers
         self._matrices = {matrix.name: matrix for matrix in matrices}
-        self._cells = {matrix.name: _read_cells(matrix) for matrix in matrices}
-        self._names = {
-            axis: links.split_list(state.text(axis, links.join_list(names))) for axis, names in tokens.items()
-        }
+        self._defaults = {matrix.name: links.join_grid(to_cells(matrix.default)) for matrix in matrices}
+        self._defaults |= {axis: links.join_list(names) for axis, names in tokens.items()}
+        self._sheet = Sheet(
+            {name: _read_cells(name, self._defaults[name]) for name in self._matrices},
+            {matrix.name: (matrix.rows, matrix.columns) for matrix in matrices},
+            {axis: links.split_list(state.text(axis, self._defaults[axis])) for axis in tokens},
+        )
         self._values: dict[str, Floats] = {}
+        self._problems: dict[str, InputError] = {}
+        for name, matrix in self._matrices.items():
+            try:
+                self._values[name] = parse_cells(self._sheet.cells[name], matrix.title)
+            except InputError as problem:
+                self._problems[name] = problem
+        self._history().note(self._snapshot())
 
-    def draw(self, name: str) -> None:
-        matrix, cells, scratch = self._matrices[name], self._cells[name], state.current().scratch
-        problem: InputError | None = None
-        try:
-            self._values[name] = parse_cells(cells, matrix.title)
-        except InputError as error:
-            problem = error
-        data = {
-            "title": matrix.title,
-            "note": matrix.note,
-            "role": matrix.role,
-            "cells": cells,
-            "rows": self._typed_names(matrix.rows, len(cells)),
-            "row_noun": "token" if matrix.rows in self._names else "",
-            "column_noun": "" if matrix.columns in self._names else "dimension",
-            "limit": settings().max_matrix_side,
-            "invalid": problem.cell if isinstance(problem, CellError) else None,
+    def draw(self, *names: str) -> None:
+        """These matrices, or all of them, side by side. Call it once on a page."""
+        side = settings().max_matrix_side
+        data: dict[str, object] = {
+            "matrices": [self._described(name) for name in names or self._matrices],
+            "names": {axis: named(typed, side) for axis, typed in self._sheet.names.items()},
+            "before": self._before() if self._remembers else None,
         }
-        data |= {"shows": show.digest(data), "stamp": scratch.get(f"stamp.{name}", 0)}
-        keeper.mount("editor", name, data, lambda event: self._edit(matrix, event))
-        if message := problem or scratch.get(f"refused.{name}"):
-            st.error(prose.literal(str(message)))
+        data |= {"shows": show.digest(data), "limit": side, "words": _words()}
+        data |= {"can_undo": self._history().can_move(-1), "can_redo": self._history().can_move(1)}
+        keeper.mount("editor", "matrices", data, self._act)
+        refused = state.current().scratch.get("refused")
+        if messages := [str(each) for each in (*self._problems.values(), refused) if each]:
+            st.error(prose.literal(" ".join(messages)))
 
     def paste_box(self) -> None:
         """For phones, and for mending text that could not be read."""
         page = state.current()
         fold = st.expander(
-            "Paste a matrix", icon=":material/content_paste:", key=f"{page.name}.paste", on_change="rerun"
+            say("Paste a matrix"), icon=":material/content_paste:", key=f"{page.name}.paste", on_change="rerun"
         )
         if not fold.open:
             return
         with fold:
             titles = {name: matrix.title for name, matrix in self._matrices.items()}
-            name = st.selectbox("Into", list(titles), format_func=titles.__getitem__)
+            name = st.selectbox(say("Into"), list(titles), format_func=titles.__getitem__)
             key = f"{page.name}.pasted"
-            st.text_area("From a spreadsheet, NumPy or Python", key=key, persist_state="page")
-            st.button("Use it", on_click=lambda: self._edit(self._matrices[name], {"paste": st.session_state[key]}))
+            st.text_area(say("From a spreadsheet, NumPy or Python"), key=key, persist_state="page")
+            act = {"act": "replace", "matrix": name}
+            st.button(say("Use it"), on_click=lambda: self._act(act | {"text": st.session_state[key]}))
 
     def values(self) -> dict[str, Floats]:
         """Every matrix by name. The page ends here if one of them shows an error."""
-        if len(self._values) < len(self._matrices):
-            prose.halt("Mend the marked cell to see the result. Your other edits are kept.")
+        if self._problems:
+            prose.halt(say("Mend the marked cell to see the result. Your other edits are kept."))
         return self._values
 
     def values_before(self) -> dict[str, Floats]:
         """The matrices as they were before the last edit of one of them."""
-        name, _, grid = state.text("before").partition(":")
-        now = self.values()
-        try:
-            earlier = parse_cells(links.split_grid(grid), name)
-        except InputError:
-            return now
-        return now | {name: earlier} if name in now and earlier.shape == now[name].shape else now
+        before = self._before()
+        return self.values() | {name: parse_cells(cells, name) for name, cells in before.items()}
 
     def tokens(self, axis: str) -> list[str]:
         matrix = next(matrix for matrix in self._matrices.values() if matrix.rows == axis)
-        names = self._typed_names(axis, len(self._cells[matrix.name]))
-        return [visible(name.strip()) or f"t{i + 1}" for i, name in enumerate(names)]
+        length, typed = len(self._sheet.cells[matrix.name]), self._sheet.names[axis]
+        names = named(typed, length)
+        spare = iter(named([*typed, *names], 2 * length + len(typed))[length + len(typed) :])
+        return [visible(name.strip()) or next(spare) for name in names]
 
-    def _typed_names(self, axis: str, count: int) -> list[str]:
-        if axis not in self._names:
-            return [str(i + 1) for i in range(count)]
-        names = self._names[axis]
-        return [names[i] if i < len(names) else f"t{i + 1}" for i in range(count)]
+    def _before(self) -> dict[str, Cells]:
+        name, _, grid = state.text("before").partition(":")
+        try:
+            earlier = parse_cells(links.split_grid(grid), name)
+        except InputError:
+            return {}
+        fits = name in self._values and earlier.shape == self._values[name].shape
+        return {name: to_cells(earlier)} if fits else {}
 
-    def _edit(self, matrix: Matrix, event: Mapping[str, Any]) -> None:
-        page = state.current()
-        page.scratch[f"stamp.{matrix.name}"] = event.get("stamp", page.scratch.get(f"stamp.{matrix.name}", 0))
-        page.scratch.pop(f"refused.{matrix.name}", None)
-        cells, names = event.get("cells", self._cells[matrix.name]), event.get("rows")
-        if "paste" in event:
-            try:
-                pasted = parse_matrix(event["paste"])
-                cells, names = to_cells(pasted.values), pasted.row_names or names
-            except InputError as problem:
-                page.scratch[f"refused.{matrix.name}"] = str(problem)
-                st.session_state[f"{page.name}.pasted"] = event["paste"]
-                st.session_state[f"{page.name}.paste"] = True
-        sizes = {matrix.rows: len(cells) + event.get("addRows", 0)}
-        if matrix.columns != matrix.rows:
-            sizes[matrix.columns] = len(cells[0]) + event.get("addColumns", 0)
-        if self._remembers and matrix.name in self._values and cells != self._cells[matrix.name]:
-            state.update(before=f"{matrix.name}:{links.join_grid(self._cells[matrix.name])}")
-        self._cells[matrix.name] = cells
-        # A paste changes one matrix only: trimming its partners to fit would throw away typed numbers.
-        is_resize = "addRows" in event or "addColumns" in event
-        if is_resize:
-            state.update(before=None)
-        for other in self._matrices.values() if is_resize else [matrix]:
-            grid = self._cells[other.name]
-            if is_resize:
-                grid = _resized(grid, sizes.get(other.rows, len(grid)), sizes.get(other.columns, len(grid[0])))
-            state.update({other.name: links.join_grid(grid)})
-        if names and matrix.rows in self._names and list(names) != self._names[matrix.rows]:
-            state.update({matrix.rows: links.join_list(names)})
+    def _described(self, name: str) -> dict[str, object]:
+        matrix, cells, problem = self._matrices[name], self._sheet.cells[name], self._problems.get(name)
+        typed = (text for row in cells for text in row)
+        read = zip(typed, self._values[name].ravel().tolist(), strict=True) if name in self._values else ()
+        return {key: value for key, value in vars(matrix).items() if key != "default"} | {
+            "cells": cells,
+            "readings": [[text, value] for text, value in read if not _PLAIN_NUMBER.fullmatch(text)],
+            "invalid": problem.cell if isinstance(problem, CellError) else None,
+        }
+
+    def _act(self, event: Event) -> None:
+        page, history = state.current(), self._history()
+        page.scratch.pop("refused", None)
+        history.note(self._snapshot())
+        if event["act"] in ("undo", "redo"):
+            state.update(history.move(-1 if event["act"] == "undo" else 1))
+            return
+        old, new = self._latest(), self._latest()
+        try:
+            _apply(new, event)
+        except InputError as problem:
+            page.scratch["refused"] = str(problem)
+            if event["act"] in ("paste", "replace"):
+                st.session_state[f"{page.name}.pasted"], st.session_state[f"{page.name}.paste"] = event["text"], True
+            return
+        changes: Snapshot = {name: links.join_grid(grid) for name, grid in new.cells.items() if grid != old.cells[name]}
+        if self._remembers and changes:
+            name = event["matrix"]
+            changes["before"] = None if event["act"] == "resize" else f"{name}:{links.join_grid(old.cells[name])}"
+        changes |= {axis: links.join_list(names) for axis, names in new.names.items() if names != old.names[axis]}
+        state.update(changes | event.get("also", {}))
+        history.add(self._snapshot())
+
+    def _latest(self) -> Sheet:
+        """The state after any earlier acts, which may be newer than the run that drew the editor."""
+        texts = {name: state.latest(name, default) for name, default in self._defaults.items()}
+        return Sheet(
+            {name: links.split_grid(texts[name]) for name in self._matrices},
+            self._sheet.axes,
+            {axis: links.split_list(texts[axis]) for axis in self._sheet.names},
+        )
+
+    def _snapshot(self) -> Snapshot:
+        return {name: state.current().chosen.get(name) for name in (*self._defaults, "before")}
+
+    def _history(self) -> History:
+        """Another example starts another history: its edits would not fit this one."""
+        scratch = state.current().scratch
+        if scratch.get("history_of") != self._defaults:
+            scratch["history_of"], scratch["history"] = self._defaults, History()
+        return scratch["history"]
 
 
-def _read_cells(matrix: Matrix) -> Cells:
+def _apply(sheet: Sheet, event: Event) -> None:
+    matrix = event["matrix"]
+    match event["act"]:
+        case "write":
+            sheet.write(matrix, event["row"], event["column"], event["texts"])
+        case "rename":
+            sheet.rename(matrix, event["row"], event["names"])
+        case "resize":
+            sheet.resize(matrix, event["side"], event["change"])
+        case "paste":
+            sheet.paste(matrix, event["row"], event["column"], event["text"])
+        case "replace":
+            sheet.replace(matrix, event["text"])
+
+
+def _read_cells(name: str, default: str) -> Cells:
     side = settings().max_matrix_side
 
     def rectangular(text: str) -> str:
@@ -153,9 +197,20 @@ def _read_cells(matrix: Matrix) -> Cells:
             raise ValueError(text)
         return text
 
-    default = links.join_grid(to_cells(matrix.default))
-    return links.split_grid(state.read(matrix.name, default, rectangular, f"up to {side} equal rows, like 1,0;0,1"))
+    expected = say("up to {side} equal rows, like 1,0;0,1", side=side)
+    return links.split_grid(state.read(name, default, rectangular, expected))
 
 
-def _resized(cells: Cells, rows: int, columns: int) -> Cells:
-    return [[*row, *["0"] * columns][:columns] for row in [*cells, *[[]] * rows][:rows]]
+def _words() -> dict[str, str]:
+    return {
+        "cell": say("{matrix} row {row} column {column}", matrix="{matrix}", row="{row}", column="{column}"),
+        "name": say("{matrix}: name of token {row}", matrix="{matrix}", row="{row}"),
+        "tokens": say("tokens"),
+        "add_tokens": say("Add a token ({matrix})", matrix="{matrix}"),
+        "remove_tokens": say("Remove a token ({matrix})", matrix="{matrix}"),
+        "dimensions": say("dimensions"),
+        "add_dimensions": say("Add a dimension ({matrix})", matrix="{matrix}"),
+        "remove_dimensions": say("Remove a dimension ({matrix})", matrix="{matrix}"),
+        "undo": say("Undo"),
+        "redo": say("Redo"),
+    }

@@ -1,35 +1,96 @@
-"""The sentence that says what to look at, worked out from the numbers on screen."""
+"""The sentence that says what to look at, worked out from the numbers on screen.
+
+views/web/shared/reading.js says the same during a gesture, from the same templates.
+"""
 
 import numpy as np
 
-from attention_core.experiments.projection import Change
+from attention_core.phrases import say
 from attention_core.text.maps import HeadMap
+from attention_core.text.numbers import number
 from attention_core.ui.prose import quoted
 
+_TIE = 1e-6  # relative: the rounding of float32
+_BLANKS = {name: f"{{{name}}}" for name in ("query", "noun", "first", "second", "third", "most", "next", "count")}
 
-def of_row(shown: HeadMap, row: int | None, noun: str = "weight") -> str:
-    """Where one query looks; with none chosen, the most telling one."""
+
+def row_words() -> dict[str, str]:
+    return {
+        "itself": say("itself"),
+        "noun": say("weight"),
+        "none": say("{query} has no key that it may look at, so its weights and its output are all zero.", **_BLANKS),
+        "all": say("{query} gives {noun} equally to all {count} keys: {most} each.", **_BLANKS),
+        "all_allowed": say(
+            "{query} gives {noun} equally to all {count} keys that it may look at: {most} each.", **_BLANKS
+        ),
+        "two": say("{query} gives its largest {noun}, {most}, to both {first} and {second}.", **_BLANKS),
+        "three": say("{query} gives its largest {noun}, {most}, equally to {first}, {second} and {third}.", **_BLANKS),
+        "many": say(
+            "{query} gives its largest {noun}, {most}, equally to {count} keys, among them {first} and {second}.",
+            **_BLANKS,
+        ),
+        "only": say("{query} gives most {noun} to {first} ({most}).", **_BLANKS),
+        "then": say("{query} gives most {noun} to {first} ({most}), then {second} ({next}).", **_BLANKS),
+        "then_two": say(
+            "{query} gives most {noun} to {first} ({most}), then {second} and {third} ({next} each).", **_BLANKS
+        ),
+        "then_many": say(
+            "{query} gives most {noun} to {first} ({most}), then {count} keys equally ({next} each).", **_BLANKS
+        ),
+    }
+
+
+def of_row(shown: HeadMap, row: int | None, noun: str = "") -> str:
+    """Where one query looks; with none chosen, the most telling one. `noun` stands for "weight"."""
     row = shown.telling_row() if row is None else row
-    query, values = quoted(shown.rows.labels[row]), shown.values[row]
-    if not values.any():
-        return f"{query} has no key that it may look at, so its weights and its output are all zero."
-    first, *others = np.argsort(-values, kind="stable")[:2]
+    values, words = shown.values[row], row_words()
+    allowed = np.ones(len(values), bool) if shown.allowed is None else shown.allowed[row]
+    best = _tied_for_most(values, np.flatnonzero(allowed))
+    after = _tied_for_most(values, np.setdiff1d(np.flatnonzero(allowed), best))
+    if not values.any() or not best:
+        kind = "none"
+    elif len(best) > 2 and not after:
+        kind = "all" if allowed.all() else "all_allowed"
+    elif len(best) > 1:
+        kind = {2: "two", 3: "three"}.get(len(best), "many")
+    elif not after or not values[after[0]]:
+        kind = "only"
+    else:
+        kind = {1: "then", 2: "then_two"}.get(len(after), "then_many")
 
     def key(column: int) -> str:
-        return "itself" if shown.rows is shown.columns and column == row else quoted(shown.columns.labels[column])
+        return (
+            words["itself"] if shown.rows is shown.columns and column == row else quoted(shown.columns.labels[column])
+        )
 
-    if others and np.isclose(values[first], values[others[0]], rtol=1e-9):
-        return f"{query} gives its largest {noun}, {values[first]:.3f}, to both {key(first)} and {key(others[0])}."
-    then = f", then {key(others[0])} ({values[others[0]]:.3f})" if others and values[others[0]] else ""
-    return f"{query} gives most {noun} to {key(first)} ({values[first]:.3f}){then}."
+    return words[kind].format(
+        query=quoted(shown.rows.labels[row]),
+        noun=noun or words["noun"],
+        most=_share(values[best[0]]) if best else "",
+        next=_share(values[after[0]]) if after else "",
+        count=len(best if len(best) > 1 else after),
+        **dict(zip(("first", "second", "third"), map(key, best + after), strict=False)),
+    )
 
 
-def of_change(change: Change) -> str:
-    def listed(names: list[str]) -> str:
-        names = [name if name[0].isupper() else f"the {name}" for name in names]
-        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def change_words() -> dict[str, str]:
+    """For the projection lab's "what changed", which the browser writes."""
+    lists = {"edited": "{edited}", "moved": "{moved}", "stayed": "{stayed}"}
+    return {
+        "some": say("You edited {edited}: {moved} changed; {stayed} stayed the same.", **lists),
+        "all": say("You edited {edited}: {moved} changed.", **lists),
+        "none": say("You edited {edited}: {stayed} stayed the same.", **lists),
+        "comma": say("{first}, {second}", **_BLANKS),
+        "and": say("{first} and {second}", **_BLANKS),
+        "weights": say("the weights"),
+        "output": say("the output"),
+    }
 
-    moved, stayed = change.results(changed=True), change.results(changed=False)
-    effects = [f"{listed(moved)} changed"] if moved else []
-    effects += [f"{listed(stayed)} stayed the same"] if stayed else []
-    return f"You edited {listed(change.edited)}: {'; '.join(effects)}."
+
+def _tied_for_most(values: np.ndarray, columns: np.ndarray) -> list[int]:
+    among = values[columns]
+    return columns[np.isclose(among, among.max(), rtol=_TIE, atol=0)].tolist() if columns.size else []
+
+
+def _share(value: float) -> str:
+    return number(value, 3 if abs(value) >= 5e-4 else None)

@@ -1,42 +1,33 @@
 """The projection lab's common mistakes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
 from attention_core.attention import AttentionTrace
-from attention_core.experiments.mistakes import MISTAKES
+from attention_core.experiments import mistakes as made
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.ui import prose
 from attention_core.ui.widgets import controls, show
 
 
-def mistakes(trace: AttentionTrace, tokens: Sequence[str]) -> None:
-    """A switch for each common mistake, and for those that are on, the wrong result beside the right one."""
+def mistakes(trace: AttentionTrace, tokens: Sequence[str], lead: bool) -> None:
+    """For each mistake that is switched on, the wrong result beside the right one, and then the switches."""
+    results = st.container()
     with st.container(horizontal=True, gap="medium"):
-        chosen = [
-            name for name, (title, _) in MISTAKES.items() if controls.toggle(f"mistake_{name}", title, name == "axis")
-        ]
+        titles = made.titles().items()
+        chosen = [name for name, title in titles if controls.toggle(f"mistake_{name}", title, name == "axis")]
     for name in chosen:
-        outcome = MISTAKES[name][1](trace)
-        is_scores = name == "shapes"
-        dimensions = [str(i + 1) for i in range(len(outcome.wrong))]
-        options: dict = {"scale": None if is_scores else UNIT, "masked_text": "NaN"}
-        tables = [
-            Table(
-                f"{name}_wrong",
-                f"✗ {outcome.wrong_title}",
-                outcome.wrong,
-                dimensions if is_scores else tokens,
-                None if is_scores else tokens,
-                role="alert",
-                **options,
-            ),
-            Table(f"{name}_right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value", **options),
-        ]
-        pictures, words = st.columns(2, vertical_alignment="center")
+        outcome = made.MISTAKES[name](trace)
+        right = Table(f"{name}_right", f"✓ {outcome.right_title}", outcome.right, tokens, tokens, role="value")
+        right = replace(right, scale=None if name == "shapes" else UNIT, masked_text="NaN")
+        wrong = replace(right, id=f"{name}_wrong", title=f"✗ {outcome.wrong_title}", values=outcome.wrong, role="alert")
+        if name == "shapes":  # dimensions against dimensions
+            wrong = replace(wrong, rows=[str(i + 1) for i in range(len(outcome.wrong))], columns=None)
+        pictures, words = results.columns(2, vertical_alignment="center")
         with pictures:
-            show.matrices(f"mistake.{name}", tables)
+            show.matrices(f"mistake.{name}", [wrong, right], lead=lead and name == chosen[0])
         with words:
             prose.takeaway(outcome.finding)

@@ -1,0 +1,98 @@
+"""One head's attention, stage by stage. The browser's picture and the exported tables both draw from this."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from attention_core.arrays import Floats
+from attention_core.attention import AttentionTrace
+from attention_core.experiments import arithmetic
+from attention_core.figures.scale import UNIT, Scale
+from attention_core.figures.table import Cell, Table
+from attention_core.phrases import say
+
+_STAGES = ("q", "k", "v", "scores", "scaled", "logits", "weights", "output")
+
+
+@dataclass(frozen=True)
+class TraceFigure:
+    trace: AttentionTrace  # with no leading axes
+    queries: Sequence[str]
+    keys: Sequence[str] | None = None  # None: self-attention
+    step: str = "softmax"
+    cell: Cell = (0, 0)  # for "mix" the column is a dimension; otherwise it is a key
+    id: str = ""  # goes before the ids of its tables, where a page has several traces
+
+    @property
+    def key_labels(self) -> Sequence[str]:
+        return self.queries if self.keys is None else self.keys
+
+    @cached_property
+    def read(self) -> AttentionTrace:
+        return arithmetic.as_read(self.trace)
+
+    def captions(self) -> dict[str, tuple[str, str]]:
+        """The title of each table, and how it is made."""
+        scale, d_k = self.trace.scale, self.trace.q.shape[-1]
+        divisor = f"÷ √{d_k}" if np.isclose(scale, d_k**-0.5) else f"× {scale:.3g}"
+        return {
+            "q": ("Q", say("queries")),
+            "k": ("Kᵀ", say("keys")),
+            "v": ("V", say("values")),
+            "score": (say("Scores"), "Q Kᵀ"),
+            "scale": (say("Scaled"), say("not divided") if scale == 1 else divisor),
+            "softmax": (say("Weights"), say("rows sum to 1") if self._sums_to_one() else "softmax"),
+            "mix": (say("Output"), say("weights × V")),
+        }
+
+    def tables(self) -> list[Table]:
+        """The four stages, with the chosen cell selected and the cells that it was made from marked."""
+        trace, keys = self.read, self.key_labels
+        whole_row = [(self.cell[0], column) for column in range(len(keys))]
+        sources = {"scale": ("score", [self.cell]), "softmax": ("scale", whole_row), "mix": ("softmax", whole_row)}
+        source, used = sources.get(self.step, ("", []))
+        shared = Scale.fitting("signed", 1.8 * trace.scores)
+        stages = {
+            "score": (trace.scores, keys, shared),
+            "scale": (trace.logits, keys, shared),
+            "softmax": (np.where(trace.allowed, trace.weights, np.nan), keys, UNIT),
+            "mix": (trace.output, None, None),
+        }
+        tables, captions = [], self.captions()
+        for step, (values, columns, scale) in stages.items():
+            title, note = captions[step]
+            table = Table(self.id + step, title, values, self.queries, columns, note, scale)
+            selected, marked = self.cell if step == self.step else None, used if step == source else ()
+            tables.append(
+                replace(table, selected=selected, marked=marked, masked_text="0" if step == "softmax" else "−∞")
+            )
+        return tables
+
+    def data(self) -> dict[str, Any]:
+        trace = self.read
+        stages = {name: getattr(trace, name) for name in _STAGES}
+        if trace.bias is not None:
+            stages["bias"] = np.broadcast_to(trace.bias, trace.scores.shape)
+        return packed(stages) | {
+            "scale": float(trace.scale),
+            "softcap": trace.softcap and float(trace.softcap),
+            "sink": None if trace.sink is None else float(trace.sink),
+            "queries": list(self.queries),
+            "keys": list(self.key_labels),
+            "is_self": self.keys is None,
+            "step": self.step,
+            "cell": [int(index) for index in self.cell],
+            "captions": self.captions(),
+        }
+
+    def _sums_to_one(self) -> bool:
+        return bool(np.allclose(self.trace.weights.sum(axis=-1), 1))
+
+
+def packed(matrices: Mapping[str, Floats]) -> dict[str, Any]:
+    """Matrices as the bytes of float64, so that every digit and -inf arrive. shared/numbers.js unpacks them."""
+    numbers = np.concatenate([matrix.ravel() for matrix in matrices.values()]).astype("<f8")
+    return {"numbers": numbers.view(np.uint8), "shapes": {name: matrix.shape for name, matrix in matrices.items()}}

@@ -1,1 +1,0 @@
-export function createEditor(root: HTMLElement, emit: Host["emit"]): View;
