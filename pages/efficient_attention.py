@@ -1,19 +1,21 @@
 """What n squared costs, and four ways around it."""
 
+from attention_core.phrases import say
 from attention_core.ui.app import ensure_frame
-from attention_core.ui.screens.efficient_attention import kernel_costs, kernel_walkthroughs
+from attention_core.ui.screens.efficient_attention import cache, cost, flash, linear, race, sparse
 from attention_core.ui.widgets import controls
 
 ensure_frame(__file__)
 
 TOPICS = {
-    "cost": ("Cost", kernel_costs.cost),
-    "flash": ("Flash", kernel_walkthroughs.flash),
-    "sparse": ("Sparse", kernel_walkthroughs.sparse),
-    "linear": ("Linear", kernel_walkthroughs.linear),
-    "cache": ("KV cache", kernel_walkthroughs.cache),
-    "race": ("Race", kernel_costs.run_race),
+    "cost": (say("Cost"), cost.draw),
+    "flash": (say("Flash"), flash.draw),
+    "sparse": (say("Sparse"), sparse.draw),
+    "linear": (say("Linear"), linear.draw),
+    "cache": (say("KV cache"), cache.draw),
+    "race": (say("Race"), race.draw),
 }
 titles = {name: title for name, (title, _) in TOPICS.items()}
-_, draw = TOPICS[controls.segments("topic", "Topic", titles, "cost", resets=("causal",), label_visibility="collapsed")]
+topic = controls.segments("topic", say("Topic"), titles, "cost", resets=("causal",), label_visibility="collapsed")
+_, draw = TOPICS[topic]
 draw()

@@ -7,10 +7,12 @@ import pandas as pd
 
 from attention_core import masks
 from attention_core.arrays import Floats
-from attention_core.attention import attend
+from attention_core.attention import AttentionTrace, attend
 from attention_core.kernels import plain
 from attention_core.kernels.plain import RunningSoftmax
 from attention_core.masks import Mask
+
+WORDS = ("my", "old", "cat", "sat", "on", "the", "red", "mat", "and", "ate", "its", "jam")  # for random vectors
 
 
 def random_qkv(n: int, width: int, seed: int, spread: float = 1.0) -> tuple[Floats, Floats, Floats]:
@@ -49,20 +51,37 @@ def flash_steps(q: Floats, k: Floats, v: Floats, mask: Mask | None, tile: int) -
     return steps
 
 
+def largest_gap(found: Floats, exact: Floats) -> float:
+    return float(np.abs(found - exact).max())
+
+
 def linear_weights(q: Floats, k: Floats, causal: bool) -> Floats:
     """The weights that linear attention implies, though it never builds them."""
     return plain.linear(q, k, np.eye(len(k)), causal)  # with one-hot values, the output is the weights
 
 
+@dataclass(frozen=True, eq=False)
+class LinearTrial:
+    softmax: AttentionTrace
+    weights: Floats  # linear attention's
+    error: float  # of its output, relative to softmax's
+    error_of_average: float  # the same for ignoring Q and K altogether
+
+
+def linear_trial(n: int, width: int, causal: bool, seed: int, spread: float) -> LinearTrial:
+    q, k, v = random_qkv(n, width, seed, spread)
+    mask = masks.causal() if causal else None
+    exact, weights = attend(q, k, v, mask), linear_weights(q, k, causal)
+    average = attend(0 * q, k, v, mask).output
+    return LinearTrial(exact, weights, relative_error(weights @ v, exact.output), relative_error(average, exact.output))
+
+
 def linear_error(n: int = 64, width: int = 16, causal: bool = False, seed: int = 42) -> pd.DataFrame:
     """Relative error against softmax as scores get sharper, beside that of ignoring Q and K altogether."""
     rows = []
-    mask = masks.causal() if causal else None
     for spread in (0.25, 0.5, 1.0, 1.5, 2.0, 3.0):
-        q, k, v = random_qkv(n, width, seed, spread)
-        exact = attend(q, k, v, mask).output
-        rows.append((spread, "linear", relative_error(plain.linear(q, k, v, causal), exact)))
-        rows.append((spread, "plain average", relative_error(attend(0 * q, k, v, mask).output, exact)))
+        trial = linear_trial(n, width, causal, seed, spread)
+        rows += [(spread, "linear", trial.error), (spread, "plain average", trial.error_of_average)]
     return pd.DataFrame(rows, columns=["spread", "method", "error"])
 
 

@@ -125,6 +125,28 @@ def distance_contest(steps: int = 200, seeds: int = 3, seed: int = 42) -> Contes
     return Contest({"attention": trials(False), "RNN": trials(True)}, seeds)
 
 
+def like_for_like(results: pd.DataFrame, entrants: int = 2) -> pd.DataFrame:
+    """The runs whose length and seed every entrant has tried. A contest that was stopped may have others."""
+    return results[results.groupby(["length", "seed"])["entrant"].transform("nunique") == entrants]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Held-out accuracy at the last step, at the longest length."""
+
+    length: int
+    seeds: int
+    accuracy: dict[str, tuple[float, float, float]]  # by entrant: the mean, the worst seed and the best
+
+
+def standing(runs: pd.DataFrame) -> Standing:
+    """Pass `like_for_like` runs, so that the entrants' figures come from the same length and seeds."""
+    last = runs[(runs["length"] == runs["length"].max()) & (runs["step"] == runs["step"].max())]
+    by_entrant = last.groupby("entrant", sort=False)["accuracy"]
+    accuracy = {str(name): (seeds.mean(), seeds.min(), seeds.max()) for name, seeds in by_entrant}
+    return Standing(int(last["length"].max()), last["seed"].nunique(), accuracy)
+
+
 def over_seeds(results: pd.DataFrame, along: str, column: str) -> pd.DataFrame:
     """The mean and range over seeds, along "step", or along "distance" at the last step."""
     if along == "distance":

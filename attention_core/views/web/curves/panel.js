@@ -44,7 +44,7 @@ export function createPanel() {
   /** @param {number} width */
   function draw(width) {
     const { x, y, height, lines } = chart;
-    const left = 10 + LETTER * Math.max(2, ...y.ticks.map((tick) => written(tick, y).length));
+    const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => written(tick, y).length));
     const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
     [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
     stops = [...new Set(lines.flatMap((line) => line.x.filter((at) => at !== null)))].sort((a, b) => a - b);

@@ -1,0 +1,114 @@
+"""Two learners against each other, over several seeds."""
+
+from collections.abc import Callable, Hashable
+
+import pandas as pd
+import streamlit as st
+
+from attention_core.experiments import training
+from attention_core.experiments.learners import AttentionLearner, RecurrentLearner
+from attention_core.figures.curves import Curves, Ruler, lines_of
+from attention_core.phrases import say, say_count
+from attention_core.ui import prose
+from attention_core.ui.screens.training import setup
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
+from attention_core.ui.widgets import controls, plot, snippets
+
+
+def scaled_or_not() -> None:
+    picture = st.container()
+    with controls.row():
+        task, d_k, seeds, seed = setup.pick_task(), setup.pick_width(1024), _pick_seeds(5), controls.seed()
+
+    def sentence(standing: training.Standing) -> str:
+        return say_count(
+            "Held-out accuracy at the end, at dₖ = {d_k}, with {count} seed: {scores}.",
+            "Held-out accuracy at the end, at dₖ = {d_k}, over {count} seeds: {scores}.",
+            standing.seeds,
+            d_k=d_k,
+            scores=_scores(standing),
+        )
+
+    with picture:
+        key = ("scaling", seeds, seed, task, d_k)
+        _follow(key, lambda: training.scaling_contest(task, d_k, seeds=seeds, seed=seed), "step", sentence)
+    call = snippets.call("training.scaling_contest", seeds=seeds, seed=seed, task=task, d_k=d_k)
+    setup.explain(f"{call}.finish()", AttentionLearner)
+
+
+def against_an_rnn() -> None:
+    picture = st.container()
+    with controls.row():
+        seeds, seed = _pick_seeds(3), controls.seed()
+    with picture:
+        key = ("distance", seeds, seed)
+        _follow(key, lambda: training.distance_contest(seeds=seeds, seed=seed), "distance", distance_sentence)
+    call = snippets.call("training.distance_contest", seeds=seeds, seed=seed)
+    setup.explain(f"{call}.finish()", AttentionLearner, RecurrentLearner)
+
+
+def distance_sentence(standing: training.Standing) -> str:
+    return say_count(
+        "Held-out accuracy at distance {distance}, the longest that both have run, with {count} seed: {scores}.",
+        "Held-out accuracy at distance {distance}, the longest that both have run, over {count} seeds: {scores}.",
+        standing.seeds,
+        distance=standing.length - 1,
+        scores=_scores(standing),
+    )
+
+
+def _pick_seeds(default: int) -> int:
+    return controls.slider("seeds", say("Seeds"), 2, 8, default, width=140)
+
+
+def _follow(
+    key: Hashable, make: Callable[[], training.Contest], along: str, sentence: Callable[[training.Standing], str]
+) -> None:
+    contest = serving.remembered(key, make)
+    results = serving.run_job(key, contest, None, say("training runs"))
+    if results is None:
+        return
+    runs, note = training.like_for_like(results), ""
+    if runs.empty:
+        runs, entrant = results, _name(results["entrant"].iloc[0])
+        prose.takeaway(say("Only “{entrant}” has run so far, so there is nothing to compare yet.", entrant=entrant))
+    else:
+        prose.takeaway(sentence(training.standing(runs)))
+    if len(runs) < len(results):
+        note = say("A run is drawn only once its rival has had the same distance and seed. Export has every run.")
+    plot.curves(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items()), lead=True)
+    prose.small(f"{say('Lines are means over the seeds, and bands run from the worst seed to the best.')} {note}")
+    exports().add_table("runs", say("Every run"), results)
+    if not contest.is_finished:
+        exports().left_out.append(say("The contest was stopped. Its link and its code run it to the end."))
+
+
+def _curves(runs: pd.DataFrame, along: str, column: str, ruler: Ruler) -> Curves:
+    across = Ruler(say("step"))
+    if along == "distance":
+        distances = training.DISTANCES
+        across = Ruler(say("distance to the answer"), log=True, ticks=distances, span=(distances[0], distances[-1]))
+    means = training.over_seeds(runs, along, column)
+    lines = lines_of(means.assign(entrant=means["entrant"].map(_name)), along, "mean", "entrant")
+    description = say("{measure} of each entrant, against the {along}", measure=ruler.title, along=across.title)
+    return Curves(column, ruler.title, description, across, ruler, lines, points=along == "distance", height=270)
+
+
+def _scores(standing: training.Standing) -> str:
+    def score(entrant: str, mean: float, low: float, high: float) -> str:
+        if f"{low:.0%}" == f"{high:.0%}":
+            return f"{entrant} {mean:.0%}"
+        return say(
+            "{entrant} {mean} ({low} to {high})",
+            entrant=entrant,
+            mean=f"{mean:.0%}",
+            low=f"{low:.0%}",
+            high=f"{high:.0%}",
+        )
+
+    return "; ".join(score(_name(entrant), *figures) for entrant, figures in standing.accuracy.items())
+
+
+def _name(entrant: str) -> str:
+    return {"scaled": say("scaled"), "unscaled": say("unscaled"), "attention": say("attention"), "RNN": "RNN"}[entrant]
