@@ -30,13 +30,12 @@ test("a view is ahead of data that lacks its latest act, and no other view is", 
   );
 });
 
-test("a run of key presses is one act, sent when it pauses or before any other", (t) => {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
+test("a run of key presses is one act, sent when it pauses or before any other", async () => {
   const { outbox, last, messages } = watched();
   outbox.gather("grid", { layer: "1", head: "1" });
   outbox.gather("grid", { head: "2" });
   assert.equal(messages.length, 0);
-  t.mock.timers.tick(PAUSE_MS);
+  await new Promise((resume) => setTimeout(resume, PAUSE_MS + 1));
   outbox.gather("grid", { head: "3" });
   outbox.add("head", { row: 0 });
   assert.deepEqual(last(), [{ set: { layer: "1", head: "2" } }, { set: { head: "3" } }, { row: 0 }]);
