@@ -11,9 +11,6 @@ from attention_core.masks import Mask
 from attention_core.phrases import say
 from attention_core.ui.widgets import controls, snippets
 
-PATTERNS = {"window": "Sliding window", "strided": "Strided", "global": "Global tokens"}
-LIMITS = {"causal": "Causal", "prefix": "Prefix", "padding": "Padding", "documents": "Packed documents"}
-
 
 @dataclass(frozen=True)
 class Picked:
@@ -35,12 +32,19 @@ def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str
         "document": (n + 1) // 2,
         **(sizes or {}),
     }
+    pattern_names = {"window": say("Sliding window"), "strided": say("Strided"), "global": say("Global tokens")}
+    limit_names = {
+        "causal": say("Causal"),
+        "prefix": say("Prefix"),
+        "padding": say("Padding"),
+        "documents": say("Packed documents"),
+    }
     row = controls.row()
     with row:
         patterns = controls.pills(
-            "patterns", say("Look at any of"), PATTERNS, patterns, help=say("With none chosen, at everything.")
+            "patterns", say("Look at any of"), pattern_names, patterns, help=say("With none chosen, at everything.")
         )
-        limits = controls.pills("limits", say("Within all of"), LIMITS, limits)
+        limits = controls.pills("limits", say("Within all of"), limit_names, limits)
 
     def size(name: str, label: str, least: int = 1) -> int:
         return controls.number(name, label, least, max(n, 4096), max(defaults[name], least), width=140)

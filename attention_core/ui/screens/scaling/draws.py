@@ -44,7 +44,7 @@ def heatmaps(weights: Mapping[str, Floats], entropies: pd.DataFrame) -> None:
         value_title=say("entropy"),
         row_labels=[names[row] for row in weights],
         column_labels=[f"{width:,}" for width in widths],
-        note=say("Above each square is its dₖ. Inside, rows are queries and columns are keys."),
+        note=say("The width of the vectors is above each square. Rows are queries and columns are keys."),
         hint=say("Point at a square for its entropy."),
         largest=150,
     )

@@ -15,12 +15,14 @@ const PROJECTIONS = /** @type {const} */ (["q", "k", "v"]);
 /** @param {Data} data @param {number} width of the whole picture */
 export function sizesFor({ heads, queries, keys }, width) {
   const isDown = width < 800 + 34 * keys.length;
-  const abreast = isDown ? clamp(Math.floor((width + 8) / (66 + 27 * keys.length)), 1, heads.length) : 1;
-  const room = isDown ? (width + 8) / abreast - (width < 640 ? 62 : 140) : width - 860;
+  const margins = width < 640 ? 62 : 140; // a head's words, and its mixed values where they are shown
+  const abreast = isDown ? clamp(Math.floor((width + 8) / (margins + 27 * keys.length)), 1, heads.length) : 1;
+  const room = isDown ? (width + 8) / abreast - margins : width - 860;
   const cell = Math.floor(clamp(room / keys.length - 2, 24, 58));
   const row = isDown ? 22 : Math.floor(clamp((380 / heads.length - 58) / queries.length - 2, 19, 36));
   const strip = isDown ? 15 : Math.floor(clamp(76 / Math.max(queries.length, keys.length), 15, 24));
-  return { isDown, abreast, cell, row, strip };
+  const isTall = heads.length * (58 + queries.length * (row + 2)) > 640;
+  return { isDown, isTall, abreast, cell, row, strip };
 }
 
 /** @param {Data} data @param {import("../colour.js").Theme} theme @param {ReturnType<typeof sizesFor>} sizes */

@@ -85,6 +85,7 @@ export default function (root, host) {
     const theme = themeOf(root);
     const sizes = sizesFor(data, root.clientWidth);
     root.dataset.direction = sizes.isDown ? "down" : "across";
+    root.dataset.tall = String(sizes.isTall);
     root.dataset.cells = sizes.cell < 36 ? "small" : "large";
     for (const name of /** @type {const} */ (["cell", "row", "strip"])) {
       root.style.setProperty(`--al-${name}`, `${sizes[name]}px`);
