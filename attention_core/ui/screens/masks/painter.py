@@ -6,7 +6,7 @@ from attention_core.figures.mask_painter import MaskFigure
 from attention_core.figures.table import Cell
 from attention_core.phrases import say
 from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import offers, show, snippets
+from attention_core.ui.widgets import show, snippets, traces
 
 
 def flipped_cells(n: int) -> list[Cell]:
@@ -15,7 +15,7 @@ def flipped_cells(n: int) -> list[Cell]:
 
 
 def draw(figure: MaskFigure) -> None:
-    offers.matrices(figure.tables())
+    traces.offer_tables(figure.tables())
     data = figure.data()
     keeper.mount("mask_painter", "mask", data | {"shows": show.digest(data)}, lead=True)
 

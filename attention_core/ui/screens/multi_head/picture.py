@@ -6,7 +6,7 @@ from attention_core.figures import formula
 from attention_core.figures.multi_head import MultiHeadFigure
 from attention_core.phrases import say
 from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import offers, show
+from attention_core.ui.widgets import show, traces
 
 # A sentence for each length. The words only name the rows: their vectors are random.
 SENTENCES = (
@@ -42,7 +42,7 @@ def other_words(length: int) -> list[str]:
 def draw(figure: MultiHeadFigure) -> None:
     paths = [f"word-{i}" for i in range(len(figure.queries))] + [f"head-{h}" for h in range(figure.heads)]
     data = figure.data() | {"lit": state.option("lit", ["", *paths], ""), "formula": formula.words()}
-    offers.matrices(figure.head_tables())
+    traces.offer_tables(figure.head_tables())
     keeper.mount("multi_head", "flow", data | {"shows": show.digest(data)})
 
 
@@ -54,4 +54,4 @@ def numbers(figure: MultiHeadFigure) -> None:
         with fold:
             show.matrices("outputs", figure.output_tables())
     else:
-        offers.matrices(figure.output_tables())
+        traces.offer_tables(figure.output_tables())

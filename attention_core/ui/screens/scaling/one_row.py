@@ -3,7 +3,7 @@
 from attention_core.experiments.scaling import GrowingRow
 from attention_core.figures.sharpening import Sharpening
 from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import offers, show
+from attention_core.ui.widgets import show, traces
 
 # Names for up to 32 keys, no two alike. Their vectors are random.
 _KEYS = (
@@ -16,7 +16,7 @@ def draw(row: GrowingRow) -> int:
     """Returns the width on screen."""
     d_k = int(state.option("row_d_k", [str(width) for width in row.widths], "64"))
     figure = Sharpening(row, _KEYS.split()[: row.weights["scaled"].shape[1]], d_k)
-    offers.matrices([figure.table()])
+    traces.offer_tables([figure.table()])
     data = figure.data()
     keeper.mount("sharpening", "row", data | {"shows": show.digest(data)}, lead=True)
     return d_k
