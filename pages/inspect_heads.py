@@ -4,54 +4,49 @@ import streamlit as st
 
 from attention_core import attend
 from attention_core.models.catalogue import BERT
+from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.inspect_heads import inspector, why
+from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, measures, model_inputs, model_picker, pins, show
+from attention_core.ui.widgets import model_inputs, model_picker, pins, show
 
 ensure_frame(__file__)
 
-top, below = st.container(horizontal=True, key="model-input"), st.container()
+top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 with top:
     typed = model_picker.pick_model(
-        BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=330
+        BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=300
     )
 with below, prose.errors_in(below):
     card = serving.card(model_picker.confirmed(typed))
     with top:
         given = model_inputs.ask(card)
+    model_inputs.show_folded(card, given)
     run = model_inputs.run(card.name, given)
     if run.written:
-        prose.takeaway(f"The model wrote: {run.written}")
+        prose.takeaway(say("The model wrote: {text}", text=run.written))
 
-overview, detail = st.columns([2, 3], gap="medium")
+detail, overview = st.columns([3, 2], gap="medium")
 with overview, st.container(horizontal=True, vertical_alignment="bottom"):
-    kind = "self"
-    if len(card.shapes) > 1:
-        kind = controls.menu("kind", "Attention", inspector.KINDS, "cross", resets=pins.NAMES)
-    sort, tint = inspector.pick_order(run, kind)
-
+    chosen = pick(run, serving.run_key(card.name, given.source, **given.options))
 with detail, prose.errors_in(detail):
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        layer, head = model_picker.pick_head(card, model_picker.default_head(card.name), kind, offers_mean=True)
-        view = measures.pick_view(card, kind)
-    chosen = inspector.Chosen(run, serving.run_key(card.name, given.source, **given.options), kind, layer, head, view)
-    shown = chosen.map()
-    pin = pins.Pin(shown, inspector.first_query(run, kind))
-    if given.generate:
-        inspector.step_through_generation(run, pin, shown)
-    inspector.one_head(chosen, shown, pin)
-
+    figure = inspector.one_head(chosen)
 with overview, prose.errors_in(overview):
-    inspector.all_heads(chosen, shown, sort, tint, pin.row)
-inspector.offer_as_html(chosen, shown, pin)
+    inspector.all_heads(chosen)
+with detail:
+    inspector.reading(chosen)
+    if given.generate:
+        inspector.step_through_generation(chosen)
 
-st.subheader("Why this weight?", anchor=False)
-why.explain(chosen, shown, pin)
+st.subheader(say("Why this weight?"), anchor=False)
+why.explain(chosen)
 if card.modality == "image":
-    st.subheader("How far do the heads look?", anchor=False)
+    st.subheader(say("How far do the heads look?"), anchor=False)
     inspector.distance_by_layer(run)
 
+inspector.offer_as_html(chosen, figure)
 prose.in_depth("inspect_heads", "Reading a head")
-show.code(lambda: model_inputs.snippet(card.name, given, f"{view.source('run', layer, head, kind)}.values"), attend)
+source = chosen.view.source("run", chosen.layer, chosen.head, chosen.kind)
+show.code(lambda: model_inputs.snippet(card.name, given, f"{source}.values"), attend)

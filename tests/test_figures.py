@@ -1,9 +1,29 @@
+import json
+import shutil
+import subprocess
+import tracemalloc
+from dataclasses import asdict, replace
+from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from attention_core import InputError, analysis, figures
+from attention_core.attention import softmax
+from attention_core.figures.charts import files, stills
+from attention_core.figures.grid import cell_text
+from attention_core.figures.head import HeadFigure, Zoom
+from attention_core.figures.scale import UNIT, Scale
+from attention_core.figures.table import Table
+from attention_core.io import tables
+from attention_core.text.axes import Axis
+from attention_core.text.maps import HeadMap
+from attention_core.text.picture import Picture
+from attention_core.text.tokens import Tokens
+from attention_core.views import assets
+from attention_core.views.standalone import RunView
 
 
 @pytest.fixture(scope="module")
@@ -34,3 +54,84 @@ def test_a_figure_that_cannot_be_made_says_why(shown, tmp_path, name, options, m
     with pytest.raises(InputError, match=message):
         figures.save(shown, tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def texts_of(drawing):
+    svg = ElementTree.fromstring(files.render(drawing, "svg"))
+    return ["".join(text.itertext()).strip() for text in svg.findall(".//{*}text")]
+
+
+def random_map(n, boundary=None):
+    axis = replace(Axis.of(Tokens.plain([f"w{i}" for i in range(n)])), boundary=boundary)
+    return HeadMap(softmax(3 * np.random.default_rng(n).normal(size=(n, n))).astype(np.float32), axis, axis)
+
+
+@pytest.mark.parametrize("draw", [stills.head_chart, stills.lines_chart, stills.sentence_chart])
+def test_a_still_marks_log_colour_and_the_second_sentence(draw):
+    shown = random_map(6, boundary=4)
+    figure = HeadFigure("head", "Head", shown, Scale.fitting("weights", shown.values, log=True))
+    assert figure.data()["legend"] == "weight (log)" and "weight (log)" in texts_of(draw(figure))
+    assert b'stroke-dasharray="4,3"' in files.render(draw(figure), "svg")
+    assert b"stroke-dasharray" not in files.render(draw(replace(figure, map=random_map(6))), "svg")
+
+
+def test_a_still_keeps_the_zoom_but_not_one_for_another_matrix():
+    figure = HeadFigure("head", "Head", random_map(40), UNIT, zoom=Zoom.parse("10_20_8_8_40_40"))
+    labels = {text for text in texts_of(stills.head_chart(figure)) if text[1:].isdigit() and text[0] == "w"}
+    assert labels == {f"w{i}" for i in (*range(10, 18), *range(20, 28))}
+    assert replace(figure, map=random_map(41)).data()["zoom"] is None
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+@pytest.mark.parametrize("log", [False, True])
+def test_the_browser_and_the_still_draw_the_same_lines_and_overlay(log):
+    shown = random_map(90)
+    scale = Scale.fitting("weights", shown.values, log=log)
+    figure = HeadFigure("head", "", shown, scale, zoom=Zoom(5, 9, 70, 60, 90, 90))
+    data = figure.data() | {"weights": shown.values.ravel().tolist(), "overlay": asdict(figure.overlay)}
+    script = """
+        import { readFileSync } from "node:fs";
+        import { lineCells } from "./head/lines.js";
+        import { veilPixel } from "./head/picture.js";
+        const data = JSON.parse(readFileSync(0, "utf8"));
+        const lines = lineCells({ data, m: 90, zoom: data.zoom }, data.zoom.top, data.zoom.rows);
+        console.log(JSON.stringify([lines, [0, 0.5, 1].map((light) => veilPixel(data.overlay, light) >>> 0)]));"""
+    command, web = ["node", "--input-type=module", "-e", script], Path(assets.__file__).parent / "web"
+    done = subprocess.run(command, input=json.dumps(data), cwd=web, capture_output=True, text=True, check=True)
+    lines, veil = json.loads(done.stdout)
+    assert len(lines) == 300 and lines == [(5 + i) * 90 + 9 + j for i, j in figure.line_cells()]
+    photograph = Image.new("RGBA", (3, 1), (200, 150, 90, 255))
+    in_browser = Image.alpha_composite(photograph, Image.frombytes("RGBA", (3, 1), np.array(veil, "<u4").tobytes()))
+    on_paper = figure.overlay.over(np.asarray(photograph)[..., :3], np.array([[0, 0.5, 1]]))
+    assert np.abs(np.asarray(in_browser)[..., :3] - on_paper.astype(int)).max() <= 1
+
+
+def test_a_still_outlines_the_query_patch_and_names_the_time():
+    photograph = Picture(np.zeros((8, 8, 3), np.uint8), (2, 2), first_key=1)
+    figure = HeadFigure("head", "", random_map(5), UNIT, picture=photograph)
+    marked = np.argwhere((np.asarray(stills.lit_picture(figure, 2, 40, 40)) == (255, 160, 83)).all(axis=-1))
+    assert marked.min(axis=0).tolist() == [0, 20] and marked.max(axis=0).tolist() == [20, 39]
+    sound = replace(figure, picture=Picture(np.zeros((8, 10), np.uint8), (1, 5)))
+    assert {"key: time", "w0", "w4"} <= set(texts_of(stills.picture_chart(sound)))
+
+
+def test_a_word_with_no_partner_is_an_empty_cell_and_a_masked_weight_is_zero():
+    allowed = np.tri(3, dtype=bool) & [True, False, True] & np.array([[True], [False], [True]])
+    shown = replace(random_map(3), values=allowed / 2, allowed=allowed)
+    frame = tables.matrix_frame(HeadFigure("a", "", shown, UNIT).for_table(), "abc", "abc")
+    assert tables.to_csv(frame).decode().splitlines()[1:] == ["0: a,0.5,,0.0", "1: b,,,", "2: c,0.5,,0.5"]
+
+
+def test_small_numbers_keep_their_digits():
+    values = [0, 0.35, -0.004, 0.0312, -3.1e-5, 1.14, 20.4, np.nan]
+    assert [cell_text(value) for value in values] == ["0", ".35", "−.004", ".031", "−3e−5", "1.1", "20", ""]
+    assert Table("t", "", np.array([[2e-4, 0]]), ["row"], digits=2).data()["cells"] == [["2.00e−4", "0"]]
+
+
+def test_the_html_holds_little_more_memory_than_its_size():
+    view = RunView("Large", {"layers": [np.ones(200_000 + i, np.float32) for i in range(30)]})
+    tracemalloc.start()
+    page = view.to_html()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(page) == view.size and page.endswith(b"</script>") and peak < 1.15 * len(page)

@@ -1,7 +1,6 @@
-"""Axes, thumbnails and pictures as the fields that the views read, in the app and in a saved run alike."""
+"""Thumbnails and pictures as the fields that the views read, in the app and in a saved run alike."""
 
 import zlib
-from typing import Any
 
 import numpy as np
 
@@ -16,21 +15,10 @@ def colour_levels(thumbnails: Floats, shared_scale: bool = False) -> np.ndarray:
     return np.rint(255 * np.sqrt(thumbnails / largest)).astype(np.uint8)  # the root lifts faint cells
 
 
-def head_fields(rows: Any, columns: Any, picture: Any) -> dict[str, Any]:
-    """All of a head view but its numbers. An axis is a run's `Tokens` or a map's `Axis`; `picture` may be None."""
-    fields: dict[str, Any] = {"is_self": rows is columns}
-    for name, axis in (("rows", rows), ("columns", columns)):
-        fields[name] = {"labels": axis.labels, "spaced": axis.spaced, "boundary": axis.boundary}
-    if picture is not None:
-        fields |= picture_fields("picture", picture.pixels)
-        fields |= {"picture_grid": picture.grid, "first_key": picture.first_key}
-    return fields
-
-
 def picture_fields(name: str, pixels: np.ndarray) -> dict[str, object]:
     rgb = pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
     return {name: rgb, f"{name}_size": [rgb.shape[1], rgb.shape[0]]}
 
 
 def digest(content: np.ndarray | bytes) -> str:
-    return f"{zlib.crc32(content if isinstance(content, bytes) else content.tobytes()):08x}"
+    return f"{zlib.crc32(content if isinstance(content, bytes) else np.ascontiguousarray(content).data):08x}"

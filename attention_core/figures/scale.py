@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from attention_core.arrays import Floats
+from attention_core.phrases import say
 
 Scheme = Literal["weights", "signed", "amount"]
 
@@ -25,14 +26,18 @@ class Scale:
     @classmethod
     def fitting(cls, scheme: Scheme, *arrays: Floats, log: bool = False) -> Scale:
         """One scale for all these arrays: from 0 for weights, and centred on 0 for signed values."""
-        finite = np.concatenate([array[np.isfinite(array)] for array in arrays])
-        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+        finite = [array if np.isfinite(array).all() else array[np.isfinite(array)] for array in arrays]
+        ends = [float(end) for array in finite if array.size for end in (array.min(), array.max())]
+        low, high = min(ends, default=0.0), max(ends, default=1.0)
         if scheme == "amount":
             return cls(scheme, low, high)
         largest = max(-low, high) or 1.0
         if scheme == "signed":
             return cls(scheme, -largest, largest)
         return cls(scheme, largest / 10**_LOG_DECADES if log else 0.0, largest, log)
+
+    def legend(self, title: str) -> str:
+        return say("{title} (log)", title=title) if self.log else title
 
 
 UNIT = Scale("weights", 0.0, 1.0)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,22 @@ class Table:
     def colour_scale(self) -> Scale:
         return self.scale or Scale.fitting("signed", self.values * (1 if self.compact else 1.8))
 
+    def text(self, value: float) -> str:
+        """`digits` gives way if it would turn every value into zero."""
+        return number(value, None if self._is_tiny else self.digits)
+
+    @cached_property
+    def _is_tiny(self) -> bool:
+        largest = np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
+        return self.digits is not None and bool(1e-12 < largest < 10**-self.digits)
+
     def data(self) -> dict[str, Any]:
         values = [[value if np.isfinite(value) else None for value in row] for row in self.values.tolist()]
 
         def text(value: float | None) -> str:
-            return "" if self.compact else self.masked_text if value is None else number(value, self.digits)
+            return "" if self.compact else self.masked_text if value is None else self.text(value)
 
-        return vars(self) | {
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
             "values": values,
             "cells": [[text(value) for value in row] for row in values],
             "rows": list(self.rows),

@@ -7,19 +7,23 @@ import numpy as np
 import regex
 
 from attention_core.arrays import Bools, Floats
+from attention_core.phrases import say
 from attention_core.text.axes import resting_places
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
 THUMBNAIL_SIDE = 48
-STATISTICS = {
-    "entropy": "Entropy",
-    "distance": "Distance",
-    "previous_token": "Previous token",
-    "next_token": "Next token",
-    "self": "Self",
-    "special": "Special tokens",
-}
+
+
+def statistic_titles() -> dict[str, str]:
+    return {
+        "entropy": say("Entropy"),
+        "distance": say("Distance"),
+        "previous_token": say("Previous token"),
+        "next_token": say("Next token"),
+        "self": say("Self"),
+        "special": say("Special tokens"),
+    }
 
 
 def thumbnail_step(length: int) -> int:

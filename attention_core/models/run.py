@@ -12,7 +12,7 @@ from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.models.card import Card
 from attention_core.models.layers import Layer, Stack
-from attention_core.models.viewing import view_of
+from attention_core.models.viewing import Opening, opening_switches, view_of
 from attention_core.text.picture import Picture
 from attention_core.views.standalone import RunView
 
@@ -68,7 +68,9 @@ class Run:
     def view(self, layer: int = 0, head: int = 0, kind: str | None = None, token: int | None = None) -> RunView:
         """The interactive grid and head view, opened on this head with the query at `token` pinned."""
         self.card.check_head(layer, head, kind)
-        return view_of(self.card, self.stacks, self.picture, self.card.kind(kind), (layer, head), token)
+        kind, token = self.card.kind(kind), None if token is None else int(token)
+        opening = Opening(kind, int(layer), int(head), token, switches=opening_switches(self.card, kind))
+        return view_of(self.card, self.stacks, self.picture, self.notes, opening)
 
     def _repr_html_(self) -> str:
         return self.view()._repr_html_()

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,34 +30,63 @@ class RunView:
     """Shows itself in a notebook, and saves as one file."""
 
     title: str
-    content: Mapping[str, Any]  # what run.js reads: plain data, with NumPy arrays anywhere in it
+    content: Mapping[str, Any]  # what offline/run.js reads: plain data, with NumPy arrays anywhere in it
 
     def __repr__(self) -> str:
         return f"<RunView {self.title}>"
 
     def _repr_html_(self) -> str:
-        return self._written("").decode()
+        return self._joined("").decode()
+
+    @property
+    def size(self) -> int:
+        """The bytes in the file, found without making it."""
+        return self._size(self._opening())
 
     def to_html(self) -> bytes:
-        return self._written(_PAGE.format(title=html.escape(self.title), icon=assets.icon()))
+        return self._joined(self._opening())
 
     def save(self, path: str | Path) -> None:
-        Path(path).expanduser().write_bytes(self.to_html())
+        with Path(path).expanduser().open("wb") as file:
+            file.writelines(self._encoded(self._opening()))
 
-    def _written(self, opening: str) -> bytes:
-        arrays: dict[int, np.ndarray] = {}
+    def _opening(self) -> str:
+        return _PAGE.format(title=html.escape(self.title), icon=assets.icon())
+
+    def _joined(self, opening: str) -> bytes:
+        page = io.BytesIO(bytes(self._size(opening)))  # at its full size, so that it is never copied to grow
+        page.writelines(self._encoded(opening))
+        return page.getvalue()
+
+    def _size(self, opening: str) -> int:
+        return sum(
+            len(part) if isinstance(part, bytes) else 4 * -(-part.size * _saved_type(part).itemsize // 3)
+            for part in self._parts(opening)
+        )
+
+    def _encoded(self, opening: str) -> Iterator[bytes]:
+        for part in self._parts(opening):
+            yield (
+                part
+                if isinstance(part, bytes)
+                else base64.b64encode(np.ascontiguousarray(part, _saved_type(part)).data)
+            )
+
+    def _parts(self, opening: str) -> Iterator[bytes | np.ndarray]:
+        arrays: dict[int, tuple[int, np.ndarray]] = {}
 
         def refer(array: np.ndarray) -> dict[str, Any]:
-            arrays.setdefault(id(array), array)  # layers share one mask and one bias
-            return {"array": list(arrays).index(id(array)), "type": "uint8" if array.itemsize == 1 else "float32"}
+            index, _ = arrays.setdefault(id(array), (len(arrays), array))  # layers share one mask and one bias
+            return {"array": index, "type": _saved_type(array).name}
 
         # With every < escaped, no token can end the script element or open a comment.
         header = json.dumps(self.content, default=refer, allow_nan=False).replace("<", "\\u003c")
-        page = io.BytesIO()
-        page.write(f'{opening}<div class="al-run"><style>{assets.stylesheet("run")}</style>'.encode())
-        page.write(f'<script type="application/json">{header}</script>'.encode())
-        for array in arrays.values():  # each in an element of its own, decoded only when its layer is opened
-            raw = np.ascontiguousarray(array, np.uint8 if array.itemsize == 1 else "<f4")
-            page.writelines([b'<script type="text/plain">', base64.b64encode(raw.data), b"</script>"])
-        page.write(f"</div><script>{assets.script('run')}</script>".encode())
-        return page.getvalue()
+        yield f'{opening}<div class="al-run"><style>{assets.stylesheet("run")}</style>'.encode()
+        yield f'<script type="application/json">{header}</script>'.encode()
+        for _, array in arrays.values():  # each in an element of its own, decoded only when its layer is opened
+            yield from (b'<script type="text/plain">', array, b"</script>")
+        yield f"</div><script>{assets.script('run')}</script>".encode()
+
+
+def _saved_type(array: np.ndarray) -> np.dtype:
+    return np.dtype(np.uint8 if array.itemsize == 1 else "<f4")

@@ -7,10 +7,16 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from attention_core import models
+from attention_core import analysis, models
 from benchmarks.harness import serve
 from tests.browser.actions import colours_on, download, press, readout
 from tests.tiny_models import tiny, tiny_tokenizer
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def read_numbers(page):
+    return [float(number) for number in re.findall(r"\d\.\d+(?:e.\d+)?", readout(page).inner_text().replace("−", "-"))]
 
 
 def test_every_format_downloads_and_the_html_works_alone(visit, open_url, tmp_path):
@@ -39,8 +45,33 @@ def test_the_browsers_softmax_on_a_long_text_equals_ours(open_url, tmp_path, fam
     )
     run.view(1, 3, token=30).save(tmp_path / "run.html")
     page = open_url((tmp_path / "run.html").as_uri())
-    shown = [float(number) for number in re.findall(r"\d\.\d+(?:e.\d+)?", readout(page).inner_text().replace("−", "-"))]
-    assert shown == pytest.approx(np.sort(run.weights(1, 3)[30])[:-4:-1], abs=6e-5)
+    assert read_numbers(page) == pytest.approx(np.sort(run.weights(1, 3)[30])[:-4:-1], abs=6e-5)
+
+
+def test_the_html_opens_on_the_screens_view(visit, open_url, tmp_path):
+    text, zoom = "Unbelievably, the cat sat. " * 7, "2_3_20_20_42_42"
+    switches = {"words": 1, "hide": 1, "log": 1, "measure": "rollout", "sort": "entropy", "tint": "self"}
+    page = visit("inspect_heads", model=MINILM, text=text, token=7, **switches, **{"zoom.head": zoom})
+    press(page, "Export")
+    (tmp_path / "run.html").write_bytes(download(page, "interactive HTML"))
+    alone = open_url((tmp_path / "run.html").as_uri(), offline=True)
+    for selector in (".al-heading", "[data-view=head] .al-readout", ".al-footer", "[data-view=head-grid] .al-readout"):
+        expect(alone.locator(selector)).to_have_text(page.locator(selector).all_text_contents())
+    expect(alone.locator("[data-view=head]")).to_have_attribute("data-window", "2,3,20,20")
+
+
+def test_the_htmls_own_switches_give_pythons_numbers(open_url, minilm, tmp_path):
+    run = minilm.run("Unbelievably, the unhappiest cat sat. " * 7)
+    run.view(2, 3, token=2).save(tmp_path / "run.html")
+    page = open_url((tmp_path / "run.html").as_uri())
+    page.get_by_label("Words").check()
+    page.get_by_label("Hide special").check()
+    for measure, head in (("Weights", 3), ("Weights", None), ("Norm-weighted", None), ("Norm-weighted", 5)):
+        page.get_by_label("Show", exact=True).select_option(measure)
+        page.get_by_label("Head", exact=True).select_option("mean" if head is None else str(head))
+        values = analysis.norm_weighted(run, 2, head) if measure != "Weights" else None
+        wanted = analysis.head_map(run, 2, head, merge_words=True, hide_special=True, values=values).values[0]
+        assert read_numbers(page) == pytest.approx(np.sort(wanted)[:-4:-1], abs=6e-5)
 
 
 def test_two_runs_show_themselves_in_one_notebook(open_url, minilm, tmp_path):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from attention_core.models.catalogue import CAT, CATALOGUE
 from attention_core.settings import SAMPLES
 from benchmarks.harness import serve, settle
-from tests.browser.actions import colours_on, download, painted, press, readout, shared_link, type_into, upload
+from tests.browser.actions import back, colours_on, download, painted, press, readout, shared_link, type_into, upload
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 AWKWARD = 'a<b<c " </script> _a_ $x$ ![](x) =1+1 <img src=x>'
@@ -26,7 +26,6 @@ def test_choosing_and_pinning_by_mouse_and_keyboard(visit, open_url):
     grid.click(position={"x": 70, "y": 30})
     expect(page.locator("[data-view=head]")).to_have_attribute("data-shows", re.compile(r"^Head 0\.0 "))
     grid.press("ArrowDown")
-    grid.press("Enter")
     expect(page.locator("[data-view=head]")).to_have_attribute("data-shows", re.compile(r"^Head 1\.0 "))
     settle(page)
     reopened = open_url(shared_link(page))
@@ -60,6 +59,33 @@ def test_a_long_text_zooms_and_pans(visit):
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"], box["y"] + box["height"], steps=3)
     expect(head).to_have_attribute("data-window", "0,0,419,419")
+
+
+def test_the_zoom_goes_to_the_pinned_token_and_is_kept(visit, open_url):
+    page = visit("inspect_heads", model=MINILM, text=" ".join([CAT] * 27), token=251, layer=0, head=0)
+    head = page.locator("[data-view=head]")
+    press(page, "Zoom in")
+    zoomed = head.get_attribute("data-window")
+    top, _, rows, _ = map(int, zoomed.split(","))
+    assert rows == 149 and top <= 251 < top + rows
+    expect(open_url(shared_link(page)).locator("[data-view=head]")).to_have_attribute("data-window", zoomed)
+    back(page)
+    expect(head).to_have_attribute("data-window", "0,0,299,299")
+
+
+def test_arrow_keys_run_through_the_heads_of_a_long_text_with_the_server_paused(visit, server):
+    page = visit("inspect_heads", model=MINILM, text=" ".join([CAT] * 10), layer=0, head=0)
+    head = page.locator("[data-view=head]")
+    server.process.suspend()
+    try:
+        for key, name in (("ArrowRight", "0.1"), ("ArrowDown", "1.1"), ("ArrowRight", "1.2")):
+            page.locator("[data-view=head-grid] canvas").press(key)
+            expect(head).to_have_attribute("data-shows", f"Head {name} 112 ahead")
+        assert colours_on(head.locator("canvas").first) > 50
+    finally:
+        server.process.resume()
+    expect(head).to_have_attribute("data-shows", re.compile(r"^Head 1\.2 112 [0-9a-f]{8}$"))
+    expect(page).to_have_url(re.compile("layer=1&head=2"))
 
 
 @pytest.mark.parametrize(

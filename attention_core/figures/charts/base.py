@@ -53,6 +53,11 @@ def to_spec(drawing: Chart) -> dict[str, Any]:
     return json.loads(text) | {"datasets": {f"data{index}": datasets[name] for index, name in enumerate(in_order)}}
 
 
+def in_plain_letters(spec: dict[str, Any]) -> dict[str, Any]:
+    """The sans font of exported files lacks ₖ and ᵀ, and a label that holds one would fall back to a serif."""
+    return json.loads(json.dumps(spec, ensure_ascii=False).replace("dₖ", "d_k").replace("Kᵀ", "K^T"))
+
+
 def filled(layout: Callable[..., Chart], *options: Any, **datasets: Rows) -> Chart:
     """`layout(*options)` with its named datasets filled in.
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from attention_core.figures.charts import converting
-from attention_core.figures.charts.base import Chart, to_spec
+from attention_core.figures.charts.base import Chart, in_plain_letters, to_spec
 
 FORMATS = ("svg", "pdf", "png")
 _BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
@@ -22,7 +22,8 @@ def render(drawing: Chart, file_format: str) -> bytes:
 
 
 def for_paper(drawing: Chart) -> dict[str, Any]:
-    return to_spec(drawing) | {"config": _PAPER_STYLE, "background": "white", "padding": 12, "autosize": "pad"}
+    spec = in_plain_letters(to_spec(drawing))
+    return spec | {"config": _PAPER_STYLE, "background": "white", "padding": 12, "autosize": "pad"}
 
 
 def legible_formats(drawing: Chart) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from attention_core.analysis import maps
 from attention_core.figures.charts import heads as head_charts
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run
 from attention_core.phrases import say, say_count
@@ -49,17 +49,14 @@ def ranking(
     """The first few heads of a ranked table, as thumbnails. `score` is (column, title)."""
     top = ranked.head(_THUMBNAILS)
     heads = [(int(layer), int(head)) for layer, head in zip(top["layer"], top["head"], strict=True)]
+    numbers = [f"{layer}.{head}" for layer, head in heads]
     figure = GridFigure(
         "ranking",
         title,
-        [f"Head {layer}.{head}" for layer, head in heads],
-        6,
-        maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]],
-        values=top[score[0]].to_numpy(),
-        value_title=score[1],
-        captions=[f"{layer}.{head}" for layer, head in heads],
+        Layout([f"Head {each}" for each in numbers], 6, captions=numbers, largest=104),
+        Thumbnails(maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]]),
+        Values(top[score[0]].to_numpy(), score[1]),
         hint="The best first. Click one to see it above.",
-        largest=104,
     )
     show.grid(figure, lambda index: on_pick(heads[index]), view="ranking")
 

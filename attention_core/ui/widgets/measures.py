@@ -1,93 +1,89 @@
 """The choice between raw weights and the measures built on them, and how a map is trimmed and coloured."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
 from attention_core.analysis import attribution
 from attention_core.analysis.maps import head_map
+from attention_core.arrays import Floats
+from attention_core.figures import switches
 from attention_core.models.card import Card
 from attention_core.models.run import Run
+from attention_core.models.viewing import Offered, opening_switches
+from attention_core.phrases import say
 from attention_core.text.maps import HeadMap
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, snippets
+from attention_core.ui.widgets import controls
 
-TITLES = {"weights": "Weights", "norm": "Norm-weighted", "rollout": "Rollout", "contacts": "Contact map"}
-NOUNS = {"weights": "weight", "norm": "share", "rollout": "flow", "contacts": "score"}
-NOTES = {
-    "weights": "Weights show what a head mixed, not what caused a prediction.",
-    "norm": "Each weight times the size of what its value adds. It shows how much a key moves this head's "
-    "output, but not whether later layers use it.",
-    "rollout": "The mean of the heads, multiplied through every layer up to this one. It estimates how input "
-    "tokens spread, but ignores values and feed-forward layers.",
-    "contacts": "The weights made symmetric, less each residue's overall level. Marks far from the diagonal "
-    "hint at residues that touch; they are not a prediction of the fold.",
-}
+NOTES = {name: measure.note for name, measure in switches.measures().items()}
+_QUEUED_FROM = 256  # tokens from which all the heads of a layer are heavy work
 
 
 @dataclass(frozen=True)
-class View:
-    measure: str = "weights"
-    merge_words: bool = False
-    hide_special: bool = False
-    log: bool = False
+class _Step:
+    """A call of `analysis` on a run. The page makes it, and "Show the code" writes it, so the two agree."""
 
-    @property
-    def noun(self) -> str:
-        return NOUNS[self.measure]
+    function: Callable[..., Any]
+    arguments: tuple[int | None, ...]
+    options: dict[str, object]
 
-    def of(self, run: Run, run_key: Hashable, layer: int, head: int | None, kind: str | None = None) -> HeadMap:
-        values = None
+    def source(self, run: str, **expressions: str) -> str:
+        named = {name: repr(value) for name, value in self.options.items() if value} | expressions
+        written = [run, *map(repr, self.arguments), *(f"{name}={value}" for name, value in named.items())]
+        return f"analysis.{self.function.__name__}({', '.join(written)})"
+
+
+@dataclass(frozen=True)
+class View(switches.Switches):
+    def values(self, run: Run, run_key: Hashable, layer: int, head: int | None, kind: str | None = None) -> Floats:
+        """The measure, token by token."""
+        step = self._measuring(layer, head, kind)
+
+        def work() -> Floats:
+            return step.function(run, *step.arguments, **step.options) if step else run.weights(layer, head, kind)
+
         if self.measure == "rollout":
-            values = serving.in_turn((run_key, "rollout", layer, kind), lambda: attribution.rollout(run, layer, kind))
-        elif self.measure == "norm":
-            values = attribution.norm_weighted(run, layer, head, kind)
-        elif self.measure == "contacts":
-            values = attribution.contact_map(run, layer, head)
+            return serving.in_turn((run_key, "rollout", layer, kind), work)
+        if head is None and len(run.stack(kind).keys) >= _QUEUED_FROM:
+            return serving.in_turn((run_key, "mean", self.measure, layer, kind), work)
+        return work()
+
+    def trim(self, run: Run, layer: int, values: Floats, kind: str | None = None) -> HeadMap:
         return head_map(
-            run,
-            layer,
-            head,
-            kind=kind,
-            merge_words=self.merge_words,
-            hide_special=self.hide_special,
-            values=values,
+            run, layer, kind=kind, merge_words=self.merge_words, hide_special=self.hide_special, values=values
         )
 
-    def title(self, layer: int, head: int | None) -> str:
-        if self.measure == "rollout":
-            return f"Rollout to layer {layer}"
-        name = f"Layer {layer}, mean of heads" if head is None else f"Head {layer}.{head}"
-        return name if self.measure == "weights" else f"{name}, {TITLES[self.measure].lower()}"
+    def of(self, run: Run, run_key: Hashable, layer: int, head: int | None, kind: str | None = None) -> HeadMap:
+        return self.trim(run, layer, self.values(run, run_key, layer, head, kind), kind)
 
     def source(self, run: str, layer: int, head: int | None, kind: str | None = None) -> str:
-        """The expression that `of` evaluates, for a snippet."""
-        by_kind = f", kind={kind!r}" if kind not in (None, "self") else ""
-        values = {
-            "weights": "",
-            "norm": f", values=analysis.norm_weighted({run}, {layer}, {head}{by_kind})",
-            "rollout": f", values=analysis.rollout({run}, {layer}{by_kind})",
-            "contacts": f", values=analysis.contact_map({run}, {layer}, {head})",
-        }[self.measure]
-        trims = snippets.call("", merge_words=self.merge_words, hide_special=self.hide_special)[1:-1]
-        return f"analysis.head_map({run}, {layer}, {head}{by_kind}{values}{', ' if trims else ''}{trims})"
+        """An expression that gives what `of` gives, for a snippet."""
+        kind = None if kind == "self" else kind
+        trims = {"kind": kind, "merge_words": self.merge_words, "hide_special": self.hide_special}
+        mapping, measuring = _Step(head_map, (layer, head), dict(trims)), self._measuring(layer, head, kind)
+        return mapping.source(run, values=measuring.source(run)) if measuring else mapping.source(run)
+
+    def _measuring(self, layer: int, head: int | None, kind: str | None) -> _Step | None:
+        return {
+            "norm": _Step(attribution.norm_weighted, (layer, head), {"kind": kind}),
+            "rollout": _Step(attribution.rollout, (layer,), {"kind": kind}),
+            "contacts": _Step(attribution.contact_map, (layer, head), {}),
+        }.get(self.measure)
 
 
 def pick_view(card: Card, kind: str | None = None, is_aligned: bool = False) -> View:
     """`is_aligned`: the page has merged the tokens into words already, to line them up."""
-    applies = {
-        "norm": not card.limitation,
-        "rollout": kind != "cross",
-        "contacts": card.modality == "protein",
-    }
-    choices = {name: title for name, title in TITLES.items() if applies.get(name, True)}
-    measure = controls.menu("measure", "Show", choices, "weights", width=150)
-    merge_words, hide_special = is_aligned, card.modality == "speech" and kind != "decoder"
+    offered, start, labels = Offered.by(card, kind), opening_switches(card, kind), switches.labels()
+    choices = {name: measure.label for name, measure in switches.measures().items() if name in offered.measures}
+    measure = controls.menu("measure", labels["measure"], choices, start.measure, width=170)
+    merge_words, hide_special = is_aligned, start.hide_special
     with st.container(horizontal=True, width="content"):
-        if card.modality in ("text", "translation") and not is_aligned:
-            merge_words = controls.toggle("words", "Words", help="Merge subword pieces into words.")
-        if card.modality != "image" and not hide_special:
-            first = " and the first token" if card.causal else ""
-            hide_special = controls.toggle("hide", "Hide special", help=f"Hide special tokens{first}.")
-        return View(measure, merge_words, hide_special, controls.toggle("log", "Log colour"))
+        if offered.words and not is_aligned:
+            merge_words = controls.toggle("words", labels["words"], help=say("Merge subword pieces into words."))
+        if offered.hide:
+            hides = say("Hide special tokens and the first token.") if card.causal else say("Hide special tokens.")
+            hide_special = controls.toggle("hide", labels["hide"], help=hides)
+        return View(measure, merge_words, hide_special, controls.toggle("log", labels["log"], start.log))

@@ -10,6 +10,7 @@ from attention_core.errors import TooLongAudioError, TooLongError
 from attention_core.models.card import Card
 from attention_core.models.catalogue import UBIQUITIN
 from attention_core.models.run import Run
+from attention_core.phrases import say, say_count
 from attention_core.settings import MAX_GENERATED, SAMPLES
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
@@ -44,6 +45,31 @@ def ask(card: Card) -> Input:
     return _CONTROLS[card.modality](card)
 
 
+def show_folded(card: Card, given: Input) -> None:
+    """What is set under More, in sight, each on a button that unsets it."""
+    shown: dict[str, str] = {}
+    if card.modality == "text" and (pair := state.text("pair").strip()):
+        brief = prose.quoted(pair if len(pair) <= 60 else pair[:60] + "…")
+        shown["pair"] = say("Second sentence: {text}", text=brief)
+        if not given.pair:
+            shown["pair"] = say("Not used, as this model reads one text: {text}", text=brief)
+    if given.generate:
+        shown["generate"] = say_count("Generates {count} token", "Generates {count} tokens", given.generate)
+    if given.chat:
+        shown["chat"] = say("Chat template")
+    if given.start:
+        shown["start"] = say("From second {start:g}", start=given.start)
+    if given.target and card.modality == "speech":
+        shown["target"] = say("Your own transcript")
+    if shown:
+        with st.container(horizontal=True, gap="small"):
+            for name, label in shown.items():
+                unset = dict.fromkeys([name, *_STALE])
+                controls.action(
+                    prose.literal(label), unset, icon=":material/close:", type="tertiary", key=f"unset.{name}"
+                )
+
+
 def of_text(text: str, cut_name: str = "first") -> Input:
     """`cut_name` is the name in the state of how many tokens to use, where 0 is all."""
     return Input(text, max_tokens=state.integer(cut_name, 0, 0, 10**6) or None)
@@ -52,13 +78,16 @@ def of_text(text: str, cut_name: str = "first") -> Input:
 def run(name: str, given: Input, cut_name: str = "first") -> Run:
     """Run the input, offering a way out if it is too long."""
     if isinstance(given.source, str) and not given.source.strip():
-        prose.halt("Type something above to see the model's attention.")
+        prose.halt(say("Type something above to see the model's attention."))
     try:
         found = serving.run(name, given.source, **given.options)
     except TooLongError as problem:
         st.error(prose.literal(str(problem)))
         controls.action(
-            f"Use the first {problem.limit:,} tokens", {cut_name: problem.limit}, type="primary", key=cut_name
+            say("Use the first {count:,} tokens", count=problem.limit),
+            {cut_name: problem.limit},
+            type="primary",
+            key=cut_name,
         )
         raise prose.Halt from problem
     except TooLongAudioError as problem:
@@ -67,8 +96,9 @@ def run(name: str, given: Input, cut_name: str = "first") -> Run:
             for start in range(0, int(problem.seconds), problem.window)[:20]:
                 controls.action(f"{start} to {min(start + problem.window, problem.seconds):.0f} s", {"start": start})
         raise prose.Halt from problem
-    if given.max_tokens:
-        prose.small(f"Only the first {given.max_tokens:,} tokens are used.")
+    cut = [say("Only the first {count:,} tokens are used.", count=given.max_tokens)] if given.max_tokens else []
+    if cut or found.notes:
+        prose.small(" ".join([*cut, *found.notes]))
     return found
 
 
@@ -83,36 +113,37 @@ def snippet(name: str, given: Input, result: str) -> str:
 
 
 def _text(card: Card) -> Input:
-    text = controls.text("text", "Text", model_picker.default_text(card.name), lines=2, resets=_STALE)
-    generate, chat = 0, False
-    with st.popover("More", icon=":material/tune:"):
-        pair = controls.text("pair", "A second sentence", lines=2, resets=_STALE, width=380)
+    text = controls.text("text", say("Text"), model_picker.default_text(card.name), lines=2, resets=_STALE)
+    pair, generate, chat = "", 0, False
+    with controls.folded(say("More")):
         if card.task == "next_token":
-            generate = controls.slider("generate", "Tokens to generate", 0, MAX_GENERATED, 0, resets=_STALE)
+            generate = controls.slider("generate", say("Tokens to generate"), 0, MAX_GENERATED, 0, resets=_STALE)
         if card.has_chat_template:
-            chat = controls.toggle("chat", "Use the chat template", resets=_STALE)
+            chat = controls.toggle("chat", say("Use the chat template"), resets=_STALE)
+        if card.takes_pairs and not chat:
+            pair = controls.text("pair", say("A second sentence"), lines=2, resets=_STALE, width=380)
     return replace(of_text(text), pair=pair, generate=generate, chat=chat)
 
 
 def _translation(card: Card) -> Input:
-    text = controls.text("text", "Source", model_picker.default_text(card.name), lines=2, resets=_STALE)
-    return replace(of_text(text), target=_target("Target"))
+    text = controls.text("text", say("Source"), model_picker.default_text(card.name), lines=2, resets=_STALE)
+    return replace(of_text(text), target=_target(say("Target")))
 
 
 def _target(label: str, **options: Any) -> str:
     return controls.text(
-        "target", label, lines=2, resets=_STALE, placeholder="Leave empty and the model writes it", **options
+        "target", label, lines=2, resets=_STALE, placeholder=say("Leave empty and the model writes it"), **options
     )
 
 
 def _protein(card: Card) -> Input:
-    return of_text(controls.text("sequence", "Sequence or FASTA", UBIQUITIN, lines=2, resets=_STALE))
+    return of_text(controls.text("sequence", say("Sequence or FASTA"), UBIQUITIN, lines=2, resets=_STALE))
 
 
 def _image(card: Card) -> Input:
     return _file(
         "image",
-        "Picture",
+        say("Picture"),
         ["png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif"],
         "billiards.jpg",
     )
@@ -120,18 +151,18 @@ def _image(card: Card) -> Input:
 
 def _speech(card: Card) -> Input:
     stale = (*_STALE, "start", "target")
-    given = _file("audio", "Recording", ["wav", "flac", "ogg", "mp3", "opus"], "cat.flac", stale)
-    with st.popover("Record, or more", icon=":material/mic:"):
-        controls.recording("audio", "Record your own", stale)
-        start = controls.number("start", "Start at second", 0.0, 36000.0, 0.0, resets=pins.NAMES)
-        target = _target("Transcript", width=380)
-        if st.toggle("Listen"):
+    given = _file("audio", say("Recording"), ["wav", "flac", "ogg", "mp3", "opus"], "cat.flac", stale)
+    with controls.folded(say("Record, or more"), "mic") as is_open:
+        controls.recording("audio", say("Record your own"), stale)
+        start = controls.number("start", say("Start at second"), 0.0, 36000.0, 0.0, resets=pins.NAMES)
+        target = _target(say("Transcript"), width=380)
+        if is_open and st.toggle(say("Listen")):
             st.audio(given.source)
     return replace(given, target=target, start=start if state.is_chosen("start") else None)
 
 
 def _file(slot: str, label: str, types: list[str], sample: str, resets: tuple[str, ...] = _STALE) -> Input:
-    upload = controls.upload(slot, f"{label} (a sample is shown until you choose one)", types, resets)
+    upload = controls.upload(slot, say("{label} (a sample is shown until you choose one)", label=label), types, resets)
     if upload:
         return Input(upload.data, path=repr(upload.name))
     return Input((SAMPLES / sample).read_bytes(), path=f'files("attention_core") / "samples" / "{sample}"')

@@ -18,6 +18,15 @@ class Pin:
     def cell(self) -> tuple[int, int | None] | None:
         return None if self.row is None else (self.row, self.column)
 
+    @property
+    def tokens(self) -> tuple[int | None, int | None]:
+        """The first token of the pinned query, and of the pinned key."""
+        row, column, shown = self.row, self.column, self._shown
+        return (
+            None if row is None else shown.rows.positions[row].start,
+            None if column is None else shown.columns.positions[column].start,
+        )
+
     def store(self, row: int | None, column: int | None) -> None:
         token = _NONE if row is None else self._shown.rows.positions[row].start
         state.update(token=token, key=None if column is None else self._shown.columns.positions[column].start)

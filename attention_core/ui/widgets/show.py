@@ -6,15 +6,17 @@ import inspect
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from attention_core.figures.grid import GridFigure
-from attention_core.figures.head import HeadFigure
+from attention_core.figures.head import HeadFigure, Zoom
 from attention_core.figures.table import Table
-from attention_core.io.tables import to_csv
+from attention_core.io.tables import matrix_frame, to_csv
+from attention_core.phrases import say
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
@@ -39,19 +41,35 @@ def matrices(
 def head(
     figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None, lead: bool = False
 ) -> None:
+    """Its zoom is part of the page's state, with no help from the page."""
+    figure = replace(figure, zoom=zoom_of(figure))
     title, shown = figure.title, figure.map
-    exports().figures[f"{figure.id}.head"] = Offer(f"{title}: heatmap", partial(_still, "head_chart", figure))
+    stills = {"head": say("{title}: heatmap", title=title)}
     if figure.picture is not None:
-        exports().figures[f"{figure.id}.picture"] = Offer(
-            f"{title}: over the input", partial(_still, "picture_chart", figure)
-        )
+        stills = {"picture": say("{title}: over the input", title=title)} | stills
     elif figure.scale.scheme == "weights" and figure.sentence:
-        exports().figures[f"{figure.id}.lines"] = Offer(f"{title}: lines", partial(_still, "lines_chart", figure))
-        exports().figures[f"{figure.id}.sentence"] = Offer(
-            f"{title}: shaded sentence", partial(_still, "sentence_chart", figure)
-        )
-    exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
+        stills["lines"] = say("{title}: lines", title=title)
+        stills["sentence"] = say("{title}: shaded sentence", title=title)
+    for style, name in stills.items():
+        exports().figures[f"{figure.id}.{style}"] = Offer(name, partial(_still, f"{style}_chart", figure))
+    exports().add_array(figure.id, title, shown.values)
+    exports().tables[figure.id] = Offer(
+        title, lambda: matrix_frame(figure.for_table(), shown.rows.labels, shown.columns.labels)
+    )
+    if figure.is_zoomed:
+        exports().left_out.append(say("The CSV and the NPZ leave out the zoom: they hold the whole matrix."))
     mount("head", figure.id, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])), lead)
+
+
+def zoom_of(figure: HeadFigure) -> Zoom | None:
+    if not (figure.zoom_name and state.is_chosen(figure.zoom_name)):
+        return None
+
+    def checked(text: str) -> str:
+        return text if not text or Zoom.parse(text) else ""
+
+    text = state.read(figure.zoom_name, "", checked, say("a part of the matrix"))
+    return Zoom.parse(text) if text else None
 
 
 def grid(
@@ -59,8 +77,8 @@ def grid(
 ) -> None:
     exports().figures[figure.id] = Offer(figure.title, partial(_still, "grid_chart", figure))
     if figure.values is not None:
-        exports().add_array(figure.id, figure.title, figure.values)
-    data = figure.data() | {"view": view, "selectable": bool(on_select)}
+        exports().add_array(figure.id, figure.title, figure.values.numbers)
+    data = figure.data() | {"view": view, "selectable": bool(on_select or figure.feeds)}
     mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))), lead)
 
 

@@ -17,4 +17,3 @@ export function place(node: HTMLElement, x: number, y: number, width: number, he
 export function onWidthChange(node: HTMLElement, redraw: () => void): () => void;
 export function markPainted(node: HTMLElement, shows: string): void;
 export function oncePerFrame(draw: () => void): () => void;
-export const PREVIEW_EVENT: string;

@@ -95,6 +95,3 @@ export function oncePerFrame(draw) {
     });
   };
 }
-
-// The grid hands a chosen head's weights to the head view, ahead of the server's answer.
-export const PREVIEW_EVENT = "attention-lab:preview";

@@ -10,7 +10,7 @@ import streamlit as st
 from attention_core import analysis
 from attention_core.analysis import maps
 from attention_core.analysis.effects import EffectsJob
-from attention_core.figures.grid import GridFigure, head_names
+from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.scale import Scale
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Ablate
@@ -107,7 +107,7 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
         figure = GridFigure.of_heads(
-            "effect_map", title, card.shape(), hint=hint, values=values, value_title=say("effect"), scale=scale
+            "effect_map", title, card.shape(), hint=hint, values=Values(values, say("effect"), scale)
         )
         show.grid(
             figure, lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])), lead=True
@@ -116,7 +116,7 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
     note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
     hint = say("Click heads to switch them off.")
     figure = GridFigure.of_heads(
-        "effect_map", title, card.shape(), hint=hint, note=note, values=values, value_title=say("effect"), scale=scale
+        "effect_map", title, card.shape(), hint=hint, note=note, values=Values(values, say("effect"), scale)
     )
     return pick_heads("off", card, _first_off(subject), figure, lead=True)
 

@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from attention_core import analysis
 from attention_core.analysis import maps
 from attention_core.analysis.predictions import Prediction
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.grid import GridFigure, Layout, Thumbnails
 from attention_core.models.card import Head
 from attention_core.models.catalogue import GPT2
 from attention_core.models.hooks.interventions import Block, Swap
@@ -83,13 +83,12 @@ def swap_the_kernel(subject: Subject) -> list[str]:
 def _pick_scope(subject: Subject) -> list[Head] | None:
     if controls.segments("scope", "In", {"all": "Every head", "some": "Heads that I choose"}, "all") == "all":
         return None
-    figure = GridFigure.of_heads(
+    figure = GridFigure(
         "scope",
         say("Chosen heads"),
-        subject.card.shape(),
+        Layout.of_heads(subject.card.shape(), largest=36),
+        Thumbnails(maps.thumbnails(subject.run)),
         hint=say("Click heads to choose them."),
-        thumbnails=maps.thumbnails(subject.run),
-        largest=36,
         off_name=say("chosen"),
     )
     return pick_heads("heads", subject.card, [], figure)

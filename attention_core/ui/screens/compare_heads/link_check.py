@@ -3,7 +3,7 @@
 import streamlit as st
 
 from attention_core.analysis.link_check import LinkJob
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT
 from attention_core.settings import SAMPLES
 from attention_core.ui import prose
@@ -34,9 +34,9 @@ def does_it_hold(a: Panel, b: Panel) -> str:
         with summary:
             prose.takeaway(f"A's head {a.head[0]}.{a.head[1]} finds the key in {hits[a.head]} of {count}. {rival}")
         with picture:
-            options = {"values": by_head.mean().to_numpy(), "value_title": "share found", "scale": UNIT}
+            shares = Values(by_head.mean().to_numpy(), "share found", UNIT)
             figure = GridFigure.of_heads(
-                "check", "Share of keys found", a.card.shape(), selected=a.head[0] * heads + a.head[1], **options
+                "check", "Share of keys found", a.card.shape(), shares, selected=a.head[0] * heads + a.head[1]
             )
             show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
         with inputs:

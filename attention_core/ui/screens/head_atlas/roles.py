@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.models.card import Card
 from attention_core.phrases import say, say_count
@@ -69,9 +69,7 @@ def _draw_roles(
             "map",
             f"Map of {ROLES[role].lower()}",
             (layers, heads),
-            values=scores,
-            value_title=ROLES[role],
-            scale=scale,
+            Values(scores, ROLES[role], scale),
             selected=index,
         )
         show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from attention_core.arrays import Floats
 from attention_core.figures.curves import Curves, Line, Ruler, lines_of
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.figures.palette import ACCENT, GREY
 from attention_core.phrases import say
 from attention_core.ui import prose
@@ -36,17 +36,17 @@ def heatmaps(weights: Mapping[str, Floats], entropies: pd.DataFrame) -> None:
     figure = GridFigure(
         "heatmaps",
         say("Weights with and without scaling"),
-        [f"dₖ = {width}, {names[row]}" for row in weights for width in widths],
-        len(widths),
-        np.concatenate(list(weights.values())),
-        shared_scale=True,
-        values=np.concatenate([entropies[row] for row in weights]),
-        value_title=say("entropy"),
-        row_labels=[names[row] for row in weights],
-        column_labels=[f"{width:,}" for width in widths],
+        Layout(
+            [f"dₖ = {width}, {names[row]}" for row in weights for width in widths],
+            len(widths),
+            row_labels=[names[row] for row in weights],
+            column_labels=[f"{width:,}" for width in widths],
+            largest=150,
+        ),
+        Thumbnails(np.concatenate(list(weights.values())), shared_scale=True),
+        Values(np.concatenate([entropies[row] for row in weights]), say("entropy")),
         note=say("The width of the vectors is above each square. Rows are queries and columns are keys."),
         hint=say("Point at a square for its entropy."),
-        largest=150,
     )
     show.grid(figure, view="scaling-grid")
 

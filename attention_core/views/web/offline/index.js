@@ -1,5 +1,5 @@
 // The entry for notebooks and saved HTML, which have no server.
 import "../views.css";
-import { mountRuns } from "../run.js";
+import { mountRun } from "./run.js";
 
-mountRuns();
+for (const root of document.querySelectorAll(".al-run:not([data-theme])")) mountRun(/** @type {HTMLElement} */ (root));

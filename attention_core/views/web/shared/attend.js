@@ -14,7 +14,11 @@
 export const transposed = (a) => a[0].map((_, j) => a.map((row) => row[j]));
 
 /** @param {number[]} a @param {number[]} b */
-export const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
+export function dot(a, b) {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
 
 /** @param {Matrix} a @param {Matrix} b */
 export function product(a, b) {

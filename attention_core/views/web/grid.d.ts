@@ -1,1 +1,0 @@
-export function createGrid(root: HTMLElement, emit: Host["emit"]): View;

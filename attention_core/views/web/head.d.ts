@@ -1,1 +1,0 @@
-export function createHead(root: HTMLElement, emit: Host["emit"]): View;
