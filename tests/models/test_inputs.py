@@ -14,7 +14,7 @@ from scipy.signal import resample_poly
 from attention_core import InputError, analysis, models
 from attention_core.errors import TooLongAudioError
 from attention_core.models.catalogue import UBIQUITIN
-from attention_core.models.inputs.image import open_image
+from attention_core.models.inputs.image_files import open_image
 from attention_core.settings import SAMPLES
 from tests.tiny_models import tiny, tiny_tokenizer
 

@@ -17,7 +17,7 @@ from attention_core.errors import BusyError, InputError
 from attention_core.experiments import race, training
 from attention_core.experiments.race_runner import peak_bytes
 from attention_core.io.corpus import read_corpus
-from attention_core.models.inputs.image import open_image
+from attention_core.models.inputs.image_files import open_image
 from attention_core.server import memory
 from attention_core.server.host import Host
 from attention_core.settings import MB, Settings, settings
