@@ -78,7 +78,7 @@ EDITS: list[tuple[str, dict[str, str], str, Edit]] = [
     ("positions", {"topic": "rope"}, "the offset in RoPE", slider("Offset between them")),
     ("efficient_attention", {}, "the length", slider("Length, n", ("ArrowRight", "ArrowLeft"))),
     ("efficient_attention", {"topic": "flash"}, "the seed of flash", seed),
-    ("training", {}, "the step shown", slider("Training step", ("ArrowLeft",))),
+    ("training", {}, "the step shown", slider("Training step")),
 ]
 
 

@@ -32,5 +32,5 @@ def test_a_stopped_race_compares_measured_times_at_one_length_and_names_who_has_
     rows = [("naive", 256, 0.004, False), ("naive", 512, 0.016, True), ("flash", 256, 0.002, False)]
     results = pd.DataFrame([*rows, ("flash", 512, 0.008, False)], columns=["kernel", "length", "seconds", "predicted"])
     sentence = race.sentence(results, entrants=4)
-    assert sentence.startswith("At 256 tokens, on this server: naive 4.0 ms, flash 2.0 ms. Not run yet: window of")
+    assert sentence.startswith("At 256 tokens, on this server: 4.0 ms for naive, 2.0 ms for flash. Not run yet: window")
     assert sentence.endswith("linear.")

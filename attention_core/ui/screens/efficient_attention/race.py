@@ -56,7 +56,7 @@ def sentence(results: pd.DataFrame, entrants: int) -> str:
     length = measured.groupby("kernel")["length"].max().min()
     rows = measured[measured["length"] == length]
     times = ", ".join(
-        say("{kernel} {time} ms", kernel=_name(kernel), time=f"{1000 * seconds:,.1f}")
+        say("{time} ms for {kernel}", kernel=_name(kernel), time=f"{1000 * seconds:,.1f}")
         for kernel, seconds in zip(rows["kernel"], rows["seconds"], strict=True)
     )
     found = say("At {length} tokens, on this server: {times}.", length=f"{length:,}", times=times)
