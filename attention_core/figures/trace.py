@@ -14,7 +14,7 @@ from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Cell, Table
 from attention_core.phrases import say
 
-_STAGES = ("q", "k", "v", "scores", "scaled", "logits", "weights", "output")
+_STAGES = ("q", "k", "v", "scores", "scaled", "logits", "output")
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,7 @@ class TraceFigure:
         if trace.bias is not None:
             stages["bias"] = np.broadcast_to(trace.bias, trace.scores.shape)
         return packed(stages) | {
+            "weights": trace.weights.tolist(),  # plain, so that a client without our views can check the answer
             "scale": float(trace.scale),
             "softcap": trace.softcap and float(trace.softcap),
             "sink": None if trace.sink is None else float(trace.sink),

@@ -122,7 +122,7 @@ export function createCells(id, handlers = null) {
   /** @param {Place | null} place */
   function select(place) {
     const cell = place?.table === id ? cells[place.row]?.[place.column] : null;
-    anchor.ariaSelected = null;
+    if (built) anchor.ariaSelected = null;
     if (!cell) return;
     anchor.tabIndex = -1;
     anchor = Object.assign(cell, { tabIndex: 0, ariaSelected: "true" });

@@ -18,6 +18,8 @@
 
 const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
+const MOST_LIVE_CELLS = 256; // a larger matrix shows an edit once it is entered, or typing would lag
+
 /** @type {Content} */
 let content = { matrices: [], names: {}, before: null };
 /** @type {Host | null} */
@@ -83,7 +85,7 @@ export function numbersOf(name, isBefore = false) {
 /** Show cells that are still changing. Null drops them. @param {Draft | null} next */
 export function preview(next) {
   draft = next;
-  announce();
+  if ((find(next?.matrix ?? "")?.cells.flat().length ?? 0) <= MOST_LIVE_CELLS) announce();
 }
 
 /** End the draft as one act. @param {Record<string, string>} also other state that the same gesture changed */

@@ -53,6 +53,8 @@ function ribbons(query, weights) {
 export function createFlow(onChoose) {
   /** @type {Place} */
   let chosen;
+  /** @type {Map<string, () => void>} a large matrix is painted only once it comes into view */
+  const unpainted = new Map();
   /** @param {Place | null} place */
   function onPoint(place) {
     for (const table of Object.values(tables)) table.mark("al-lit", sourcesOf(place ?? chosen));
@@ -81,7 +83,9 @@ export function createFlow(onChoose) {
       softmax: { ...pairs, values: weights, scale: UNIT, maskedText: "0" },
       mix: { ...pairs, values: trace.output, columns: null },
     };
-    for (const [id, content] of Object.entries(contents)) tables[id].show({ ...content, caption: captions[id] }, theme);
+    for (const [id, content] of Object.entries(contents)) {
+      unpainted.set(id, () => tables[id].show({ ...content, caption: captions[id] }, theme));
+    }
   }
 
   /** @param {Shown} shown @param {Choice} choice @param {number} room in pixels @param {number} cell its width */
@@ -106,6 +110,13 @@ export function createFlow(onChoose) {
       stack.classList.toggle("al-unnamed", isRoomy && trace.q.length <= 6 && name !== first && name !== "mix");
     }
     tables.k.node.hidden = !shown.includes("q");
+    const isLarge = Math.max(trace.q.length, trace.k.length, trace.q[0].length, trace.v[0].length) > 8;
+    node.classList.toggle("al-large", isLarge);
+    for (const [id, paint] of unpainted) {
+      if (isLarge && id !== "softmax" && tables[id].node.closest("[hidden]")) continue;
+      unpainted.delete(id);
+      paint();
+    }
     fan.hidden = !isRoomy && trace.k.length > 3;
     fan.style.width = `${cell * trace.k.length}px`;
     fan.replaceChildren(...ribbons(queries[row], trace.weights[row]));

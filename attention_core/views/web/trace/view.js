@@ -21,6 +21,7 @@ import "./view.css";
  * @typedef {object} Data from `TraceFigure.data` and `traces.draw`
  * @property {Uint8Array} numbers
  * @property {Record<string, number[]>} shapes
+ * @property {number[][]} weights
  * @property {number} scale
  * @property {number | null} softcap
  * @property {number | null} sink
@@ -168,7 +169,7 @@ export default (root, host) => {
       data = next;
       const { scale, softcap, sink, queries, keys, is_self, step, cell } = data;
       const matrices = /** @type {import("../shared/trace.js").Stages} */ (unpacked(data));
-      served = { trace: { ...matrices, scale, softcap, sink }, queries, keys, is_self };
+      served = { trace: { ...matrices, weights: data.weights, scale, softcap, sink }, queries, keys, is_self };
       if (isNewChoice) waiting = { step, row: cell[0], column: cell[1] };
       if (!formula) {
         formula = createFormula(data.words.formula, (chosen) => choose({ step: chosen }));
