@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from attention_core.analysis.answers import Answer as Answer
+from attention_core.analysis.answers import Finder, checked_number
+from attention_core.analysis.answers import find_answer as find_answer
+from attention_core.analysis.answers import listed as listed
+from attention_core.analysis.questions import Question, ask, logits_of_every_token, require_answers
 from attention_core.analysis.scores import log_softmax as log_softmax
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
-from attention_core.models.card import Card
+from attention_core.models.card import Card, Readout
 from attention_core.models.hooks import interventions as changes
 from attention_core.models.hooks.interventions import Ablate, Intervention
+from attention_core.phrases import say
 from attention_core.settings import MAX_GENERATED
-from attention_core.text.labels import spell
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded
@@ -25,9 +30,13 @@ _TOP = 10
 
 
 @dataclass(frozen=True)
-class Answer:
-    id: int  # a token or a class
+class Tag:
+    """A tagger's class for one token."""
+
+    position: int
+    token: str
     label: str
+    probability: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,39 +44,99 @@ class Prediction:
     position: int  # the token that the prediction is read from
     logits: Floats
     top: tuple[Answer, ...]  # the likeliest first
+    readout: Readout = "softmax"
+    tags: tuple[Tag, ...] = ()  # from a tagger, for every token of the text
+    span: range | None = None  # the tokens of the likeliest answer to a question
+    find: Finder | None = field(default=None, repr=False)
 
     @property
     def log_probabilities(self) -> Floats:
-        return log_softmax(self.logits)
+        if self.readout == "raw":
+            raise InputError(say("This model gives a score, which is not a probability. Read `score` or `logits`."))
+        return log_softmax(self.logits) if self.readout == "softmax" else -np.logaddexp(0, -self.logits.astype(float))
 
-    def probability(self, answer: Answer) -> float:
-        return float(np.exp(self.log_probabilities[answer.id]))
+    @property
+    def score(self) -> float:
+        """The highest logit: the result of a reranker or a regressor."""
+        return float(self.logits[self.top[0].id])
+
+    def probability(self, answer: Answer | str | int) -> float:
+        """Of one of `top`, or of any answer by its name or number."""
+        if isinstance(answer, str):
+            if self.find is None:
+                raise InputError(say("This prediction has lost its vocabulary. Give the answer's number."))
+            answer = self.find(answer)
+        index = answer.id if isinstance(answer, Answer) else checked_number(answer, len(self.logits))
+        return float(np.exp(self.log_probabilities[index]))
+
+    def value(self, answer: Answer) -> float:
+        """The number to show beside an answer: its probability, or its score where there are none."""
+        return float(self.logits[answer.id]) if self.readout == "raw" else self.probability(answer)
+
+    def without_vocabulary(self) -> Prediction:
+        """For keeping after the model has gone: a tokenizer takes tens of megabytes."""
+        return replace(self, find=None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.without_vocabulary())
 
     def __repr__(self) -> str:
-        return f"<Prediction {', '.join(f'{each.label} {self.probability(each):.3f}' for each in self.top[:5])}>"
+        return f"<Prediction {', '.join(f'{each.label} {self.value(each):.3f}' for each in self.top[:5])}>"
 
 
 def predict(
-    model: Model, text: str, interventions: Sequence[Intervention] = (), *, max_tokens: int | None = None
+    model: Model,
+    text: Any,
+    interventions: Sequence[Intervention] = (),
+    *,
+    pair: str | None = None,
+    position: int | None = None,
+    max_tokens: int | None = None,
 ) -> Prediction:
-    """The next token, the filler of the mask token, or the class: whichever the model was trained for."""
-    from attention_core.models.hooks import intervening
+    """Whatever the model was trained for: the next token, a mask's filler, classes, a score, tags or an answer span.
 
-    encoded, position = question(model, text, max_tokens)
-    changes.check(interventions, model.card, len(encoded.tokens))
-    logits = intervening.logits_at(
-        model.network, encoded.tensors, position, intervening.probe_for(interventions, model.card)
-    )[0]
-    return Prediction(position, logits, tuple(_answer(model, int(i)) for i in np.argsort(-logits)[:_TOP]))
+    `text` is a picture for a vision model. `pair` is a second sentence, or the passage that holds a question's answer.
+    `position` chooses the token of a tagger whose classes are in `top`.
+    """
+    from attention_core.models.hooks import intervening
+    from attention_core.models.hooks.capture import probing
+
+    asked = ask(model, text, pair, position, max_tokens)
+    tokens, tags = asked.encoded.tokens, []
+    changes.check(interventions, model.card, len(tokens))
+    probe = intervening.probe_for(interventions, model.card)
+    if model.card.task == "tag_tokens":
+        every = logits_of_every_token(model, asked.encoded, probe)
+        logits = every[asked.place.position]
+        for i, chances in enumerate(np.exp(log_softmax(every))):
+            if not tokens.special[i]:
+                tags.append(Tag(i, tokens.labels[i], model.card.classes[chances.argmax()], float(chances.max())))
+    else:
+        with probing(probe):
+            logits = asked.place.logits(model.network, asked.encoded.tensors)[0].cpu().numpy()
+    return replace(prediction_from(logits, asked, model.card), tags=tuple(tags))
+
+
+def prediction_from(logits: Floats, asked: Question, card: Card) -> Prediction:
+    top = tuple(asked.find(int(index)) for index in np.argsort(-logits)[:_TOP])
+    if asked.place.spans is None:
+        return Prediction(asked.place.position, logits, top, card.readout, find=asked.find)
+    first, last = asked.place.spans[top[0].id].tolist()
+    return Prediction(first, logits, top, span=range(first, last + 1), find=asked.find)
 
 
 def perplexity(
-    model: Model, text: str, interventions: Sequence[Intervention] = (), *, max_tokens: int | None = None
+    model: Model,
+    text: str,
+    interventions: Sequence[Intervention] = (),
+    *,
+    pair: str | None = None,
+    max_tokens: int | None = None,
 ) -> float:
     """exp of the mean surprise at each next token. Lower is better."""
     from attention_core.models.hooks import intervening
 
-    encoded = _prompt(model, text, interventions, max_tokens)
+    encoded = _prompt(model, text, pair, interventions, max_tokens)
     if len(encoded.tokens) < 2:
         raise InputError("Perplexity needs at least two tokens. Type a longer text.")
     return float(
@@ -83,12 +152,13 @@ def continuation(
     interventions: Sequence[Intervention] = (),
     count: int = 16,
     *,
+    pair: str | None = None,
     max_tokens: int | None = None,
 ) -> str:
     """What the model writes next, taking the likeliest token each time. It stops at the model's length."""
     from attention_core.models.hooks import intervening
 
-    encoded = _prompt(model, text, interventions, max_tokens)
+    encoded = _prompt(model, text, pair, interventions, max_tokens)
     if as_count("The number of tokens", count) > MAX_GENERATED:
         raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
     count = min(count, model.card.max_tokens - len(encoded.tokens))
@@ -101,86 +171,33 @@ def continuation(
 
 
 def require_prediction_head(card: Card) -> None:
+    """For what reads a text's logits at one position."""
     card.require_text("Testing a head")
-    if card.task is None:
+    require_answers(card)
+    if card.task == "answer_span":
         raise InputError(
-            f"{card.name} has no trained prediction head, so there is no prediction to move. "
-            "Choose a model that predicts words or classes, such as GPT-2, BERT or DistilBERT SST-2."
+            say(
+                "{model} answers with a span of a passage, and this needs a word or a class. Open it in Word effects.",
+                model=card.name,
+            )
         )
 
 
-def question(model: Model, text: str, max_tokens: int | None = None) -> tuple[Encoded, int]:
+def question(model: Model, text: str, max_tokens: int | None = None, pair: str | None = None) -> tuple[Encoded, int]:
     """The tokens, and the position that the prediction is read from."""
     require_prediction_head(model.card)
-    encoded = model.encode(text, max_tokens=max_tokens)
-    ids = encoded.tokens.ids
-    if model.card.task != "fill_mask":
-        return encoded, len(ids) - 1 if model.card.causal else 0
-    tokenizer = model.text.tokenizer
-    blanks = [position for position, token in enumerate(ids) if token == tokenizer.mask_token_id]
-    if len(blanks) != 1:
-        raise InputError(
-            f"{model.card.name} fills in one {tokenizer.mask_token}, and the text has {len(blanks)}: "
-            f"{listed(encoded.tokens.labels)}. Put {tokenizer.mask_token} where the one word to predict goes."
-        )
-    return encoded, blanks[0]
+    asked = ask(model, text, pair, max_tokens=max_tokens)
+    return asked.encoded, asked.place.position
 
 
-def find_answer(model: Model, target: str | int) -> Answer:
-    """A class by name, or one token by its text or id. `␣` stands for a space, and `##` starts a word's ending."""
-    config, is_class = model.network.config, model.card.task == "classify"
-    if not isinstance(target, str):
-        size = config.num_labels if is_class else config.vocab_size
-        if target not in range(size):
-            raise InputError(f"There is no answer number {target}. They run from 0 to {size - 1}.")
-        return _answer(model, int(target))
-    if is_class:
-        classes = {name.casefold(): index for index, name in config.id2label.items()}
-        if target.strip().casefold() not in classes:
-            raise InputError(
-                f"“{target}” is not one of the classes: {listed(list(config.id2label.values()))}. Type one."
-            )
-        return _answer(model, classes[target.strip().casefold()])
-    return _answer(model, _one_token(model, target.replace("␣", " ").replace("↵", "\n")))
-
-
-def listed(labels: Sequence[str]) -> str:
-    return " | ".join(labels if len(labels) <= 40 else [*labels[:20], "…", *labels[-19:]])
-
-
-def _one_token(model: Model, target: str) -> int:
-    reader, tokenizer = model.text, model.text.tokenizer
-    is_ending = target.startswith("##") and len(target) > 2
-    if is_ending and (token := tokenizer.convert_tokens_to_ids(target)) not in (None, tokenizer.unk_token_id):
-        return token
-    ids = reader.ids_of(target[2:] if is_ending else target)
-    spelled = listed([spell(tokenizer, token) for token in ids])
-    spaced = reader.ids_of(f" {target}")
-    if target[:1].isalpha() and spaced != ids and len(spaced) == 1:
-        raise InputError(
-            f"“{target}” with no space before it is {spelled}, but as a word it is {spell(tokenizer, spaced[0])}. "
-            f"Type a space first, or ##{target} if you mean the end of a word."
-        )
-    if ids == [tokenizer.unk_token_id] and target.strip() != tokenizer.unk_token:
-        raise InputError(f"“{target}” is not in the model's vocabulary. Choose a more common word.")
-    if len(ids) != 1:
-        raise InputError(
-            f"“{target}” is {len(ids)} tokens ({spelled}), and a prediction is one. Use the first, or another word."
-        )
-    return ids[0]
-
-
-def _answer(model: Model, index: int) -> Answer:
-    is_class = model.card.task == "classify"
-    return Answer(index, model.network.config.id2label[index] if is_class else spell(model.text.tokenizer, index))
-
-
-def _prompt(model: Model, text: str, interventions: Sequence[Intervention], max_tokens: int | None) -> Encoded:
+def _prompt(
+    model: Model, text: str, pair: str | None, interventions: Sequence[Intervention], max_tokens: int | None
+) -> Encoded:
     if model.card.task != "next_token":
         raise InputError(
             f"Perplexity and continuations need a model that predicts the next token, and {model.card.name} does not."
         )
-    encoded = model.encode(text, max_tokens=max_tokens)
+    encoded = model.encode(text, max_tokens=max_tokens, pair=pair)
     changes.check(interventions, model.card, len(encoded.tokens))
     if any(isinstance(change, Ablate) and change.mode == "mean" for change in interventions):
         raise InputError("A mean over the text would let tokens see their future. Ablate to zero here.")

@@ -10,7 +10,7 @@ from attention_core.phrases import say
 Head = tuple[int, int]  # (layer, head), counted from 0
 
 
-Task = Literal["next_token", "fill_mask", "classify"]
+Task = Literal["next_token", "fill_mask", "classify", "tag_tokens", "answer_span"]
 
 # How logits are read: a softmax picks one answer, each label has a sigmoid of its own, or the logit is the result.
 Readout = Literal["softmax", "sigmoid", "raw"]
@@ -51,12 +51,19 @@ class Card:
     classes: tuple[str, ...] = ()  # what each logit stands for, if it is not a token
 
     @property
+    def has_one_answer(self) -> bool:
+        """It predicts a word, or the class of a whole text."""
+        return self.modality != "image" and self.task in ("next_token", "fill_mask", "classify")
+
+    @property
     def stream_limitation(self) -> str:
         """Why the residual stream cannot be followed to a prediction, or nothing if it can."""
         if self.anatomy is not None:
             return ""
-        if self.task is None:
-            return say("{model} has no trained head that predicts a word or a class from a text.", model=self.name)
+        if not self.has_one_answer:
+            return say(
+                "{model} has no trained head that predicts a word, or the class of a whole text.", model=self.name
+            )
         if self.limitation:
             return say("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
         return say("The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name)

@@ -48,17 +48,17 @@ class Model:
             self._survey.shapes,
             self.reader.max_tokens,
             self._survey.causal,
-            task if has_trained_head and modality in ("text", "protein") else None,
+            task if has_trained_head and modality in ("text", "protein", "image") else None,
             self.reader.has_chat_template,
             self._survey.limitation,
             getattr(preprocessor, "mask_token", None) or "",
             self.reader.takes_pairs,
         )
-        if self.card.task == "classify":
+        if self.card.task in ("classify", "tag_tokens"):
             config = network.config
             self.card = replace(self.card, readout=checkpoint.readout_of(config), classes=checkpoint.classes_of(config))
         self._sites = None
-        if self.card.task and not self.card.limitation:
+        if self.card.has_one_answer and not self.card.limitation:
             self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)
             self.card = replace(self.card, anatomy=anatomy)
         shortcuts.fit_faster_linear_layers(network)
@@ -146,8 +146,8 @@ class Model:
         assert isinstance(self.reader, TextReader)
         return self.reader
 
-    def encode(self, text: str, max_tokens: int | None = None) -> Encoded:
-        return self.reader.encode(Request(text, max_tokens=max_tokens), self.card)
+    def encode(self, text: Any, max_tokens: int | None = None, pair: str | None = None) -> Encoded:
+        return self.reader.encode(Request(text, pair, max_tokens=max_tokens), self.card)
 
     def hidden_states(self, encoded: Encoded) -> np.ndarray:
         """(layers + 1, n, width): at the embeddings, and after each layer."""

@@ -18,10 +18,14 @@ from attention_core.settings import MB, settings
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # never ask the Hub to convert a pickle
 
 _MAX_LAYERS = 200  # a config that claims more would stall even the weightless build that sizes it
-_HEADS: dict[Task, tuple[Any, Any]] = {
-    "classify": (auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES, "AutoModelForSequenceClassification"),
-    "next_token": (auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "AutoModelForCausalLM"),
-    "fill_mask": (auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES, "AutoModelForMaskedLM"),
+# The prediction heads that are loaded: transformers' class for each, the architectures that have it, and its task.
+_HEADS: dict[str, tuple[Any, Task]] = {
+    "AutoModelForSequenceClassification": (auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES, "classify"),
+    "AutoModelForImageClassification": (auto.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING_NAMES, "classify"),
+    "AutoModelForTokenClassification": (auto.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING_NAMES, "tag_tokens"),
+    "AutoModelForQuestionAnswering": (auto.MODEL_FOR_QUESTION_ANSWERING_MAPPING_NAMES, "answer_span"),
+    "AutoModelForCausalLM": (auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "next_token"),
+    "AutoModelForMaskedLM": (auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES, "fill_mask"),
 }
 
 
@@ -36,9 +40,18 @@ class Checkpoint:
 
 
 def task_of(model_type: str, class_name: str) -> Task | None:
+    head = _head_of(model_type, class_name)
+    return _HEADS[head][1] if head else None
+
+
+def _head_of(model_type: str, class_name: str) -> str | None:
     if class_name.endswith("ForPreTraining") and model_type == "bert":
-        return "fill_mask"
-    return next((task for task, (names, _) in _HEADS.items() if names.get(model_type) == class_name), None)
+        return "AutoModelForMaskedLM"
+    for head, (classes, _) in _HEADS.items():
+        found = classes.get(model_type, ())
+        if class_name in ((found,) if isinstance(found, str) else found):
+            return head
+    return None
 
 
 def readout_of(config: Any) -> Readout:
@@ -156,5 +169,4 @@ def _auto_class(config: Any) -> Any:
         return transformers.AutoModelForSpeechSeq2Seq
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM
-    task = task_of(config.model_type, (config.architectures or [""])[0])
-    return getattr(transformers, _HEADS[task][1] if task else "AutoModel")
+    return getattr(transformers, _head_of(config.model_type, (config.architectures or [""])[0]) or "AutoModel")

@@ -10,6 +10,22 @@ from attention_core.models.checkpoints.quiet import quietly
 
 Tensors = Mapping[str, Tensor]
 
+# A checkpoint's generation_config may bend its logits. Greedy writing takes them as they are.
+_NO_PENALTIES = {
+    "repetition_penalty": 1.0,
+    "encoder_repetition_penalty": 1.0,
+    "no_repeat_ngram_size": 0,
+    "encoder_no_repeat_ngram_size": 0,
+    "min_length": 0,
+    **dict.fromkeys(
+        ["min_new_tokens", "exponential_decay_length_penalty", "sequence_bias", "guidance_scale", "penalty_alpha"]
+    ),
+}
+# An encoder-decoder keeps these: they are how it picks a language, and avoids tokens that it was never taught to avoid.
+_NO_BANS = dict.fromkeys(
+    ["bad_words_ids", "suppress_tokens", "begin_suppress_tokens", "forced_bos_token_id", "forced_eos_token_id"]
+)
+
 
 def forward(network: Any, tensors: Tensors, with_head: bool = False, **options: Any) -> Any:
     """One pass, through the layers alone or on through the prediction head."""
@@ -28,7 +44,7 @@ def write_greedily(network: Any, tensors: Tensors, count: int, **options: Any) -
             do_sample=False,
             num_beams=1,
             return_dict_in_generate=True,
-            **options,
+            **_NO_PENALTIES | ({} if network.config.is_encoder_decoder else _NO_BANS) | options,
         )
     return output["sequences"][0].tolist()
 

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,7 @@ class TextReader(Reader):
         self._own_length = min(_positions(network), preprocessor.model_max_length)
         self.max_tokens = min(self._own_length, settings().max_tokens)
         self._lock = threading.Lock()  # a fast tokenizer keeps its truncation setting between calls
+        self.ids_of = partial(_ids_of, preprocessor, self._lock)  # may be kept without keeping the network
 
     def trial_inputs(self) -> Mapping[str, Tensor]:
         return self.tokenize("A quick trial of six words", max_tokens=self.max_tokens)[0].tensors
@@ -102,10 +105,6 @@ class TextReader(Reader):
         texts = [before + 2 * random.choice(ordinary, length, replace=False).tolist() + after for _ in range(count)]
         return [Encoded({"input_ids": torch.tensor([ids])}, label_ids(tokenizer, ids)) for ids in texts]
 
-    def ids_of(self, text: str) -> list[int]:
-        with self._lock:
-            return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-
     def _texts(self, text: str, pair: str | None, chat: bool) -> tuple[list[str], int | None]:
         """The one or two strings for the tokenizer and, if a pair was joined into one, the character it starts at."""
         text = self._checked(text)
@@ -137,6 +136,11 @@ class TextReader(Reader):
             raise InputError(f"{self.name} has no chat template. Switch chat off, or choose SmolLM2.")
         message = {"role": "user", "content": text}
         return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
+
+
+def _ids_of(tokenizer: Any, lock: AbstractContextManager[Any], text: str) -> list[int]:
+    with lock:
+        return tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
 
 
 def _positions(network: Any) -> int:
