@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from attention_core import analysis, models
+from attention_core.settings import SAMPLES
 from benchmarks.harness import serve
 from tests.browser.actions import colours_on, download, press, readout
 from tests.tiny_models import tiny, tiny_tokenizer
@@ -89,3 +90,21 @@ def test_the_cloud_entry_answers_a_deep_link_from_the_repository_root(open_url):
         assert page.locator("html").evaluate("html => getComputedStyle(html).fontSize") == "15px", (
             "the theme is missing"
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "sample"), [("facebook/dinov2-small", "billiards.jpg"), ("openai/whisper-tiny", "cat.flac")]
+)
+def test_the_html_of_a_picture_or_a_sound_lights_up_its_input(open_url, load, tmp_path, name, sample):
+    is_sound = sample.endswith("flac")
+    run = load(name).run(SAMPLES / sample, target="The cat" if is_sound else None)
+    kind = "cross" if is_sound else None
+    token = len(run.stack(kind).queries) - 1
+    run.view(3, 2, kind, token).save(tmp_path / "run.html")
+    page = open_url((tmp_path / "run.html").as_uri())
+    shown = analysis.head_map(run, 3, 2, kind=kind, hide_special=is_sound)
+    n, m = shown.values.shape
+    expect(page.locator("[data-view=head]")).to_have_attribute("data-window", f"0,0,{n},{m}")
+    assert m == run.picture.first_key + np.prod(run.picture.grid)  # no column for the silence that pads a sound
+    assert pytest.approx(shown.values[-1].max(), abs=6e-5) in read_numbers(page)
+    assert all(colours_on(page.locator(f"[data-view={view}] canvas").first) > 50 for view in ("head", "head-grid"))

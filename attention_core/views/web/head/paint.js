@@ -77,7 +77,8 @@ export function paintAxes(ctx, { data, theme, zoom: { top, left, rows, columns }
   if (data.is_attention) ctx.fillStyle = theme.key;
   ctx.fillText(columnTitle, plot.x + plot.width / 2, 7);
   if (data.is_attention) ctx.fillStyle = theme.query;
-  rotated(rowTitle, 7, plot.y + plot.height / 2, -Math.PI / 2);
+  const overhang = Math.max(0, ctx.measureText(rowTitle).width - plot.height); // beside a few rows, it rises
+  rotated(rowTitle, 7, plot.y + (plot.height - overhang) / 2, -Math.PI / 2);
 
   Object.assign(ctx, { strokeStyle: theme.ink(0.15), lineWidth: 1 });
   ctx.strokeRect(plot.x, plot.y, plot.width, plot.height);
