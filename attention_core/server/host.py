@@ -61,7 +61,12 @@ class Host:
         def length(seconds: float) -> Length:
             return Length.PASS if is_long or name not in self.pool.loaded else Length.SHORT
 
-        once = partial(self._once, key, lambda: self.pool.use(checkpoint, work))
+        def with_room(model: Model) -> T:
+            if is_long:  # its result is as large as its working memory
+                self.pool.make_room(self._limits.work_bytes // 2)
+            return work(model)
+
+        once = partial(self._once, key, lambda: self.pool.use(checkpoint, with_room))
         return self._models.do(key, once, partial(_tell, self._models, report), length)
 
     def in_turn(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
@@ -133,7 +138,7 @@ class Host:
             if nbytes <= self._limits.work_bytes:  # that much is always kept free
                 return True
             whole = self._limits.memory_mb * MB - self.pool.set_aside
-            self.pool.make_room(nbytes - self._limits.work_bytes)
+            self.pool.make_room(nbytes - self._limits.work_bytes // 2)
             if memory.holds_more_than(whole - nbytes):
                 self._lab_worker.stop()
                 self.results.clear_memory()

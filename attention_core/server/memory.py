@@ -67,8 +67,9 @@ def held_by(process_id: int) -> int:
         return 0
 
 
-def count_in(process_id: int) -> None:
-    _workers.add(process_id)
+def count_in_children() -> None:
+    """Call this when a worker has started. Listing them is too slow to do at every turn."""
+    _workers.update(child.pid for child in psutil.Process().children())
 
 
 def _ask_glibc(function: str, *arguments: int) -> None:

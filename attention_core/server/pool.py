@@ -89,7 +89,9 @@ class ModelPool:
             if not self._drop_oldest():
                 return False
         # Weights are mapped from disk and count only once they are read, so they are allowed for in advance.
-        return self.make_room(checkpoint.nbytes) or not self._loaded
+        # Those of half precision are held in both forms while they are converted.
+        is_half = "16" in str(getattr(checkpoint.config, "dtype", ""))
+        return self.make_room(checkpoint.nbytes * (3 if is_half else 2) // 2) or not self._loaded
 
     def _load(self, checkpoint: Checkpoint) -> None:
         from attention_core.models import loading

@@ -46,8 +46,10 @@ class Worker:
                 1, timeout=self._idle_seconds, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
             )
             try:
-                self._process_id = self._executor.submit(os.getpid).result()
-                memory.count_in(self._process_id)
+                process_id = self._executor.submit(os.getpid).result()
+                if process_id != self._process_id:
+                    self._process_id = process_id
+                    memory.count_in_children()
                 return self._executor.submit(work).result()
             except BrokenExecutor as problem:
                 self._executor = None

@@ -84,10 +84,14 @@ def _largest_corpus() -> bytes:
 
 def _corpus(visitor: Visitor, server: Watched) -> str:
     visitor.open("head_atlas", {"corpus": "upload"})
-    with suppress(TimeoutError):
-        raise AssertionError(visitor.upload("large.txt", _largest_corpus(), patience_s=12).errors)
-    assert server.logged("Computed a Corpus")
-    return "left after 12 s"
+    with suppress(TimeoutError):  # the whole job would take hours
+        raise AssertionError(visitor.upload("large.txt", _largest_corpus(), patience_s=1).errors)
+    start = time.monotonic()
+    while not server.logged("Computed a Corpus"):
+        assert time.monotonic() - start < 120, "the corpus was not read"
+        time.sleep(0.5)
+    time.sleep(8)
+    return "left 8 s into its job"
 
 
 LOADS = {
