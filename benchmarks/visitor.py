@@ -199,4 +199,7 @@ def _decoded(payload: bytes) -> dict[str, Any]:
     for name, dtype, nbytes in data.pop("arrays"):
         data[name] = np.frombuffer(payload[offset : offset + nbytes], dtype)
         offset += nbytes
+    if "numbers" in data and "shapes" in data:  # a trace's matrices, packed as float64
+        ends = np.cumsum([np.prod(shape) for shape in data["shapes"].values()])
+        data["numbers"] = np.split(data["numbers"].view("<f8"), ends[:-1])
     return data

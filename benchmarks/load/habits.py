@@ -38,7 +38,7 @@ def _has_own_weights(answer: Answer, values: Values) -> bool:
     weights = attend(x, x, x).weights.ravel()
     for part in answer.parts():
         try:
-            if np.allclose(np.array(part, float).ravel(), weights, atol=1e-5):
+            if np.size(part) == weights.size and np.allclose(np.array(part, float).ravel(), weights, atol=1e-5):
                 return True
         except (TypeError, ValueError):  # labels, or numbers of another shape
             continue
