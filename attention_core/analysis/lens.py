@@ -38,6 +38,8 @@ def logit_lens(
 
     require_prediction_head(model.card)
     model.card.require_stream()
+    if model.card.readout == "raw":
+        raise InputError(say("{model} gives a score and not a probability, so it has no lens.", model=model.card.name))
     if as_count("top", top) > MAX_TOP:
         raise InputError(say("top is {top}, and the limit is {limit}.", top=top, limit=MAX_TOP))
     encoded = model.encode(text, max_tokens=max_tokens)
@@ -79,7 +81,8 @@ def likeliest(model: Model, streams: Sequence[Tensor], top: int) -> tuple[np.nda
 
     ids, probabilities = [], []
     for rows in torch.cat(list(streams)).split(max(1, _LOGITS_AT_ONCE // model.network.config.vocab_size)):
-        chances = read_out(model.network, rows).softmax(-1)
+        logits = read_out(model.network, rows)
+        chances = logits.sigmoid() if model.card.readout == "sigmoid" else logits.softmax(-1)
         best = chances.topk(min(top, chances.shape[-1]))
         ids.append(best.indices)
         probabilities.append(best.values)

@@ -158,3 +158,9 @@ def test_a_name_mover_promotes_the_name_and_a_negative_one_suppresses_it(gpt2):
     text = "When Mary and John went to the store, John gave a drink to"
     assert analysis.head_writes(gpt2, text, 9, 9).label.iloc[0] == "␣Mary"
     assert "Mary" in analysis.head_writes(gpt2, text, 10, 7).label.iloc[-1]
+
+
+def test_the_sum_keeps_its_digits_over_a_whole_vocabulary(gpt2):
+    text = "When Mary and John went to the store, John gave a drink to"
+    logits = analysis.predict(gpt2, text).logits.astype(float)
+    assert analysis.direct_effects(gpt2, text).effect.sum() == pytest.approx(logits.max() - logits.mean(), abs=5e-4)

@@ -44,8 +44,8 @@ def survey_sites(network: Any, tensors: Tensors, attention_paths: Sequence[str])
     with torch.inference_mode():
         try:
             return _survey(network, tensors, attention_paths)
-        except (_NoFitError, RuntimeError, ValueError, TypeError, IndexError):  # the rest of the model still works
-            return None, None
+        except (_NoFitError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+            return None, None  # the rest of the model still works
 
 
 def _survey(network: Any, tensors: Tensors, attention_paths: Sequence[str]) -> tuple[Sites, Anatomy]:

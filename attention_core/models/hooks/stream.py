@@ -14,6 +14,7 @@ from attention_core.models.hooks.passes import Tensors, forward
 from attention_core.models.hooks.shortcuts import Shortcuts, taking
 from attention_core.models.hooks.sites import Block, Site, Sites, tapping
 
+_WORDS_A_SUM = 512
 _KEPT: tuple[Site, ...] = ("entering", "heads", "attention", "mlp", "leaving")
 
 
@@ -86,7 +87,10 @@ def effects_on(sites: Sites, parts: Parts, logits: Tensor, scores: Tensor) -> Te
     assert sites.unembedding is not None
     unembedding = sites.unembedding
     weights = scores * unembedding.gains(logits)
-    effects = (weights @ unembedding.matrix.T) @ parts.stacked().T
+    # In one float32 sum, the small terms of a mean over the vocabulary would be lost beside the answer's own.
+    pieces = zip(weights.split(_WORDS_A_SUM, dim=1), unembedding.matrix.split(_WORDS_A_SUM, dim=1), strict=True)
+    directions = torch.stack([some @ columns.T for some, columns in pieces]).sum(0)
+    effects = directions @ parts.stacked().T
     if unembedding.bias is not None:
         effects[:, -1] += weights @ unembedding.bias
     return effects

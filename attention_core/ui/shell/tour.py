@@ -41,6 +41,7 @@ STOPS = {
     "cost": Stop("The price", "efficient_attention", {"topic": "cost"}),
     "flash": Stop("FlashAttention", "efficient_attention", {"topic": "flash"}),
     "training": Stop("Learning to look", "training", {}, "long_range", {"topic": "distance"}),
+    "follow": Stop("A whole transformer", "follow_sentence"),
     "inspect": Stop("A real model", "inspect_heads"),
     "compare": Stop("A head changes its mind", "compare_heads"),
     "ablation": Stop("Weights are not explanations", "ablation", {"off": ""}, "weights_and_causes", {"off": "10.7"}),

@@ -51,6 +51,14 @@ _ENTRIES = (
     Entry("efficient_attention", LABS, "Efficient attention", "bolt", "What n² costs, and four ways around it."),
     Entry("training", LABS, "Training", "trending_down", "Watch a pattern form from nothing."),
     Entry(
+        "follow_sentence",
+        MODELS,
+        "Follow a sentence",
+        "route",
+        "Through a real model, from its words to the next word.",
+        GPT2,
+    ),
+    Entry(
         "inspect_heads",
         MODELS,
         "Inspect heads",

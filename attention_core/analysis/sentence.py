@@ -1,0 +1,133 @@
+"""A sentence to follow: how a model reads it, and how it grows when an answer is written into it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from attention_core.analysis.predictions import find_answer
+from attention_core.errors import InputError
+from attention_core.models.card import Head
+from attention_core.phrases import say
+from attention_core.text.labels import label_ids
+
+if TYPE_CHECKING:
+    from attention_core.models.inputs.base import Encoded
+    from attention_core.models.model import Model
+
+WINDOW = 32  # tokens in the picture
+MAX_UNFINISHED = 8
+
+# A phone's keyboard may give full-width or small letters, and not everyone knows the model's own mask token.
+_BLANK = re.compile("[\\[\uff3b<](?:mask|\uff4d\uff41\uff53\uff4b)[\\]\uff3d>]", re.IGNORECASE)
+_BYTES = re.compile("(?:<0x[0-9A-F]{2}>)+")  # how a label shows bytes that make no whole character
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    unfinished: tuple[int, ...] = ()  # ids after the text whose bytes do not yet make a whole character
+    off: tuple[Head, ...] = ()
+    start: int | None = None  # of the window. None: where it shows the token that the answer is read from
+    max_tokens: int | None = None
+    blank: int = 0  # which of several blanks a masked model is asked about
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoded: Encoded
+    answer_at: int
+    window: range
+    has_blank: bool
+
+
+def read(model: Model, sentence: Sentence) -> Reading:
+    """A masked model is asked about a blank, or with none about its last word."""
+    encoded = model.encode(_with_own_mask(model, sentence.text), max_tokens=sentence.max_tokens)
+    if sentence.unfinished:
+        encoded = _lengthened(model, encoded, sentence.unfinished)
+    tokens, mask = encoded.tokens, model.text.tokenizer.mask_token_id
+    length, has_blank = len(tokens), model.card.task == "fill_mask" and mask in tokens.ids
+    if has_blank:
+        answer_at = [i for i in range(length) if tokens.ids[i] == mask][: sentence.blank + 1][-1]
+    elif model.card.task == "fill_mask":
+        answer_at = max((i for i in range(length) if not tokens.special[i]), default=0)
+    else:
+        answer_at = length - 1 if model.card.causal else 0
+    start = answer_at - WINDOW // 2 if sentence.start is None else sentence.start
+    start = max(0, min(start, length - WINDOW))
+    return Reading(encoded, answer_at, range(start, min(length, start + WINDOW)), has_blank)
+
+
+def with_answer(model: Model, sentence: Sentence, answer: int) -> Sentence:
+    """The sentence with this token after it, or in the blank that was asked about."""
+    tokenizer = model.text.tokenizer
+    find_answer(model, answer)  # refuses an id that the model lacks
+    if model.card.task == "fill_mask":
+        mask = model.card.mask_token
+        pieces = _with_own_mask(model, sentence.text).split(mask)
+        if len(pieces) == 1:
+            return sentence
+        cut = min(sentence.blank + 1, len(pieces) - 1)
+        before, word = mask.join(pieces[:cut]), tokenizer.decode([answer]).strip()
+        joined = before.rstrip() + word[2:] if re.match("##.", word) else before + word
+        return replace(sentence, text=joined + mask.join(pieces[cut:]), blank=0)
+    # Some tokenizers drop a leading space, so decode after another token.
+    lead, waiting = model.text.ids_of("a"), (*sentence.unfinished, answer)
+    written = tokenizer.decode([*lead, *waiting], clean_up_tokenization_spaces=False)[len(tokenizer.decode(lead)) :]
+    if written.endswith("\ufffd") and len(waiting) < MAX_UNFINISHED:
+        return replace(sentence, unfinished=waiting, start=None)
+    return replace(sentence, text=sentence.text + written, unfinished=(), start=None)
+
+
+def with_blank(model: Model, sentence: Sentence, position: int) -> Sentence:
+    """The sentence with the mask token in place of one token."""
+    text = _with_own_mask(model, sentence.text)
+    encoded, spans = model.text.tokenize(text, max_tokens=sentence.max_tokens)
+    if spans is None or position not in range(len(spans)) or encoded.tokens.special[position]:
+        return sentence
+    start, end = spans[position]
+    mask = model.card.mask_token
+    start += len(text[start:end]) - len(text[start:end].lstrip())  # some tokens include the space before them
+    return replace(sentence, text=text[:start] + mask + text[end:], blank=text[:start].count(mask))
+
+
+def readable(model: Model, answer: int, unfinished: tuple[int, ...] = ()) -> str:
+    """An answer's label. A part of a character is named by the characters that it could become."""
+    label = find_answer(model, answer).label
+    if model.card.task == "classify" or not _BYTES.search(label):
+        return label
+    whole = "".join(find_answer(model, each).label for each in unfinished) + label
+    return _BYTES.sub(lambda found: _describe(bytes.fromhex(re.sub("<0x|>", "", found[0]))), whole)
+
+
+def _describe(part: bytes) -> str:
+    finished = part.decode(errors="ignore")
+    tail = re.search(b"[\xc2-\xf4][\x80-\xbf]*$", part)
+    if tail is None or tail[0].decode(errors="ignore"):
+        return finished or say("(the end of a character)")
+    size = 2 + (tail[0][0] >= 0xE0) + (tail[0][0] >= 0xF0)
+    missing = size - len(tail[0])
+    endings = (bytes([byte]) * missing for byte in range(0x80, 0xC0))
+    options = [each for ending in endings if (each := (tail[0] + ending).decode(errors="ignore")).strip()]
+    options = [each for each in options if each.isprintable()]
+    if not options:
+        return finished + say("(the start of a character)")
+    return finished + say("(start of {first}…{last})", first=options[0], last=options[-1])
+
+
+def _with_own_mask(model: Model, text: str) -> str:
+    is_masked = model.card.task == "fill_mask" and isinstance(text, str)
+    return _BLANK.sub(lambda _: model.card.mask_token, text) if is_masked else text
+
+
+def _lengthened(model: Model, encoded: Encoded, more: tuple[int, ...]) -> Encoded:
+    import torch
+
+    ids = [*encoded.tokens.ids, *(find_answer(model, each).id for each in more)]
+    if model.card.task != "next_token" or len(more) > MAX_UNFINISHED or len(ids) > model.card.max_tokens:
+        raise InputError(say("There is no room for more tokens after this text. Edit it to start again."))
+    labels = tuple(readable(model, each, more[:i]) for i, each in enumerate(more))
+    tokens = encoded.tokens.followed_by(replace(label_ids(model.text.tokenizer, more), labels=labels))
+    return replace(encoded, tensors={"input_ids": torch.tensor([ids])}, tokens=tokens)

@@ -1,0 +1,108 @@
+"""The connected picture, and what its buttons do to the sentence."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from attention_core.arrays import Floats
+from attention_core.figures.frames import Frames
+from attention_core.figures.journey import MAX_TOP_K, JourneyFigure
+from attention_core.figures.scale import UNIT
+from attention_core.figures.table import Table
+from attention_core.phrases import say
+from attention_core.ui.screens.follow_sentence import stages, words, writing
+from attention_core.ui.screens.follow_sentence.subject import Subject, with_all_heads
+from attention_core.ui.visit import keeper, serving, state
+from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.widgets import show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.figures.charts.base import Chart
+
+_SECONDS_A_STAGE = 5
+
+
+def draw(subject: Subject) -> None:
+    card, journey, window = subject.card, subject.journey, subject.journey.window
+    assert card.anatomy is not None
+    ids = journey.tokens.ids[window.start : window.stop]
+    figure = JourneyFigure(journey.labels, ids, window.start, journey.weights, journey.strips, journey.logits)
+    numbers = serving.remembered(("journey_figure", card.name, subject.sentence), figure.data)
+    chances = subject.sampler.probabilities(journey.logits)
+    before = subject.sampler.probabilities(with_all_heads(subject).logits) if subject.sentence.off else None
+    opened, told = state.option("open", ["", *words.OPENS], ""), words.stages(card, card.anatomy)
+    choice = {
+        "layer": subject.layer,
+        "head": subject.head,
+        "token": subject.token,
+        "open": opened,
+        "off": [f"{layer}.{head}" for layer, head in subject.sentence.off],
+        "sampler": asdict(subject.sampler),
+    }
+    data = numbers | {
+        "answer_at": journey.answer_at,
+        "answers": [
+            {**asdict(each), "probability": chances[each.id], "before": None if before is None else before[each.id]}
+            for each in journey.answers
+        ],
+        "task": card.task,
+        "can_write": journey.has_blank or (card.task == "next_token" and not subject.sentence.max_tokens),
+        "can_hide": [
+            card.task == "fill_mask"
+            and not journey.tokens.special[position]
+            and subject.label(position) != card.mask_token
+            for position in window
+        ],
+        "anatomy": asdict(card.anatomy),
+        "choice": choice,
+        "seed": writing.seed(),
+        "max_top_k": MAX_TOP_K,
+        **(stages.opened(subject, opened) if opened else {"detail": None}),
+        "frames": _narration(len(told)).data(),
+        "stages": told,
+        "words": words.words(card),
+        "shows": show.digest((card.name, subject.sentence, choice)),
+    }
+    keeper.mount("journey", "picture", data, writing.note_act)
+    _offer_exports(subject, chances)
+
+
+def _narration(count: int) -> Frames:
+    steps = range(count + 1)
+    captions = [say("Play the pass"), *(say("{step} of {count}", step=step, count=count) for step in steps[1:])]
+    return Frames(
+        "step", say("Stage of the pass"), steps, captions, state.integer("step", 0, 0, count), _SECONDS_A_STAGE
+    )
+
+
+def _offer_exports(subject: Subject, chances: Floats) -> None:
+    journey, offers, title = subject.journey, exports(), say("Likeliest answers")
+    labels, shown = [each.label for each in journey.answers], chances[[each.id for each in journey.answers]]
+    weights = journey.weights[subject.layer, subject.head, :, :-1]
+    name = say("Weights of head {layer}.{head}", layer=subject.layer, head=subject.head)
+
+    def bars() -> Chart:
+        from attention_core.figures.charts import curves
+
+        return curves.bars(labels, shown.tolist(), say("probability"))
+
+    def heatmap() -> Chart:
+        from attention_core.figures.charts.stills import table_chart
+
+        return table_chart(Table("weights", name, weights, journey.labels, journey.labels, scale=UNIT, digits=2))
+
+    def tokens() -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame({"label": journey.tokens.labels, "id": journey.tokens.ids}).reset_index(names="position")
+
+    offers.figures |= {"answers": Offer(title, bars), "weights": Offer(name, heatmap)}
+    offers.add_matrix("answers", title, shown[:, None], labels, [say("probability")])
+    offers.add_matrix("weights", name, weights, journey.labels, journey.labels)
+    offers.tables["tokens"] = Offer(say("Tokens"), tokens)
+    offers.add_array("logits", say("Logits"), journey.logits)
+    offers.add_array("probabilities", say("Probabilities"), chances)
+    offers.left_out.append(say("The ribbons are not exported. The weights and answers that they show are."))

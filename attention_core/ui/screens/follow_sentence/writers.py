@@ -1,0 +1,100 @@
+"""Seeing who wrote the answer: direct effects, and the words that one head writes."""
+
+import numpy as np
+import streamlit as st
+
+from attention_core.analysis.direct import extremes, part_table
+from attention_core.analysis.journey import direct_effects_of, head_writes_of
+from attention_core.arrays import Floats
+from attention_core.experiments.arithmetic import Line
+from attention_core.figures.scale import Scale
+from attention_core.figures.table import Table
+from attention_core.phrases import say
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+from attention_core.ui.screens.follow_sentence.subject import Subject
+from attention_core.ui.visit import state
+from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.widgets import controls, head_writes, show
+
+
+def draw(subject: Subject) -> None:
+    if subject.card.parts_limitation:
+        prose.small(subject.card.parts_limitation)
+        return
+    every_part, one_head = st.columns([2, 1], gap="medium")
+    with every_part:
+        _every_part(subject)
+    with one_head:
+        journey, head = subject.journey, (subject.layer, subject.head)
+        written = subject.ask(
+            ("writes", head), lambda model: extremes(model, head_writes_of(model, journey, *head), head_writes.TOP)
+        )
+        head_writes.draw(written, head, subject.label(journey.answer_at))
+
+
+def _every_part(subject: Subject) -> None:
+    journey, (layers, heads) = subject.journey, subject.card.shape()
+    names = {str(each.id): each.label for each in journey.answers}
+    with controls.row():
+        target = controls.menu("target", say("Answer"), names, next(iter(names)), width=170)
+        others = {"": say("the average answer")} | {id: label for id, label in names.items() if id != target}
+        versus = controls.menu("versus", say("Against"), others, "", width=200)
+    effects = subject.ask(
+        ("direct", target, versus),
+        lambda model: direct_effects_of(model, journey, int(target), int(versus) if versus else None),
+    )
+    by_head, by_mlp = effects[1 : 1 + layers * heads].reshape(layers, heads), effects[-1 - layers : -1]
+    prose.takeaway(_reading(by_head, names[target]))
+
+    def choose(_: str, layer: int, column: int) -> None:
+        state.update({"layer": layer} | ({"head": column} if column < heads else {}))
+
+    table = Table(
+        "direct_effects",
+        say("Direct effects"),
+        np.column_stack([by_head, by_mlp]),
+        [str(layer) for layer in range(layers)],
+        [*map(str, range(heads)), say("MLP")],
+        say("a row for each layer, a column for each head"),
+        Scale.fitting("signed", by_head, by_mlp),
+        row_role="muted",
+        column_role="muted",
+        digits=2,
+        selected=(subject.layer, subject.head),
+    )
+    show.matrices("direct_effects", [table], choose)
+    exports().tables["parts"] = Offer(
+        say("Every part's effect"), lambda: part_table(subject.card).assign(effect=effects)
+    )
+
+    sums = [effects[0], by_head.sum(), by_mlp.sum(), effects[-1]]
+    added = " + ".join(f"({number(each)})" if each < 0 else number(each) for each in sums)
+    logit, other = (
+        journey.logits[int(target)],
+        journey.logits[int(versus)] if versus else journey.logits.mean(dtype=float),
+    )
+    difference = f"{number(logit)} − ({number(other)}) ≈ " if other < 0 else f"{number(logit)} − {number(other)} ≈ "
+    prose.working(
+        [
+            Line(say("Embedding + heads + MLPs + biases"), [(f"{added} ≈ ", ""), (number(effects.sum()), "accent")]),
+            Line(say("The model's own logits"), [(difference, ""), (number(logit - other), "accent")]),
+        ]
+    )
+
+
+def _reading(by_head: Floats, answer: str) -> str:
+    def named(index: np.intp) -> str:
+        return "{}.{}".format(*divmod(index, by_head.shape[1]))
+
+    if by_head.max() <= 0:
+        return say("No head adds directly to {answer}.", answer=prose.quoted(answer))
+    values = {"answer": prose.quoted(answer), "head": named(by_head.argmax()), "most": number(by_head.max(), 2)}
+    if by_head.min() >= 0:
+        return say("Of the heads, {head} adds most to {answer} ({most}), and none takes away.", **values)
+    return say(
+        "Of the heads, {head} adds most to {answer} ({most}), and {against} takes most away ({least}).",
+        against=named(by_head.argmin()),
+        least=number(by_head.min(), 2),
+        **values,
+    )

@@ -1,0 +1,64 @@
+"""The words that a head promotes and suppresses."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from attention_core import analysis
+from attention_core.figures.table import Table
+from attention_core.models.card import Card, Head
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.visit import keeper, serving
+from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.widgets import show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.figures.charts.base import Chart
+
+TOP = 8
+
+
+def of_text(card: Card, text: str, head: Head, position: int, token: str, max_tokens: int | None = None) -> None:
+    """What a head writes at one position of a text, or the reason why this model cannot tell."""
+    if card.parts_limitation:
+        prose.small(card.parts_limitation)
+        return
+    written = serving.with_model(
+        ("head_writes", card.name, text, head, position, max_tokens),
+        card.name,
+        lambda model: analysis.head_writes(model, text, *head, position, top=TOP, max_tokens=max_tokens),
+    )
+    draw(written, head, token)
+
+
+def draw(written: pd.DataFrame, head: Head, token: str) -> None:
+    """`written` is as `analysis.head_writes` gives it."""
+    name, title = f"{head[0]}.{head[1]}", say("What the head writes")
+    rows = list(zip(written["label"], written["effect"].tolist(), strict=True))
+    promoted, suppressed = [row for row in rows if row[1] > 0][:TOP], [row for row in rows[::-1] if row[1] < 0][:TOP]
+    exports().add_table("head_writes", title, written)
+    if not (promoted and suppressed):
+        prose.takeaway(say("At {token}, head {head} writes nothing.", head=name, token=prose.quoted(token)))
+        return
+    prose.takeaway(
+        say(
+            "At {token}, head {head} pushes hardest for {up} and against {down}.",
+            token=prose.quoted(token),
+            head=name,
+            up=prose.quoted(promoted[0][0]),
+            down=prose.quoted(suppressed[0][0]),
+        )
+    )
+    lists = [{"title": say("Promotes"), "rows": promoted}, {"title": say("Suppresses"), "rows": suppressed}]
+    keeper.mount("word_bars", "head_writes", {"lists": lists, "shows": show.digest(lists)})
+    exports().figures["head_writes"] = Offer(title, lambda: _chart(title, written))
+
+
+def _chart(title: str, written: pd.DataFrame) -> Chart:
+    from attention_core.figures.charts.stills import table_chart
+
+    effects, labels = written[["effect"]].to_numpy(), list(written["label"])
+    return table_chart(Table("head_writes", title, effects, labels, [say("effect")], row_role="", column_role="muted"))

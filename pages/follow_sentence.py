@@ -1,0 +1,38 @@
+"""Follow a sentence through a real model, from its words to the next word."""
+
+import streamlit as st
+
+from attention_core.experiments.gpt2 import gpt2_logits
+from attention_core.models.catalogue import GPT2
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.follow_sentence import forming, picture, subject, writers, writing
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import model_picker, show
+
+ensure_frame(__file__)
+
+top, below = st.container(horizontal=True), st.container()
+text_slot = top.container()
+with top:
+    resets = (*subject.ABOUT_THE_TEXT, "off")
+    typed = model_picker.pick_model(GPT2, modalities=("text",), resets=resets, width=330, is_labelled=False)
+with below, prose.errors_in(below):
+    card = serving.card(model_picker.confirmed(typed))
+    subject.require_answer(card)
+    writing.catch_up(card)
+    with text_slot:
+        sentence = subject.pick_sentence(card)
+    followed = subject.followed(card, sentence)
+    picture.draw(followed)
+    subject.say_what_is_left_out(followed)
+
+st.subheader(say("Watch the answer form"), anchor=False)
+forming.draw(followed)
+
+st.subheader(say("See who wrote it"), anchor=False)
+writers.draw(followed)
+
+prose.in_depth("follow_sentence", "The residual stream", "Choosing a word", "What the lens and direct effects show")
+show.code(lambda: subject.snippet(followed), gpt2_logits)
