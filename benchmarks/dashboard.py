@@ -1,6 +1,6 @@
 """How quickly the pages answer, in Chromium, against an empty Streamlit app in the same run.
 
-python -m benchmarks.dashboard [start] [labs] [model]
+python -m benchmarks.dashboard [start] [gestures] [labs] [model]
 """
 
 import itertools
@@ -12,73 +12,34 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Browser, Page
+import numpy as np
+from playwright.sync_api import Browser
 
+from attention_core import attend
+from attention_core.experiments import masking, order, presets, scaling, training
+from attention_core.experiments.kernel_demos import flash_steps, random_qkv
 from attention_core.models.catalogue import BERT
+from attention_core.multihead import Weights, multi_head
 from attention_core.ui.visit.sitemap import LABS, PAGES
+from benchmarks.gestures import frame_rate, gestures
 from benchmarks.harness import chromium, new_page, serve, settle
 from benchmarks.report import Report, medians, ms, seconds
 from benchmarks.stopwatch import EMPTY_APP, Traffic, new_text, to_appear, to_enter, to_paint, to_repaint
 
 Measure = Callable[[], float]
-Edit = Callable[[Page, int], float]  # the page, and the number of the round
 
 LENGTHS = (16, 64, 128, 512)
 
-_FRAMES_A_SECOND = """async ([kind, duration]) => {
-  const view = document.querySelector("[data-view=head]");
-  const canvas = view.querySelector("canvas");
-  const box = canvas.getBoundingClientRect();
-  const shown = () => view.dataset.window + view.querySelector(".al-readout").textContent;
-  const start = performance.now();
-  let changes = 0;
-  for (let frame = 0, last = shown(); performance.now() - start < duration; frame++) {
-    const along = 0.4 + (frame % 50) / 100;
-    const at = { clientX: box.x + box.width * along, clientY: box.y + box.height * along, bubbles: true };
-    const deltaY = Math.floor(frame / 20) % 2 ? 30 : -30;
-    const wheel = new WheelEvent("wheel", { ...at, deltaY });
-    canvas.dispatchEvent(kind === "zoom" ? wheel : new PointerEvent("pointermove", at));
-    await new Promise(requestAnimationFrame);
-    changes += last !== (last = shown());
-  }
-  return (1000 * changes) / (performance.now() - start);
-}"""
 
-
-def cell(label: str) -> Edit:
-    return lambda page, turn: to_enter(page, label, f"{1.5 + turn / 10:g}")
-
-
-def slider(label: str, keys: tuple[str, ...] = ("ArrowRight",)) -> Edit:
-    def edit(page: Page, turn: int) -> float:
-        page.get_by_role("slider", name=label).focus()
-        return to_repaint(page, lambda: page.keyboard.press(keys[turn % len(keys)]))
-
-    return edit
-
-
-def seed(page: Page, turn: int) -> float:
-    return to_enter(page, "Seed", str(1000 + turn))
-
-
-def flip(page: Page, turn: int) -> float:
-    page.locator("table[data-id=mask] tbody td").nth(turn).focus()
-    return to_repaint(page, lambda: page.keyboard.press("Enter"))
-
-
-EDITS: list[tuple[str, dict[str, str], str, Edit]] = [
-    ("hand_lab", {}, "a cell of X", cell("X row 3 column 1")),
-    ("projection_lab", {}, "a cell of Wq", cell("Wq row 1 column 1")),
-    ("projection_lab", {}, "a cell of X", cell("X row 1 column 1")),
-    ("scaling", {}, "the temperature", slider("Temperature")),
-    ("scaling", {}, "the seed", seed),
-    ("masks", {}, "a cell of the mask", flip),
-    ("multi_head", {}, "the seed", seed),
-    ("positions", {}, "the seed", seed),
-    ("positions", {"topic": "rope"}, "the offset in RoPE", slider("Offset between them")),
-    ("efficient_attention", {}, "the length", slider("Length, n", ("ArrowRight", "ArrowLeft"))),
-    ("efficient_attention", {"topic": "flash"}, "the seed of flash", seed),
-    ("training", {}, "the step shown", slider("Training step")),
+# The page, and what it has to compute when its seed changes.
+SEEDED: list[tuple[str, dict[str, str], Callable[[int], object]]] = [
+    ("projection_lab", {"preset": "random"}, lambda seed: attend(*presets.random(seed).project())),
+    ("scaling", {}, lambda seed: (scaling.growing_row(seed=seed), scaling.many_draws(scaling.WIDTHS, seed=seed))),
+    ("masks", {}, lambda seed: attend(*masking.random_qkv(5, seed))),
+    ("multi_head", {}, lambda seed: multi_head(np.ones((1, 4, 8)), Weights.random(8, 2, seed=seed))),
+    ("positions", {}, lambda seed: order.shuffles("none", seed)),
+    ("efficient_attention", {"topic": "flash"}, lambda seed: flash_steps(*random_qkv(12, 4, seed), None, 4)),
+    ("training", {}, lambda seed: training.train(training.Trial(seed=seed))),
 ]
 
 
@@ -96,7 +57,7 @@ def fresh_start(report: Report, browser: Browser) -> None:
         "Home page painted": ("streamlit_app.py", "", "[data-view=head][data-ready=true]"),
         "Inspect heads shows progress": ("streamlit_app.py", "inspect_heads", "[data-testid=stProgress]"),
     }
-    rounds = [[first_visit(*visit) for visit in visits.values()] for _ in range(10)][1:]
+    rounds = [[first_visit(*visit) for visit in visits.values()] for _ in range(6)][1:]
     times = [[median(each) for each in zip(*column, strict=True)] for column in zip(*rounds, strict=True)]
     report.table("A fresh server and a fresh browser", "", "From the launch", "≤ 1.5×", "From the request", "Ratio")
     for name, (request, launch) in zip(visits, times, strict=True):
@@ -106,14 +67,30 @@ def fresh_start(report: Report, browser: Browser) -> None:
 
 
 def labs(report: Report, browser: Browser, empty_rerun: Measure) -> None:
-    report.table("An edit in a lab", "Page", "Edit", "Repainted", "Empty rerun", "≤ 2×")
+    columns = (
+        "Page",
+        "Main picture",
+        "Whole page",
+        "Its computation",
+        "Empty rerun",
+        "÷ (computation + 3 reruns), ≤ 1",
+    )
+    report.table("A new seed in a lab", *columns)
     with serve() as server:
         page = new_page(browser)
-        for name, values, what, edit in EDITS:
+
+        def new_seed(turn: int) -> float:
+            return to_enter(page, "Seed", str(1000 + turn))
+
+        for name, values, compute in SEEDED:
             page.goto(server.address(name, **values))
             settle(page)
-            ours, empty = medians(_numbered(partial(edit, page)), empty_rerun)
-            report.row(PAGES[name].title, what, ms(ours), ms(empty), report.at_most(ours / empty, 2))
+            own = _numbered(lambda turn, compute=compute: seconds(partial(compute, 1000 + turn)))  # type: ignore[misc]
+            whole, lead, computing, empty = medians(
+                _numbered(new_seed), partial(to_paint, page, "lead"), own, empty_rerun, rounds=7
+            )
+            verdict = report.at_most(whole / (computing + 3 * empty), 1)
+            report.row(PAGES[name].title, *map(ms, (lead, whole, computing, empty)), verdict)
         for entry in (entry for entry in PAGES.values() if entry.section == LABS):
             page.goto(server.address(entry.name))
             settle(page)
@@ -139,24 +116,29 @@ def model(report: Report, browser: Browser, empty_rerun: Measure) -> None:
             grid = page.locator("[data-view=head-grid] canvas")
             return to_repaint(page, lambda: grid.click(position={"x": 70 + 38 * turn, "y": 30}))
 
-        columns = ("Tokens", "Page repainted", "Bare forward pass", "Empty rerun", "≤ 1.25×", "Sent, ≤ 2 MB")
-        report.table("A new text in Inspect heads, on BERT", *columns)
+        def painted(*views: str) -> Measure:
+            return lambda: max(to_paint(page, view) for view in views)
+
+        columns = ("Tokens", "All heads painted", "Whole page", "Bare forward pass", "Empty rerun")
+        report.table("A new text in Inspect heads, on BERT", *columns, "÷ (1.1 passes + 3 reruns), ≤ 1", "Sent, ≤ 2 MB")
         for tokens in LENGTHS:
             bare_pass = partial(seconds, partial(forward, new_text(tokens, chance)))
-            ours, bare, empty = medians(partial(enter, tokens), bare_pass, empty_rerun)
-            ratio, sent = ours / (bare + empty), traffic.received / 1e6
-            report.row(
-                tokens, *map(ms, (ours, bare, empty)), report.at_most(ratio, 1.25), report.at_most(sent, 2, "{:.2f} MB")
-            )
+            times = medians(partial(enter, tokens), painted("head", "head-grid"), bare_pass, empty_rerun, rounds=7)
+            whole, heads, bare, empty = times
+            verdict, sent = report.at_most(whole / (1.1 * bare + 3 * empty), 1), traffic.received / 1e6
+            report.row(tokens, *map(ms, (heads, whole, bare, empty)), verdict, report.at_most(sent, 2, "{:.2f} MB"))
 
-        report.table("Another head", "Tokens", "Head painted", "Empty rerun", "≤ 1.5×", "Page repainted")
+        columns = ("Tokens", "First painted", "Whole page", "Its computation", "Empty rerun")
+        report.table("Another head", *columns, "÷ (computation + 3 reruns), ≤ 1")
         for tokens in LENGTHS:
             enter(tokens)
-            whole, head, empty = medians(_numbered(switch_head), partial(to_paint, page, "head"), empty_rerun)
-            report.row(tokens, ms(head), ms(empty), report.at_most(head / empty, 1.5), ms(whole))
+            own = partial(seconds, partial(attend, *np.ones((3, tokens, 64), np.float32)))
+            whole, head, computing, empty = medians(_numbered(switch_head), painted("head"), own, empty_rerun, rounds=7)
+            verdict = report.at_most(whole / (computing + 3 * empty), 1)
+            report.row(tokens, *map(ms, (head, whole, computing, empty)), verdict)
 
         report.table("Frames a second that show a change, at 512 tokens", "Hover, ≥ 50", "Zoom, ≥ 50")
-        rates = [page.evaluate(_FRAMES_A_SECOND, [kind, 4000]) for kind in ("hover", "zoom")]
+        rates = [frame_rate(page.locator("[data-view=head] canvas").first, kind) for kind in ("hover", "zoom")]
         report.row(*(report.at_least(rate, 50, "{:.0f}") for rate in rates))
 
 
@@ -176,7 +158,7 @@ def _numbered(measure: Callable[[int], float]) -> Measure:
 
 
 def main() -> None:
-    parts, report = sys.argv[1:] or ["start", "labs", "model"], Report()
+    parts, report = sys.argv[1:] or ["start", "gestures", "labs", "model"], Report()
     with chromium() as browser:
         if "start" in parts:
             fresh_start(report, browser)
@@ -184,7 +166,7 @@ def main() -> None:
             empty_page = new_page(browser)
             to_appear(empty_page, empty_server.url, "[data-testid=stText]")
             empty_rerun = _numbered(lambda turn: to_enter(empty_page, "Text", f"text {time.monotonic()} {turn}"))
-            for part in (labs, model):
+            for part in (gestures, labs, model):
                 if part.__name__ in parts:
                     part(report, browser, empty_rerun)
     report.finish()

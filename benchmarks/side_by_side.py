@@ -132,7 +132,7 @@ def main() -> None:
     own, theirs = (
         results[name][LENGTHS.index(64)].seconds or LIMIT_S for name in ("Attention Lab", "BertViz model view")
     )
-    print(f"\nAgainst BertViz's model view at 64 tokens, at least 40×: {report.at_least(theirs / own, 40)}")
+    print(f"\nAgainst BertViz's model view at 64 tokens, at least 100×: {report.at_least(theirs / own, 100)}")
     report.finish()
 
 

@@ -29,6 +29,7 @@ _START = """results => {
       if (attributeName === "data-shows") {
         stop();
         lap[node.dataset.view] ??= lap.end;
+        if (node.matches("[data-lead], :has([data-lead])")) lap.lead ??= lap.end;
       } else if (node?.closest("[data-view]")) continue;
       else if (node?.closest(results) || [...addedNodes].some((added) => added.matches?.(results))) {
         isChanged = true;
