@@ -1,14 +1,15 @@
 """From a new text to a painted view of BERT's heads: Attention Lab, BertViz and CircuitsVis in one Chromium.
 
-python -m benchmarks.side_by_side [FOLDER FOR SCREENSHOTS]
+python -m benchmarks.side_by_side [--tokens 16 64 128 512] [FOLDER FOR SCREENSHOTS]
 
 Every model is loaded beforehand, and every time includes the forward pass. It needs npm, for BertViz's scripts.
 """
 
+import argparse
 import random
 import re
-import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,7 +54,7 @@ class Result:
         return time if self.size is None else f"{time}, {self.size / 1e6:,.{2 if self.size < 1e7 else 0}f} MB"
 
 
-def ours(browser: Browser, chance: random.Random) -> list[Result]:
+def ours(browser: Browser, lengths: Sequence[int], chance: random.Random) -> list[Result]:
     with serve() as server:
         traffic = Traffic(page := new_page(browser))
         page.goto(server.address("inspect_heads"))
@@ -68,10 +69,12 @@ def ours(browser: Browser, chance: random.Random) -> list[Result]:
             return Result(medians(enter)[0], traffic.received)
 
         with closing(page.context):
-            return [result(tokens) for tokens in LENGTHS]
+            return [result(tokens) for tokens in lengths]
 
 
-def peer(browser: Browser, name: str, chance: random.Random, pictures: Path | None) -> list[Result]:
+def peer(
+    browser: Browser, name: str, lengths: Sequence[int], chance: random.Random, pictures: Path | None
+) -> list[Result]:
     view, is_drawn = PEERS[name]
     python = python_with("viewers", "bertviz==1.4.1", "circuitsvis==1.43.3")
     modules = scripts("viewers", "d3@5.7.0", "jquery@2.1.0", "requirejs@2.3.6")
@@ -86,12 +89,12 @@ def peer(browser: Browser, name: str, chance: random.Random, pictures: Path | No
                 return Result(None, None)
             size = path.stat().st_size
             _point_at_local_scripts(path, modules)
-            picture = pictures / f"{view}.png" if pictures and tokens == LENGTHS[0] else None
+            picture = pictures / f"{view}.png" if pictures and tokens == lengths[0] else None
             painting = _to_paint(browser, path, is_drawn, LIMIT_S - writing, picture)
             return Result(painting and writing + painting, size)
 
         results: list[Result] = []
-        for tokens in LENGTHS:
+        for tokens in lengths:
             tries = [results[-1] if results and results[-1].size is None else once(tokens)]
             tries += [once(tokens) for _ in range(2 * ((tries[0].seconds or LIMIT_S) < 20))]
             times = [each.seconds for each in tries if each.seconds]
@@ -119,18 +122,21 @@ def _to_paint(browser: Browser, path: Path, is_drawn: str, limit_s: float, pictu
 
 
 def main() -> None:
-    report, chance = Report(), random.Random(0)
-    pictures = Path(sys.argv[1]) if sys.argv[1:] else None
+    parser = argparse.ArgumentParser()
+    parser.add_argument("pictures", type=Path, nargs="?")
+    parser.add_argument("--tokens", type=int, nargs="+", default=LENGTHS, help="64 is always among them")
+    given = parser.parse_args()
+    report, chance, lengths = Report(), random.Random(0), sorted({*given.tokens, 64})
     with chromium() as browser:
         has_webgl = new_page(browser).evaluate("() => Boolean(document.createElement('canvas').getContext('webgl'))")
-        report.table(f"Chromium {browser.version}, WebGL: {has_webgl}", "View", *(f"{n} tokens" for n in LENGTHS))
-        results = {"Attention Lab": ours(browser, chance)}
+        report.table(f"Chromium {browser.version}, WebGL: {has_webgl}", "View", *(f"{n} tokens" for n in lengths))
+        results = {"Attention Lab": ours(browser, lengths, chance)}
         report.row("Attention Lab", *results["Attention Lab"])
         for name in PEERS:
-            results[name] = peer(browser, name, chance, pictures)
+            results[name] = peer(browser, name, lengths, chance, given.pictures)
             report.row(name, *results[name])
     own, theirs = (
-        results[name][LENGTHS.index(64)].seconds or LIMIT_S for name in ("Attention Lab", "BertViz model view")
+        results[name][lengths.index(64)].seconds or LIMIT_S for name in ("Attention Lab", "BertViz model view")
     )
     print(f"\nAgainst BertViz's model view at 64 tokens, at least 100×: {report.at_least(theirs / own, 100)}")
     report.finish()
