@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from attention_core.analysis.cases import Cases, Given, cases_of, same_answers
 from attention_core.analysis.lens import checked_position
 from attention_core.analysis.predictions import Answer, find_answer, question, require_prediction_head
+from attention_core.analysis.trials import mean_and_spread
 from attention_core.arrays import Floats, as_count
-from attention_core.errors import InputError
+from attention_core.jobs import Job, OnProgress
 from attention_core.models.card import Card
-from attention_core.phrases import say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,21 +31,51 @@ class Shares:
     effects: Floats  # in the order of `part_table`
 
 
+class DirectJob(Job["pd.DataFrame"]):
+    def __init__(self, cases: Cases, max_tokens: int | None = None) -> None:
+        cases.card.require_parts()
+        super().__init__(len(cases))
+        self.cases, self._max_tokens = cases, max_tokens
+        self.effects = np.full((len(cases), len(part_table(cases.card))), np.nan)
+
+    def _step(self, model: Model) -> int:
+        case = self.cases.all[self.done]
+        target, versus = (answer.id if answer else None for answer in (case.target, case.versus))
+        self.effects[self.done] = shares(model, case.text, target, versus, self._max_tokens).effects
+        return 1
+
+    def _result(self) -> pd.DataFrame:
+        effect, spread = mean_and_spread(self.effects)
+        table = part_table(self.cases.card).assign(effect=effect)
+        return table.assign(spread=spread, prompts=self.done) if self.cases.is_set else table
+
+
 def direct_effects(
     model: Model,
-    given: str,
+    given: Given,
     target: str | int | None = None,
     versus: str | int | None = None,
     *,
+    by_prompt: bool = False,
     max_tokens: int | None = None,
+    progress: OnProgress | None = None,
 ) -> pd.DataFrame:
     """A row for each part (embedding, head, mlp or bias): layer, head, effect. The effects sum to the score.
 
     The score is logit(target) - logit(versus), or with no `versus` the target's logit less the mean logit.
     With no `target` it is the model's own answer. The final norm's scale is held at this run's.
+    Over a set of prompts, `effect` is the mean and `spread` the standard deviation.
     """
-    found = shares(model, given, target, versus, max_tokens)
-    return part_table(model.card).assign(effect=found.effects)
+    require_prediction_head(model.card)
+    model.card.require_parts()
+    cases = cases_of(model, given, target, versus, max_tokens=max_tokens, patches=False)
+    job = DirectJob(cases, max_tokens)
+    table = job.finish(model, progress)
+    if by_prompt:
+        parts = part_table(model.card)
+        table = parts.iloc[np.tile(parts.index, len(cases))].assign(effect=job.effects.ravel()).reset_index(drop=True)
+        table.insert(0, "prompt", np.repeat([case.row for case in cases.all], len(parts)))
+    return cases.noted(table)
 
 
 def shares(
@@ -60,9 +91,7 @@ def shares(
     stream = read_stream(model.network, model.sites, encoded.tensors, [position], position)
     answer = named or find_answer(model, int(stream.logits.argmax()))
     if answer == other:
-        raise InputError(
-            say("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label)
-        )
+        raise same_answers(answer)
     weights = stream.logits.new_tensor(score_weights(len(stream.logits), answer.id, other.id if other else None))
     parts = parts_of(model.sites, stream, model.card.shape()[1])
     effects = effects_on(model.sites, parts, stream.logits, weights[None])[0]

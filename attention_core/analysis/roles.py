@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from attention_core.analysis.corpus_job import CorpusJob, Item
+from attention_core.analysis.pairs import PairFinder, Pairs
 from attention_core.arrays import Floats, Ints
 from attention_core.io.corpus import Corpus, as_corpus
 from attention_core.jobs import OnProgress
 from attention_core.models import patterns
 from attention_core.models.card import Card, Head
 from attention_core.models.run import head_table
+from attention_core.phrases import say
 from attention_core.text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ BADGE_FROM = 0.5
 _FROM_RANDOM_TEXT = ("duplicate_token", "induction")
 _RANDOM_TEXTS, _RANDOM_LENGTH = 12, 25
 _EXAMPLES = 3
+_LINKS = 5  # a head's strongest pairs, whose mean weight is its `strongest_links`
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,7 @@ class Roles:
     corpus: Corpus
     strongest: Ranking
     weakest: Ranking
+    pairs: Pairs
 
     def examples(self, head: Head, role: str, strongest: bool = True) -> list[tuple[str, float]]:
         """The corpus's sentences where this head shows the role most, or least."""
@@ -109,10 +113,19 @@ class Roles:
 
 
 def badges(table: pd.DataFrame, head: Head) -> dict[str, float]:
-    """The roles that take at least half of this head's weight."""
+    """The roles that take at least half of this head's weight.
+
+    Weight on the first token or a separator is no role: it is where a head rests between the few words that it
+    answers to. So that badge says so, and a head whose links no other role explains gets a badge for them.
+    """
     layer, head_in_layer = head
     row = table[(table["layer"] == layer) & (table["head"] == head_in_layer)].iloc[0]
-    return {ROLES[role]: float(row[role]) for role in SHARES if row[role] >= BADGE_FROM}
+    found = {ROLES[role]: float(row[role]) for role in SHARES if role != "special" and row[role] >= BADGE_FROM}
+    if not found and row["strongest_links"] >= BADGE_FROM:
+        found[say("Links particular words")] = float(row["strongest_links"])
+    if row["special"] >= BADGE_FROM:
+        found[say("Often at rest on the first token or a separator")] = float(row["special"])
+    return found
 
 
 class RolesJob(CorpusJob[Roles]):
@@ -123,13 +136,16 @@ class RolesJob(CorpusJob[Roles]):
         self._seed = seed
         self._moments = Moments(shape)
         self._strongest, self._weakest = Ranking.empty(shape, highest=True), Ranking.empty(shape, highest=False)
+        self._pairs = Pairs.empty((layers, heads))
         self._on_random_text: Floats | None = None  # (texts, layers, heads, roles)
 
     def _absorb(self, model: Model, batch: Sequence[Item]) -> None:
         if self._on_random_text is None:
             texts = model.text.repeated_random_texts(_RANDOM_TEXTS, _RANDOM_LENGTH, self._seed)
             self._on_random_text = role_scores(model, texts)
-        scores = role_scores(model, [item.encoded for item in batch]).astype(np.float64)
+        finder = PairFinder(batch)
+        scores = role_scores(model, [item.encoded for item in batch], finder).astype(np.float64)
+        self._pairs = finder.added_to(self._pairs)
         sentences = np.array([item.index for item in batch])
         self._moments.add(scores)
         self._strongest = self._strongest.including(scores, sentences)
@@ -147,15 +163,17 @@ class RolesJob(CorpusJob[Roles]):
             else:
                 mean, spread = corpus_means[..., index], corpus_spreads[..., index]
             means[role], spreads[f"{role}_sd"] = mean, spread
-        return Roles(head_table(means | spreads), self.corpus, self._strongest, self._weakest)
+        links = {"strongest_links": self._pairs.weights[..., :_LINKS].mean(axis=-1, dtype=np.float64)}
+        return Roles(head_table(means | spreads | links), self.corpus, self._strongest, self._weakest, self._pairs)
 
 
-def role_scores(model: Model, texts: Sequence[Encoded]) -> Floats:
+def role_scores(model: Model, texts: Sequence[Encoded], finder: PairFinder | None = None) -> Floats:
     """(texts, layers, heads, roles). NaN where a text gives no chance to show the role."""
     from attention_core.models import batches
 
     patterns_of_texts = [_role_patterns(text.tokens, model.card.causal) for text in texts]
-    scores = batches.scores(model, texts, patterns_of_texts)  # one for each pattern, then the entropy
+    # One score for each pattern, then the entropy.
+    scores = batches.scores(model, texts, patterns_of_texts, finder.watch if finder else None)
     for text_scores, text_patterns in zip(scores, patterns_of_texts, strict=True):
         empty_roles = np.flatnonzero(~text_patterns.any(axis=(1, 2)))
         text_scores[..., empty_roles] = np.nan
@@ -179,7 +197,8 @@ def head_roles(
     """A row for each head, with each role's mean over the sentences and its spread (`<role>_sd`).
 
     `corpus` is a file or a list of sentences; left out, the built-in English one. Duplicate-token and
-    induction scores come from random tokens, drawn from `seed` and repeated once.
+    induction scores come from random tokens, drawn from `seed` and repeated once. `strongest_links` is the mean
+    weight of the head's five strongest pairs of words, as `head_examples` finds them.
     """
     job = RolesJob(model.card, as_corpus(corpus), seed)
     table = job.finish(model, progress).table

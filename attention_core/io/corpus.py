@@ -17,7 +17,12 @@ from attention_core.jobs import give_way, has_memory_for
 from attention_core.settings import MB, SAMPLES, settings
 
 SUFFIXES = ("txt", "csv", "tsv", "conllu")
-_BUILT_IN = {"english": "english.txt", "japanese": "japanese.txt", "treebank": "model_labelled.conllu"}
+_BUILT_IN = {
+    "english": "english.txt",
+    "varied": "varied.txt",
+    "japanese": "japanese.txt",
+    "treebank": "model_labelled.conllu",
+}
 _TEXT_HEADINGS = re.compile(
     r"(text|sentence|utterance|content|prompt|review|comment)s?\d?|文|本文|例文|テキスト", re.IGNORECASE
 )
@@ -39,7 +44,7 @@ class Corpus:
 
 
 def sample_corpus(name: str = "english") -> Corpus:
-    """One of the small built-in corpora: "english", "japanese" or "treebank"."""
+    """A built-in corpus: "english" (40 sentences), "varied" (309), "japanese" or "treebank"."""
     if name not in _BUILT_IN:
         raise InputError(f"There is no sample called {name!r}. Choose from {', '.join(_BUILT_IN)}.")
     return read_corpus(SAMPLES / _BUILT_IN[name])

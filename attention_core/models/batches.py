@@ -17,13 +17,20 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 
-def scores(model: Model, texts: Sequence[Encoded], patterns: Sequence[Floats]) -> Floats:
-    """(texts, layers, heads, scores + 1). Each text has patterns (scores, n, n); the last score is entropy."""
+def scores(
+    model: Model, texts: Sequence[Encoded], patterns: Sequence[Floats], watch: Callable[[Tensor], None] | None = None
+) -> Floats:
+    """(texts, layers, heads, scores + 1). Each text has patterns (scores, n, n); the last score is entropy.
+
+    `watch` also sees each layer's weights.
+    """
     tensors, device = _padded(texts), model.network.device
     stacked, is_real = _stacked(patterns, device), tensors["attention_mask"].to(device)[:, None]
     layers: list[Tensor] = []
 
     def reduce(_: int, weights: Tensor) -> None:
+        if watch:
+            watch(weights)
         entropy = (row_entropy(weights) * is_real).sum(dim=-1) / is_real.sum(dim=-1)
         layers.append(torch.cat([pattern_scores(weights, stacked), entropy[..., None]], dim=-1))
 

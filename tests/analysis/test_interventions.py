@@ -11,9 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from attention_core import InputError, analysis, masks
 from attention_core.analysis import Ablate, Block, Swap
+from attention_core.analysis.cases import cases_of
 from attention_core.analysis.effects import EffectsJob
 from attention_core.models.catalogue import DRINK
 from attention_core.models.hooks import intervening
+from attention_core.models.hooks.interventions import Change
 
 SWAPPED = DRINK.replace("John gave", "Mary gave")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -162,8 +164,8 @@ def test_a_failed_or_stopped_run_leaves_nothing_behind(gpt2):
 
     before = analysis.predict(gpt2, DRINK).logits
     with pytest.raises(KeyboardInterrupt):
-        intervening.logits_at(gpt2, gpt2.encode(DRINK).tensors, 3, fail_midway)
-    stopped = EffectsJob(gpt2, DRINK)
+        intervening.logits_at(gpt2.network, gpt2.encode(DRINK).tensors, 3, fail_midway)
+    stopped = EffectsJob(gpt2, cases_of(gpt2, DRINK), Change())
     stopped.advance(gpt2)
     assert stopped.result()["effect"].notna().sum() == 12
     assert_allclose(logits(gpt2.network, gpt2, DRINK)[-1], before, atol=1e-3)

@@ -11,8 +11,9 @@ from torch import Tensor
 from attention_core.arrays import Bools, Floats
 from attention_core.models.card import Card
 from attention_core.models.hooks.capture import BLOCKED, Call, Probe, probing
-from attention_core.models.hooks.interventions import Ablate, Block, Intervention, Swap
+from attention_core.models.hooks.interventions import Ablate, Block, Intervention, RecordedPatch, Swap
 from attention_core.models.hooks.passes import Tensors, forward, write_greedily
+from attention_core.models.hooks.patching import activation, output_with, restored, with_input
 from attention_core.models.hooks.recording import to_numpy
 from attention_core.models.hooks.shortcuts import Shortcuts, taking
 
@@ -52,48 +53,27 @@ def continuation(network: Any, tensors: Tensors, probe: Probe, count: int) -> li
     return ids[tensors["input_ids"].shape[1] :]
 
 
-class Sweep:
-    """Changes one head at a time, a batch of heads to a pass, reusing the layers below them."""
-
-    def __init__(self, network: Any, tensors: Tensors, position: int, mode: str, donor: Tensors | None) -> None:
-        self._tensors, self._position = tensors, position
-        self._replacements: list[Tensor | float] = []  # for each layer, what its heads' output becomes
-
-        def note(call: Call) -> Tensor:
-            output = call.output()
-            self._replacements.append(output if donor else _ablated(output, mode))
-            return output
-
-        shortcuts = Shortcuts(remember=True)
-        if donor:
-            logits_at(network, donor, position, note)
-        self.baseline = logits_at(network, tensors, position, Call.output if donor else note, shortcuts)[0]
-        self.remembered = shortcuts.remembered
-
-    def logits_without(self, network: Any, layer: int, heads: range) -> Floats:
-        """Row i is the result with heads[i] of this layer replaced."""
-
-        def change(call: Call) -> Tensor:
-            output = call.output()
-            if call.index == layer:
-                is_replaced = torch.eye(output.shape[1], dtype=torch.bool, device=output.device)[
-                    list(heads), :, None, None
-                ]
-                return torch.where(is_replaced, self._replacements[layer], output)
-            return output
-
-        batch = {name: tensor.expand(len(heads), -1) for name, tensor in self._tensors.items()}
-        reused = Shortcuts(skip_below=layer if self.remembered else 0, batch=len(heads), remembered=self.remembered)
-        return logits_at(network, batch, self._position, change, reused)
-
-
 def probe_for(interventions: Sequence[Intervention], card: Card) -> Probe:
     layers, heads = card.shape()
+    patches = [each for each in interventions if isinstance(each, RecordedPatch)]
+    others = [each for each in interventions if not isinstance(each, RecordedPatch)]
 
     def probe(call: Call) -> Tensor:
+        for patch in patches:
+            if patch.site in ("query", "key", "value"):
+                value = torch.where(_is_patched(patch, call), patch.kept[call.index][0], activation(call, patch.site))
+                call = with_input(call, patch.site, value)
+        output = unpatched(call)
+        for patch in patches:
+            if patch.site in ("output", "weights"):
+                patched = output_with(call, patch.site, restored(call, patch.site, patch.kept[call.index]))
+                output = torch.where(_is_patched(patch, call), patched, output)
+        return output
+
+    def unpatched(call: Call) -> Tensor:
         layer = call.index % layers  # generation goes round the layers once for each token
         here = [
-            [each for each in interventions if each.heads is None or (layer, head) in map(tuple, each.heads)]
+            [each for each in others if each.heads is None or (layer, head) in map(tuple, each.heads)]
             for head in range(heads)
         ]
         if all(changes == here[0] for changes in here) and len(call.in_pieces()) == 1:
@@ -101,6 +81,14 @@ def probe_for(interventions: Sequence[Intervention], card: Card) -> Probe:
         return torch.cat([_changed(call.one_head(head), changes) for head, changes in enumerate(here)], dim=1)
 
     return probe
+
+
+def _is_patched(patch: RecordedPatch, call: Call) -> Tensor:
+    """(heads, n, 1)."""
+    is_patched = call.q.new_zeros((*call.q.shape[1:3], 1), dtype=torch.bool)
+    heads = [head for layer, head in patch.heads if layer == call.index]
+    is_patched[heads, slice(None) if patch.position is None else patch.position] = True
+    return is_patched
 
 
 def _changed(call: Call, changes: Sequence[Intervention]) -> Tensor:

@@ -1,12 +1,16 @@
 """Changes to a model's attention, as plain data. They last for one call, and touch no other visitor's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 from attention_core.errors import InputError
 from attention_core.masks import Mask
 from attention_core.models.card import Card, Head
+from attention_core.phrases import say
+
+HeadSite = Literal["output", "query", "key", "value", "weights"]
+HEAD_SITES: tuple[HeadSite, ...] = get_args(HeadSite)
 
 
 @dataclass(frozen=True)
@@ -36,21 +40,63 @@ class Swap:
     heads: Sequence[Head] | None = None  # None: all
 
 
-Intervention = Ablate | Block | Swap
+@dataclass(frozen=True)
+class Patch:
+    """These heads take their output, query, key, value or weights from a run on another text of as many tokens."""
+
+    heads: Sequence[Head]
+    patch_from: str | None = None  # None: in a set of prompts, each one's own
+    site: HeadSite = "output"
+    position: int | None = None  # None: all. For weights it is the query's.
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedPatch(Patch):
+    """A patch whose other text has been run."""
+
+    kept: Sequence[Any] = field(default=(), repr=False)  # that site of each layer
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a sweep does to each head in turn. `mode` gives the replacement where there is no other text."""
+
+    site: HeadSite = "output"
+    position: int | None = None
+    mode: Literal["zero", "mean"] = "zero"
+
+    def __post_init__(self) -> None:
+        if self.site not in HEAD_SITES:
+            raise InputError(
+                say("The site is {site!r}. Use one of {sites}.", site=self.site, sites=", ".join(HEAD_SITES))
+            )
+        if self.mode not in ("zero", "mean"):
+            raise InputError(say("The mode is {mode!r}. Use 'zero' or 'mean'.", mode=self.mode))
+
+
+Intervention = Ablate | Block | Swap | Patch
 
 
 def check(interventions: Sequence[Intervention], card: Card, length: int) -> None:
     for change in interventions:
         if not isinstance(change, Intervention):
-            raise InputError(f"{change!r} is not an intervention. Use Ablate, Block or Swap.")
+            raise InputError(f"{change!r} is not an intervention. Use Ablate, Block, Patch or Swap.")
         card.require_qkv()
-        for head in change.heads or ():
-            if not (isinstance(head, Sequence) and len(head) == 2):
-                raise InputError(f"{head!r} is not a head. Give heads as a list of (layer, head).")
-            card.check_head(*head)
+        checked_heads(change.heads or (), card)
+        if type(change) is Patch:
+            raise InputError(say("A patch swaps position for position between two texts, so only predict takes one."))
         if isinstance(change, Ablate) and change.mode not in ("zero", "mean"):
             raise InputError(f"The mode is {change.mode!r}. Use 'zero' or 'mean'.")
         if isinstance(change, Block) and not (0 <= change.key < length and 0 <= (change.query or 0) < length):
             raise InputError(f"The text has {length} tokens, so positions run from 0 to {length - 1}.")
         if isinstance(change, Swap) and not 1e-3 <= change.temperature < float("inf"):
             raise InputError(f"The temperature is {change.temperature}. Use a finite number, 0.001 or more.")
+
+
+def checked_heads(heads: Sequence[Head], card: Card) -> list[Head]:
+    """In order, and each once."""
+    for head in heads:
+        if isinstance(head, str) or not (isinstance(head, Sequence) and len(head) == 2):
+            raise InputError(say("{head!r} is not a head. Give heads as a list of (layer, head).", head=head))
+        card.check_head(*head)
+    return sorted({(int(layer), int(head)) for layer, head in heads})

@@ -1,15 +1,20 @@
 """Ways to do less work in a forward pass. They are fitted once, to our own copy of the modules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
+
+from attention_core.models.hooks import onednn
+
+_ALL, _NONE = slice(None), slice(0)
 
 
 @dataclass
@@ -22,6 +27,14 @@ class Shortcuts:
     batch: int = 1
     remembered: dict[int, Any] = field(default_factory=dict)  # each layer's output
     remember: bool = False
+    answers: Sequence[int] | None = None  # only these tokens' logits are needed; the rest are left at 0
+    shape: tuple[int, ...] | None = None  # (texts, n) of a pass that may leave out positions
+    rows: slice = field(default_factory=lambda: _ALL)  # linear layers compute these positions, and give 0 elsewhere
+    known: Container[int] = ()  # these layers' heads have a known output, so their Q, K and V are not computed
+
+    def compute(self, rows: slice) -> None:
+        """A probe says which positions matter from here on."""
+        self.rows = _ALL if rows.stop is None and not rows.start else rows
 
 
 _active: ContextVar[Shortcuts | None] = ContextVar("shortcuts", default=None)
@@ -49,6 +62,19 @@ def fit_prediction_shortcut(network: Any) -> None:
     vocabulary = network.get_output_embeddings()
     if vocabulary is not None:
         vocabulary.register_forward_pre_hook(cut_positions)
+        vocabulary.forward = partial(_score_answers, vocabulary.forward, vocabulary)
+    elif getattr(network.config, "pad_token_id", 0) is None:
+        network.config.pad_token_id = -1  # without one, a GPT-2 classifier refuses even texts of equal length
+
+
+def _score_answers(forward: Callable[[Tensor], Tensor], vocabulary: Any, x: Tensor) -> Tensor:
+    active = _active.get()
+    if active is None or active.answers is None or type(vocabulary) is not torch.nn.Linear:
+        return forward(x)
+    ids, logits = list(active.answers), x.new_zeros(*x.shape[:-1], vocabulary.out_features)
+    bias = None if vocabulary.bias is None else vocabulary.bias[ids]
+    logits[..., ids] = torch.nn.functional.linear(x, vocabulary.weight[ids], bias)
+    return logits
 
 
 def fit_layer_shortcut(network: Any, attention_paths: Sequence[str]) -> None:
@@ -66,6 +92,8 @@ def _run_or_reuse(forward: Callable[..., Any], index: int, *args: Any, **kwargs:
     active = _active.get()
     if active is not None and index < active.skip_below:
         return _repeated(active.remembered[index], active.batch)
+    if active is not None and index in active.known:
+        active.rows = _NONE  # until the probe has given the heads' output
     output = forward(*args, **kwargs)
     if active is not None and active.remember:
         active.remembered[index] = _repeated(output, 1)  # a copy: the next layer may write into its input
@@ -79,29 +107,20 @@ def _repeated(output: Any, batch: int) -> Any:
 
 
 def fit_faster_linear_layers(network: Any) -> None:
-    """Send float32 linear layers to oneDNN, which on AMD processors is twice as fast as PyTorch's default."""
-    if network.device.type != "cpu" or not _onednn_works():
-        return
+    """Let linear layers use oneDNN and leave out positions, and give GPT-2's GELU one step in place of eight."""
+    has_onednn = network.device.type == "cpu" and onednn.works()
     for module in network.modules():
         if type(module) in (torch.nn.Linear, Conv1D):
-            module.forward = partial(_linear, module)
+            module.forward = partial(_linear, onednn.linear if has_onednn else torch.nn.functional.linear, module)
+        elif type(module) is NewGELUActivation:
+            module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
 
 
-def _linear(module: Any, x: Tensor) -> Tensor:
-    weight = module.weight.T if isinstance(module, Conv1D) else module.weight
-    if x.requires_grad:  # the oneDNN operator has no gradient
-        return torch.nn.functional.linear(x, weight, module.bias)
-    return torch.ops.mkldnn._linear_pointwise(x, weight, module.bias, "none", [], "")
-
-
-@cache
-def _onednn_works() -> bool:
-    """The operator is private to PyTorch, so try it before relying on it."""
-    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
-        return False
-    x, weight = torch.arange(24.0).view(1, 3, 8).sin(), torch.arange(40.0).view(5, 8).cos()
-    try:
-        result = torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], "")
-    except (AttributeError, RuntimeError):
-        return False
-    return torch.allclose(result, x @ weight.T, atol=1e-5)
+def _linear(product: Callable[..., Tensor], module: Any, x: Tensor) -> Tensor:
+    weight, active = module.weight.T if isinstance(module, Conv1D) else module.weight, _active.get()
+    if active is None or active.rows == _ALL or x.shape[:-1] != active.shape:
+        return product(x, weight, module.bias)
+    output = x.new_zeros(*x.shape[:-1], len(weight))
+    if active.rows != _NONE:
+        output[:, active.rows] = product(x[:, active.rows].contiguous(), weight, module.bias)
+    return output

@@ -9,11 +9,12 @@ import streamlit as st
 
 from attention_core import analysis
 from attention_core.analysis import maps
+from attention_core.analysis.cases import Case, cases_of
 from attention_core.analysis.effects import EffectsJob
 from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.scale import Scale
 from attention_core.models.card import Head
-from attention_core.models.hooks.interventions import Ablate
+from attention_core.models.hooks.interventions import Ablate, Change
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui import prose
@@ -50,13 +51,17 @@ def switch_heads_off(subject: Subject) -> list[str]:
         job = serving.with_model(
             key,
             subject.card.name,
-            lambda model: EffectsJob(model, subject.text, *arguments, test.mode, subject.max_tokens),
+            lambda model: EffectsJob(
+                model, cases_of(model, subject.text, *arguments, max_tokens=subject.max_tokens), Change(mode=test.mode)
+            ),
         )
         effects = serving.run_job(key, job, subject.card.name, say("heads"))
     sweep = subject.source("head_effects", *map(repr, arguments), f"mode={test.mode!r}")
     if effects is None:
         return [sweep]
 
+    case = job.answered[0]
+    score = case.score(subject.card)
     with picture:
         off = _draw_map(subject, effects, test)
     with prediction:
@@ -64,18 +69,21 @@ def switch_heads_off(subject: Subject) -> list[str]:
         if off:
             controls.action(say("Switch all back on"), {"off": ""}, type="tertiary", icon=":material/restart_alt:")
     with points:
-        keenest = _weight_against_effect(subject, job, effects, off, test)
+        keenest = _weight_against_effect(subject, case, effects, off, test)
     with summary:
         names = ", ".join(f"{layer}.{head}" for layer, head in off)
-        scores = {"was": number(float(job.score(before.logits))), "now": number(float(job.score(after.logits)))}
+        scores = {"was": number(float(score(before.logits))), "now": number(float(score(after.logits)))}
         moved = say(
-            "With {heads} off, the {score} goes from {was} to {now}.", heads=names, score=_score_name(job), **scores
+            "With {heads} off, the {score} goes from {was} to {now}.",
+            heads=names,
+            score=_score_name(subject, case),
+            **scores,
         )
         prose.takeaway(moved if off else keenest)
     if off:
         with points:
             prose.small(keenest)
-    return [*(_before_and_after_source(subject, job, Ablate(off, test.mode)) if off else []), sweep]
+    return [*(_before_and_after_source(subject, case, Ablate(off, test.mode)) if off else []), sweep]
 
 
 def _pick_test(subject: Subject) -> _Test:
@@ -129,16 +137,14 @@ def _first_off(subject: Subject) -> list[str]:
     return [brought] if brought in head_names(subject.card.shape()) else []
 
 
-def _weight_against_effect(
-    subject: Subject, job: EffectsJob, effects: pd.DataFrame, off: list[Head], test: _Test
-) -> str:
+def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, off: list[Head], test: _Test) -> str:
     """Returns the sentence about the head that looks most at the chosen word."""
     card, tokens = subject.card, subject.run.stack().keys
-    mentions = [i for i, token in enumerate(tokens.ids) if token == job.target.id and card.task != "classify"]
+    mentions = [i for i, token in enumerate(tokens.ids) if token == case.answer.id and card.task != "classify"]
     word = controls.index_menu(
         "word", say("Weight from the predicting token to"), tokens.labels, mentions[0] if mentions else 1
     )
-    rows = serving.in_turn(subject.key("rows", job.position), lambda: maps.query_rows(subject.run, job.position))
+    rows = serving.in_turn(subject.key("rows", case.position), lambda: maps.query_rows(subject.run, case.position))
     linked = head_results.with_links(effects.assign(weight=rows[:, word]), card, subject.text)
     x, y = ("weight", say("weight on {word}", word=tokens.labels[word])), ("effect", say("effect"))
     head_results.scatter(
@@ -155,13 +161,15 @@ def _weight_against_effect(
     head_results.folded_table(
         "effects", say("Effects"), linked.sort_values("effect", key=np.abs, ascending=False), columns
     )
-    return reading(linked, tokens.labels[word], _score_name(job), is_patch=test.patch_from is not None)
+    return reading(linked, tokens.labels[word], _score_name(subject, case), is_patch=test.patch_from is not None)
 
 
-def _score_name(job: EffectsJob) -> str:
-    if job.versus:
-        return say("logit of {target} − {versus}", target=job.target.label, versus=job.versus.label)
-    return say("log-probability of {target}", target=job.target.label)
+def _score_name(subject: Subject, case: Case) -> str:
+    if case.versus:
+        return say("logit of {target} − {versus}", target=case.answer.label, versus=case.versus.label)
+    if case.score(subject.card).measure == "logit":
+        return say("logit of {target}", target=case.answer.label)
+    return say("log-probability of {target}", target=case.answer.label)
 
 
 def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str:
@@ -190,12 +198,9 @@ def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str
     return f"{head_results.with_ties(looks, effects['weight'])} {does}"
 
 
-def _before_and_after_source(subject: Subject, job: EffectsJob, change: Ablate) -> list[str]:
-    score = (
-        f"each.logits[{job.target.id}] - each.logits[{job.versus.id}]"
-        if job.versus
-        else f"each.log_probabilities[{job.target.id}]"
-    )
+def _before_and_after_source(subject: Subject, case: Case, change: Ablate) -> list[str]:
+    values = "log_probabilities" if case.score(subject.card).measure == "log_probability" else "logits"
+    score = f"each.{values}[{case.answer.id}]" + (f" - each.logits[{case.versus.id}]" if case.versus else "")
     return [
         f"before = {subject.source('predict')}",
         f"after = {subject.source('predict', f'[analysis.{change!r}]')}",

@@ -1,0 +1,121 @@
+"""Is a circuit enough, and is each of its heads needed? Keep those heads, and patch all the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from attention_core.analysis.cases import Cases, Given, Named, cases_of
+from attention_core.analysis.trials import TrialsJob, mean_and_spread
+from attention_core.arrays import Floats, as_count
+from attention_core.errors import InputError
+from attention_core.io.conllu import Skipped
+from attention_core.jobs import OnProgress
+from attention_core.models.card import Head
+from attention_core.models.hooks.interventions import Change, checked_heads
+from attention_core.phrases import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.models.model import Model
+
+MAX_RANDOM_SETS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Faithfulness:
+    """Mean scores over the prompts."""
+
+    score: float  # with the circuit kept
+    full: float  # with every head kept
+    empty: float  # with none
+    random: tuple[float, ...]  # with each random set of the same size
+    table: pd.DataFrame  # kept (all, circuit, none, random or without), layer, head, score, spread, prompts
+    by_prompt: Floats  # (prompts, rows of the table)
+    skipped: Sequence[Skipped]
+
+    @property
+    def share(self) -> float:
+        """How far the circuit goes from no heads (0) to all of them (1)."""
+        return (self.score - self.empty) / (self.full - self.empty) if self.full != self.empty else float("nan")
+
+    def __repr__(self) -> str:
+        random = ", ".join(f"{each:.3f}" for each in self.random)
+        return (
+            f"<Faithfulness: circuit {self.score:.3f}, full {self.full:.3f}, empty {self.empty:.3f}, random [{random}]>"
+        )
+
+
+class FaithfulnessJob(TrialsJob[Faithfulness]):
+    def __init__(
+        self,
+        model: Model,
+        cases: Cases,
+        change: Change,
+        heads: Sequence[Head],
+        random_sets: int,
+        drop_each: bool,
+        seed: int,
+    ) -> None:
+        if as_count("random_sets", random_sets, least=0) > MAX_RANDOM_SETS:
+            raise InputError(
+                say("{count} random sets are too many. The limit is {limit}.", count=random_sets, limit=MAX_RANDOM_SETS)
+            )
+        heads, random = checked_heads(heads, model.card), np.random.default_rng(as_count("seed", seed, least=0))
+        dropped = heads if drop_each else []
+        self._rows: list[tuple[str, int | None, int | None]] = [("circuit", None, None), ("none", None, None)]
+        self._rows += [("random", None, None)] * random_sets + [("without", *head) for head in dropped]
+
+        def mask(kept: Sequence[Head]) -> np.ndarray:
+            is_kept = np.zeros(model.card.shape(), bool)
+            for head in kept:
+                is_kept[head] = True
+            return is_kept
+
+        kept = [mask(heads), mask([])]
+        kept += [random.permuted(mask(heads)) for _ in range(random_sets)]
+        kept += [mask([head for head in heads if head != one]) for one in dropped]
+        super().__init__(model, cases, change, ~np.array(kept))
+
+    def _result(self) -> Faithfulness:
+        import pandas as pd
+
+        # Scores are compared, so a stopped job counts only the prompts that have got as far as its first.
+        scores = np.column_stack([self.before, self.after])
+        scores[(np.isfinite(scores) != np.isfinite(scores[0])).any(axis=1)] = np.nan
+        mean, spread = mean_and_spread(scores)
+        table = pd.DataFrame([("all", None, None), *self._rows], columns=["kept", "layer", "head"])
+        table = table.astype({"layer": "Int64", "head": "Int64"})
+        table = table.assign(score=mean, spread=spread, prompts=np.isfinite(scores).sum(axis=0))
+        full, score, empty = mean[:3].tolist()
+        random = tuple(table["score"][table["kept"] == "random"].dropna())
+        return Faithfulness(score, full, empty, random, table, scores, self.cases.skipped)
+
+
+def faithfulness(
+    model: Model,
+    given: Given,
+    heads: Sequence[Head],
+    *,
+    target: Named = None,
+    versus: Named = None,
+    patch_from: str | None = None,
+    random_sets: int = 5,
+    drop_each: bool = False,
+    seed: int = 0,
+    mode: Literal["zero", "mean"] = "zero",
+    max_tokens: int | None = None,
+    progress: OnProgress | None = None,
+) -> Faithfulness:
+    """The score with every other head's output taken from `patch_from`, at all positions. The MLPs all stay.
+
+    Beside it stand the full model, no heads, and random sets of as many heads. `drop_each` adds the circuit
+    without each of its heads in turn.
+    """
+    cases = cases_of(model, given, target, versus, patch_from, max_tokens=max_tokens)
+    cases.warn_of_skipped()
+    return FaithfulnessJob(model, cases, Change(mode=mode), heads, random_sets, drop_each, seed).finish(model, progress)

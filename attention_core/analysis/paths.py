@@ -1,0 +1,99 @@
+"""Who feeds whom: what a head does through one route alone (path patching, Wang et al. 2022)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from attention_core.analysis.cases import Cases, Given, Named, cases_of
+from attention_core.analysis.trials import TrialsJob, each_head, effects_table
+from attention_core.arrays import Floats
+from attention_core.errors import InputError
+from attention_core.io.circuits import Edge
+from attention_core.jobs import OnProgress
+from attention_core.models.card import Head
+from attention_core.models.hooks.interventions import Change, HeadSite, checked_heads
+from attention_core.phrases import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from torch import Tensor
+
+    from attention_core.models.hooks.sweeps import Sweep
+    from attention_core.models.model import Model
+
+
+class PathsJob(TrialsJob["pd.DataFrame"]):
+    """Every head in turn sends to the same receivers, the nearest layers first."""
+
+    def __init__(self, model: Model, cases: Cases, change: Change, receivers: Sequence[Head], site: HeadSite) -> None:
+        if site not in ("query", "key", "value", "weights"):
+            raise InputError(
+                say("A path ends in a query, a key, a value or weights, and the site is {site!r}.", site=site)
+            )
+        layers, heads = model.card.shape()
+        self._receivers, self._site = checked_heads(receivers, model.card), site
+        self._senders = heads * max((layer for layer, _ in self._receivers), default=layers)
+        super().__init__(model, cases, change, each_head((layers, heads)), range(self._senders)[::-1])
+
+    @property
+    def scores_after(self) -> Floats:
+        """A head that is not below a receiver has no path to one, and changes nothing."""
+        return np.where(np.arange(self.after.shape[1]) < self._senders, self.after, self.before[:, None])
+
+    def _logits(self, model: Model, sweep: Sweep, chosen: list[int]) -> Tensor:
+        return sweep.path_logits(model.network, self._trials[chosen], self._receivers, self._site)
+
+    def _result(self) -> pd.DataFrame:
+        return effects_table(self.cases, self.before, self.scores_after)
+
+
+class EdgesJob(TrialsJob[dict[Edge, float]]):
+    """The mean effect of each edge alone."""
+
+    def __init__(self, model: Model, cases: Cases, edges: Sequence[Edge]) -> None:
+        self._edges = list(edges)
+        shape = model.card.shape()
+        senders = [np.ravel_multi_index(edge.sender, shape) for edge in edges]
+        super().__init__(model, cases, Change(), each_head(shape)[senders])
+
+    def _kind(self, trial: int) -> object:
+        return self._edges[trial].receiver, self._edges[trial].site
+
+    def _logits(self, model: Model, sweep: Sweep, chosen: list[int]) -> Tensor:
+        _, receiver, site = self._edges[chosen[0]]
+        return sweep.path_logits(model.network, self._trials[chosen], [receiver] if receiver else [], site)
+
+    def _result(self) -> dict[Edge, float]:
+        means = (self.after - self.before[:, None]).mean(axis=0)  # NaN until every prompt is done
+        return {edge: float(mean) for edge, mean in zip(self._edges, means, strict=True) if np.isfinite(mean)}
+
+
+def path_effects(
+    model: Model,
+    given: Given,
+    receivers: Sequence[Head] | None = None,
+    site: HeadSite = "query",
+    *,
+    target: Named = None,
+    versus: Named = None,
+    patch_from: str | None = None,
+    position: int | None = None,
+    mode: Literal["zero", "mean"] = "zero",
+    by_prompt: bool = False,
+    max_tokens: int | None = None,
+    progress: OnProgress | None = None,
+) -> pd.DataFrame:
+    """A row for each sending head: its effect through the `site` of the receivers, or with none through the logits.
+
+    The sender's output comes from `patch_from`, at one `position` or at all. Every other head's output is held at
+    its clean value, and the MLPs are recomputed. The columns and the score are those of `head_effects`.
+    """
+    cases = cases_of(model, given, target, versus, patch_from, max_tokens=max_tokens)
+    job = PathsJob(model, cases, Change(position=position, mode=mode), receivers or (), site)
+    if not job.total:
+        raise InputError(say("No head comes before layer 0. Choose a receiver in a later layer."))
+    job.finish(model, progress)
+    return cases.noted(effects_table(cases, job.before, job.scores_after, by_prompt))

@@ -1,0 +1,124 @@
+"""Sets of prompts made by filling a template from lists of words, and the built-in sets, which are made so."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from attention_core.arrays import as_count
+from attention_core.errors import InputError
+from attention_core.io.prompts import as_prompts
+from attention_core.phrases import say
+from attention_core.settings import SAMPLES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_DRAWN = 10_000
+_BLANK = re.compile(r"\{([^\W\d]+)(\d*)(?:/([1-9]))?\}")  # {list}, {list2} or {list2/form}
+_TRIES = 20  # for a prompt that is not in the set yet
+
+Template = Mapping[str, str]  # a column of the table, and its text with blanks
+
+
+def prompts_from_template(
+    template: Template | Sequence[Template], words: Mapping[str, Sequence[str]], count: int = 16, *, seed: int = 0
+) -> pd.DataFrame:
+    """`count` different prompts, or as many as the words allow. Several templates take turns.
+
+    `{name1}` and `{name2}` are two different words of the list `name`, each the same throughout a row.
+    A word may have forms, as in "key/keys": `{noun}` gives the first and `{noun/2}` the second.
+    """
+    templates = [template] if isinstance(template, Mapping) else list(template)
+    if as_count(say("The number of prompts"), count) > MAX_DRAWN:
+        raise InputError(say("{count:,} prompts are too many. The limit is {limit:,}.", count=count, limit=MAX_DRAWN))
+    random = np.random.default_rng(as_count("seed", seed, least=0))
+    lists = {name: list(dict.fromkeys(each)) for name, each in words.items()}
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    for turn in range(count if templates else 0):
+        for _ in range(_TRIES):
+            row = _filled(templates[turn % len(templates)], lists, random)
+            if rows.setdefault(tuple(row.values()), row) is row:
+                break
+    return as_prompts(rows.values())
+
+
+def sample_prompts(name: str = "indirect_object", count: int = 16, *, seed: int = 0, mask: str = "") -> pd.DataFrame:
+    """A built-in set: "indirect_object", "induction" or "agreement". Give a masked model's token as `mask`."""
+    templates, words = sample_template(name, mask)
+    return prompts_from_template(templates, words, count, seed=seed)
+
+
+def sample_template(name: str, mask: str = "") -> tuple[list[dict[str, str]], dict[str, list[str]]]:
+    """The templates and the lists of words behind a built-in set."""
+    samples = _samples()
+    if name not in samples:
+        raise InputError(
+            say("There is no set called {name!r}. Choose from {names}.", name=name, names=", ".join(samples))
+        )
+    ending = f" {mask}{samples[name]['after_mask']}" if mask else ""
+    templates = [
+        each | {column: each[column] + ending for column in ("text", "patch_from")}
+        for each in samples[name]["templates"]
+    ]
+    return templates, {name: listed.split() for name, listed in samples[name]["words"].items()}
+
+
+def word_lists(text: str) -> dict[str, list[str]]:
+    """Lines such as `name: Anna, Paul, Kate`."""
+    lists = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        if found := re.fullmatch(r"\s*([^\W\d]+)\s*[:：](.*)", line):
+            lists[found[1]] = [word.strip() for word in re.split("[,、，]", found[2]) if word.strip()]
+        elif line.strip():
+            raise InputError(
+                say(
+                    "Line {line} is not a list. Write a name of letters, a colon, and words with commas between.",
+                    line=number,
+                )
+            )
+    return lists
+
+
+@cache
+def _samples() -> dict[str, Any]:
+    return json.loads((SAMPLES / "prompt_templates.json").read_text(encoding="utf-8"))
+
+
+def _filled(template: Template, lists: Mapping[str, Sequence[str]], random: np.random.Generator) -> dict[str, str]:
+    blanks = dict.fromkeys(blank.group(1, 2) for text in template.values() for blank in _BLANK.finditer(text))
+    drawn: dict[tuple[str, ...], str] = {}
+    for name in dict.fromkeys(name for name, _ in blanks):
+        wanted, choices = [blank for blank in blanks if blank[0] == name], lists.get(name, ())
+        if len(choices) < len(wanted):
+            counts = {"wanted": len(wanted), "found": len(choices)}
+            raise InputError(
+                say(
+                    "The template takes {wanted} from the list “{name}”, which has {found}. Add words to it.",
+                    name=name,
+                    **counts,
+                )
+            )
+        drawn |= {
+            blank: choices[i]
+            for blank, i in zip(wanted, random.choice(len(choices), len(wanted), replace=False), strict=True)
+        }
+
+    def word_for(blank: re.Match[str]) -> str:
+        word, form = drawn[blank.group(1, 2)], int(blank[3] or 1)
+        if form > len(forms := word.split("/")):
+            raise InputError(
+                say(
+                    "“{word}” has no form {form}. Write a word's forms with a slash, as in key/keys.",
+                    word=word,
+                    form=form,
+                )
+            )
+        return forms[form - 1]
+
+    return {column: _BLANK.sub(word_for, text) for column, text in template.items()}

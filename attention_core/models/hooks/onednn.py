@@ -1,0 +1,42 @@
+"""A float32 linear layer through oneDNN, which on AMD processors is twice as fast as PyTorch's default."""
+
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """x @ weight.T + bias. Gradients reach `x` alone."""
+    return _WithGradient.apply(x, weight, bias) if x.requires_grad else _product(x, weight, bias)
+
+
+@cache
+def works() -> bool:
+    """The operator is private to PyTorch, so try it before relying on it."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    x, weight = torch.arange(24.0).view(1, 3, 8).sin(), torch.arange(40.0).view(5, 8).cos()
+    try:
+        result = _product(x, weight, None)
+    except (AttributeError, RuntimeError):
+        return False
+    return torch.allclose(result, x @ weight.T, atol=1e-5)
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+class _WithGradient(torch.autograd.Function):
+    """The operator has no gradient of its own. It is one more product, with the matrix transposed."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.weight = weight
+        return _product(x, weight, bias).detach()  # not a view, which the model could not then write into
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return _product(gradients[0].contiguous(), ctx.weight.T, None), None, None
