@@ -7,6 +7,9 @@ from pathlib import Path
 import chardet
 
 from attention_core.errors import InputError
+from attention_core.jobs import has_memory_for
+from attention_core.phrases import say
+from attention_core.settings import MB, settings
 
 # The names that people know, each with its codec. A file called Shift_JIS, EUC-KR or Big5 is usually in a wider
 # dialect, with characters such as ① and 髙 that the strict codec refuses.
@@ -40,6 +43,12 @@ def read_bytes(path: str | Path) -> bytes:
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text, with every kind of line ending as \\n, and the name of its encoding, which is detected unless given."""
+    text, name = decode_exactly(data, encoding)
+    return re.sub("\r\r?\n|\r", "\n", text).replace("\ufeff", ""), name
+
+
+def decode_exactly(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The same for a parser: nothing is changed but the marks of the file's start and end."""
     codec = _detected_codec(data) if encoding is None else _named_codec(encoding)
     name = _NAMES.get(codec, codec.upper())
     try:
@@ -52,7 +61,23 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     if "\0" in text:
         line = text[: text.index("\0")].count("\n") + 1
         raise InputError(f"Line {line} holds binary data, not {name} text. Save the file as UTF-8 .txt or .csv.")
-    return re.sub("\r\r?\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a"), name
+    return text.lstrip("\ufeff").rstrip("\x1a"), name
+
+
+def check_memory(text: str, is_table: bool) -> None:
+    """Each line and cell becomes an object, so a file of very short ones grows a hundredfold."""
+    lines = max(text.count("\n"), text.count("\r")) + 1
+    needed = 6 * len(text) + 250 * lines + (60 * max(map(text.count, "\t;|,")) if is_table else 0)
+    if not has_memory_for(needed):
+        raise InputError(
+            say(
+                "Reading these {lines:,} lines takes {needed:,.0f} MB of memory, and the server, whose limit is "
+                "{limit:,} MB, has no room for that now. Use fewer lines.",
+                lines=lines,
+                needed=needed / MB,
+                limit=settings().memory_mb,
+            )
+        )
 
 
 def _detected_codec(data: bytes) -> str:

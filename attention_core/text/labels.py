@@ -87,7 +87,7 @@ def spell(tokenizer: Any, token_id: int) -> str:
 
 
 def _label_text(text: str, pieces: list[Piece], special_ids: set[int], tokenizer: Any) -> Tokens:
-    spans = [_without_leading_space(text, piece) for piece in pieces]
+    spans = _with_dropped_marks(text, [_without_leading_space(text, piece) for piece in pieces])
     sharing = Counter(index for start, end in spans for index in range(start, end))
     seen: Counter[int] = Counter()
     labels = []
@@ -128,6 +128,18 @@ def _without_leading_space(text: str, piece: Piece) -> Span:
         return edge, edge
     has_word = text[start + 1 : end].strip()
     return (start + 1, end) if has_word and text[start].isspace() and text[start] not in "\n\t\r" else (start, end)
+
+
+def _with_dropped_marks(text: str, spans: list[Span]) -> list[Span]:
+    """An uncased tokenizer drops accents, and with them the vowel signs of में. They go to the token before."""
+    covered = {index for start, end in spans for index in range(start, end)}
+
+    def end_of(start: int, end: int) -> int:
+        while start < end < len(text) and end not in covered and unicodedata.category(text[end]) == "Mn":
+            end += 1
+        return end
+
+    return [(start, end_of(start, end)) for start, end in spans]
 
 
 def _word_starts(text: str, spans: list[Span], special: Sequence[bool]) -> list[int]:

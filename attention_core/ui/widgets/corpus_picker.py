@@ -8,14 +8,13 @@ import streamlit as st
 
 from attention_core.errors import InputError
 from attention_core.io import corpus as corpora
-from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
 from attention_core.io.corpus import Corpus
 from attention_core.phrases import say, say_count
 from attention_core.settings import MB, settings
 from attention_core.ui import prose
-from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, show
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, show, table_choices
 
 _PREVIEW_ROWS = 5
 
@@ -42,37 +41,30 @@ def pick_corpus(choice: str, types: Sequence[str]) -> Picked:
 
 
 def _upload(types: Sequence[str]) -> Picked:
-    file = controls.upload("sentences", say("A file of sentences"), types, resets=("column", "header", "encoding"))
+    file = controls.upload("sentences", say("A file of sentences"), types, resets=table_choices.names())
     if file is None:
         prose.halt(say("Choose a file: {types}.", types=", ".join(f".{suffix}" for suffix in types)))
+    row = controls.row()
+    with row:
+        choices, layout = table_choices.pick(file, corpora.layout_of)
     digest = serving.fingerprint(file.data)
 
-    def read(encoding: str | None, column: int | None = None, has_header: bool | None = None) -> Picked:
-        key = ("corpus", file.name, digest, encoding, column, has_header)
-        corpus = serving.in_turn(
-            key, lambda: corpora.read_corpus(file.name, file.data, column, has_header, encoding=encoding)
-        )
-        given = {"column": column, "has_header": has_header, "encoding": encoding}
-        options = "".join(f", {name}={value!r}" for name, value in given.items() if value is not None)
+    def read(column: int | None) -> Picked:
+        key, given = ("corpus", file.name, digest, choices, column), choices.given()
+        corpus = serving.in_turn(key, lambda: corpora.read_corpus(file.name, file.data, column, **given))
+        named = given if column is None else {"column": column, **given}
+        options = "".join(f", {name}={value!r}" for name, value in named.items())
         return Picked(corpus, key, f"analysis.read_corpus({file.name!r}{options})")
 
-    try:
-        detected = read(None).corpus.encoding
-    except InputError:
-        detected = ""  # the menu must come before the error, since another encoding may be the remedy
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with row:
-        encodings = {name: name or say("Not found") for name in (detected, *text_files.COMMON_ENCODINGS)}
-        chosen = controls.menu("encoding", say("Encoding"), encodings, detected, width=170)
-    encoding = None if chosen == detected else chosen
-    picked = read(encoding)
-    if (guess := picked.corpus).columns:
+    picked = read(None)
+    if len(layout.columns) > 1:
         with row:
-            names = {str(i): f"{name} ({i + 1})" for i, name in enumerate(guess.columns)}
-            column = int(controls.menu("column", say("Column"), names, str(guess.column), width=170))
-            has_header = controls.toggle("header", say("First row is a header"), guess.has_header)
-        if (column, has_header) != (guess.column, guess.has_header):
-            picked = read(encoding, column, has_header)
+            names = {str(i): f"{name} ({i + 1})" for i, name in enumerate(layout.columns)}
+            column = int(controls.menu("column", say("Column"), names, str(picked.corpus.column), width=170))
+        if column != picked.corpus.column:
+            picked = read(column)
+    elif picked.corpus.columns:
+        state.option("column", ["0"], "0")  # links may name the only column
     _preview(picked.corpus)
     return picked
 
@@ -83,7 +75,7 @@ def _preview(corpus: Corpus) -> None:
             "{count:,} sentence, read as {encoding}:",
             "{count:,} sentences, read as {encoding}. The first of them:",
             len(corpus.sentences),
-            encoding=corpus.encoding,
+            encoding=corpus.encoding or "XLSX",
         )
     )
     first = [(each.line, each.text) for each in corpus.sentences[:_PREVIEW_ROWS]]

@@ -1,0 +1,155 @@
+"""The rows of a file, cell for cell as its format's parser gives them. A row that cannot be parsed is listed."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from attention_core.errors import InputError
+from attention_core.io import archives
+from attention_core.io.conllu import Skipped
+from attention_core.jobs import give_way
+from attention_core.phrases import say
+from attention_core.settings import MB, settings
+
+T = TypeVar("T")
+
+_ROWS_PER_TURN = 2000
+_EXCERPT = 200
+_XML_GROWTH = 12  # from a workbook's XML to Python's objects
+
+
+class Row(NamedTuple):
+    line: int  # where it starts in its file or sheet, counted from 1
+    cells: list[str]
+
+
+class Dialect(NamedTuple):
+    delimiter: str  # empty: the whole line is one cell
+    has_quoting: bool = True  # as in RFC 4180; otherwise a quotation mark is a character like any other
+    is_spaced: bool = False  # a space after the delimiter is not part of the cell
+
+
+def in_turns(items: Iterable[T]) -> Iterator[T]:
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % _ROWS_PER_TURN == 0:
+            give_way()
+
+
+def delimited_rows(lines: Sequence[str], dialect: Dialect, start: int = 1) -> Iterator[Row | Skipped]:
+    """From line `start` on. A row of nothing but blanks is no row."""
+    if not dialect.delimiter and not dialect.has_quoting:
+        numbered = islice(enumerate(lines, 1), start - 1, None)
+        yield from (Row(number, [line.rstrip("\r\n")]) for number, line in numbered if line.strip())
+        return
+    reader = csv.reader(
+        islice(lines, start - 1, None),
+        delimiter=dialect.delimiter or "\0",  # which no text holds
+        quoting=csv.QUOTE_MINIMAL if dialect.has_quoting else csv.QUOTE_NONE,
+        skipinitialspace=dialect.is_spaced,
+        strict=True,
+    )
+    while (line := start + reader.line_num) <= len(lines):
+        try:
+            cells = next(reader)
+        except csv.Error:
+            if start + reader.line_num > line + 1:  # it has swallowed other rows, and nobody knows how many
+                raise InputError(
+                    say("Line {line} has a quotation mark that is never closed, or a huge cell. Mend it.", line=line)
+                ) from None
+            reason = say("it has a quotation mark out of place, or a huge cell")
+            yield Skipped(line, reason, lines[line - 1].strip()[:_EXCERPT])
+        else:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+
+
+def json_rows(lines: Iterable[str]) -> tuple[list[str], list[Row | Skipped]]:
+    """The keys of JSON Lines, in the order met, and each line's values. A bare string is a `text`."""
+    places: dict[str, int] = {}
+    rows: list[Row | Skipped] = []
+    cells_so_far = 0
+    for number, line in enumerate(lines, 1):
+        if (record := _record(line)) is not None:
+            for key in record:
+                places.setdefault(key, len(places))
+            rows.append(Row(number, [record.get(key, "") for key in places]))
+            _check_count(cells_so_far := cells_so_far + len(places))
+        elif line.strip():
+            rows.append(Skipped(number, say("it is not one JSON object or string"), line.strip()[:_EXCERPT]))
+    return list(places), rows
+
+
+def _record(line: str) -> dict[str, str] | None:
+    try:
+        value = json.loads(line)
+        json.dumps(value, ensure_ascii=False).encode()  # JSON can spell half a character, which no page can show
+    except (ValueError, RecursionError):
+        return None
+    record = {"text": value} if isinstance(value, str) else value
+    if not isinstance(record, dict):
+        return None
+    return {
+        key: cell if isinstance(cell, str) else "" if cell is None else json.dumps(cell, ensure_ascii=False)
+        for key, cell in record.items()
+    }
+
+
+class Workbook:
+    """An .xlsx file. `sheets` names those that hold anything, the visible ones first."""
+
+    def __init__(self, data: bytes) -> None:
+        import openpyxl  # late: few visitors bring a workbook
+
+        try:
+            plain = archives.expanded(data, _XML_GROWTH)
+            # A formula that was never worked out has no value, so the second reading gives it as it was typed.
+            readings = (True, False) if b"</f>" in plain else (True,)
+            self._books = [
+                openpyxl.load_workbook(io.BytesIO(plain), read_only=True, data_only=values, keep_links=False)
+                for values in readings
+            ]
+        except InputError:
+            raise
+        except Exception:  # openpyxl passes on whatever its parsers raise
+            raise _damaged() from None
+        in_order = sorted(self._books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+        self.sheets = tuple(sheet.title for sheet in in_order if next(self.rows(sheet.title), None))
+
+    def rows(self, name: str) -> Iterator[Row]:
+        from openpyxl.utils.escape import unescape
+
+        cells_so_far = 0
+        for number, values in enumerate(self._values(name), 1):
+            _check_count(cells_so_far := cells_so_far + len(values) + 1)
+            cells = ["" if value is None else unescape(str(value)) for value in values]
+            while cells and not cells[-1]:
+                cells.pop()
+            if any(map(str.strip, cells)):
+                yield Row(number, cells)
+
+    def _values(self, name: str) -> Iterator[list[object]]:
+        sheets = [book[name] for book in self._books]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs state too small a size, and rows would vanish
+        try:
+            for readings in zip(*(sheet.iter_rows(values_only=True) for sheet in sheets), strict=True):
+                yield [both[-1] if both[0] is None else both[0] for both in zip(*readings, strict=True)]
+        except Exception:
+            raise _damaged() from None
+
+
+def _damaged() -> InputError:
+    return InputError(say("This is not an .xlsx workbook, or it is damaged or has a password. Save it again as .csv."))
+
+
+def _check_count(cells: int) -> None:
+    """Empty cells take no room in these files, but they do in a table."""
+    limit = settings().upload_mb * MB // 4
+    if cells > limit:
+        raise InputError(
+            say("The table has over {limit:,} cells, the empty ones included. Keep the columns you need.", limit=limit)
+        )

@@ -1,0 +1,76 @@
+"""Setting by hand how an uploaded table is read. Each control opens on what was guessed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from attention_core.errors import InputError
+from attention_core.io import table_files, text_files
+from attention_core.io.saved_state import Upload
+from attention_core.io.table_files import Choices, Layout
+from attention_core.phrases import say
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls
+
+_IN_ORDER = ("encoding", "sheet", "delimiter", "first_row", "header", "column")  # each bears on those after it
+_DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|", "none": ""}
+_LAST_FIRST_ROW = 10**6
+
+
+def names(after: str = "") -> tuple[str, ...]:
+    """The names in the page's state that a new file, or a change to `after`, makes stale."""
+    return _IN_ORDER[_IN_ORDER.index(after) + 1 :] if after else _IN_ORDER
+
+
+def layout_of(name: str, data: bytes, choices: Choices) -> Layout:
+    return table_files.read_table(name, data, choices)[0]
+
+
+def pick(file: Upload, describe: Callable[[str, bytes, Choices], Layout] = layout_of) -> tuple[Choices, Layout]:
+    """Draw the controls that apply to this file. The choices hold only what differs from the guess."""
+    digest, suffix, choices = serving.fingerprint(file.data), table_files.suffix_of(file.name), Choices()
+
+    def read() -> Layout:
+        key = ("layout", describe.__module__, file.name, digest, choices)
+        return serving.in_turn(key, lambda: describe(file.name, file.data, choices))
+
+    def so_far() -> Layout:
+        """The controls must come before any error, since one of them may be its remedy."""
+        try:
+            return read()
+        except InputError:
+            is_delimited = suffix in ("txt", "csv", "tsv")
+            return Layout(Choices(delimiter="," if is_delimited else None, first_row=1 if is_delimited else None))
+
+    if suffix != "xlsx":
+        found = so_far().used.encoding or ""
+        encodings = {name: name or say("Not found") for name in (found, *text_files.COMMON_ENCODINGS)}
+        if (encoding := controls.menu("encoding", say("Encoding"), encodings, found, width=150)) != found:
+            choices = replace(choices, encoding=encoding)
+    elif len(sheets := so_far().sheets) > 1:
+        menu = {name: name for name in sheets}
+        if (sheet := controls.menu("sheet", say("Sheet"), menu, sheets[0], resets=names("sheet"), width=150)) != sheets[
+            0
+        ]:
+            choices = replace(choices, sheet=sheet)
+    if (guessed := so_far().used.delimiter) is not None and (delimiter := _pick_delimiter(guessed)) != guessed:
+        choices = replace(choices, delimiter=delimiter)
+    if line := so_far().used.first_row:
+        label, stale = say("Starts at line"), names("first_row")
+        if (
+            first_row := controls.number("first_row", label, 1, _LAST_FIRST_ROW, line, resets=stale, width=130)
+        ) != line:
+            choices = replace(choices, first_row=first_row)
+    if (is_header := so_far().used.has_header) is not None:
+        has_header = controls.toggle("header", say("First row is a header"), is_header)
+        choices = replace(choices, has_header=None if has_header == is_header else has_header)
+    return choices, read()
+
+
+def _pick_delimiter(guessed: str) -> str:
+    titles = {"comma": say("Commas"), "tab": say("Tabs"), "semicolon": say("Semicolons"), "bar": say("Bars")}
+    titles["none"] = say("Nothing")
+    default = next((name for name, delimiter in _DELIMITERS.items() if delimiter == guessed), "own")
+    if default == "own":
+        titles["own"] = guessed
+    chosen = controls.menu("delimiter", say("Cells split at"), titles, default, resets=names("delimiter"), width=140)
+    return _DELIMITERS.get(chosen, guessed)
