@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from attention_core.models.run import Run
 
 if TYPE_CHECKING:
+    import torch
+
     from attention_core.models.model import Model
 
-__all__ = ["Run", "load"]
+__all__ = ["Run", "load", "record"]
 
 
 def load(source: Any, tokenizer: Any = None, *, revision: str | None = None, device: str | None = None) -> Model:
@@ -23,3 +25,13 @@ def load(source: Any, tokenizer: Any = None, *, revision: str | None = None, dev
     from attention_core.models import loading
 
     return loading.load(source, tokenizer, revision, device)
+
+
+def record(module: torch.nn.Module, /, *inputs: Any, labels: Any = None, example: int = 0, **named: Any) -> Run:
+    """Call any PyTorch module once, as `module(*inputs, **named)`, and keep the attention of one example of its batch.
+
+    `labels` name the positions: one list, or `(source, target)` where there is cross-attention.
+    """
+    from attention_core.models import any_module
+
+    return any_module.record(module, inputs, named, labels, example)

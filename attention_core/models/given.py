@@ -1,0 +1,187 @@
+"""A `Run` from attention that came from elsewhere: an array, a file or somebody's own module. NumPy only."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from attention_core.arrays import Floats, as_count
+from attention_core.attention import AttentionTrace
+from attention_core.errors import InputError
+from attention_core.jobs import give_way
+from attention_core.metrics import entropy
+from attention_core.models.card import Card
+from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
+from attention_core.models.patterns import layout_patterns, thumbnail_step
+from attention_core.models.run import Run
+from attention_core.phrases import say, say_count
+from attention_core.text.labels import visible
+from attention_core.text.tokens import Tokens
+
+_MOST_HEADS = 16_384
+_SPECIAL = {"[CLS]", "[SEP]", "[PAD]", "<s>", "</s>", "<pad>", "<bos>", "<eos>", "<cls>", "<|endoftext|>"}
+_ROUNDING = 0.01  # a row of bfloat16 weights can miss 1 by half of this
+AnyLayer = Layer | WeightsOnlyLayer
+
+
+def run_of_weights(
+    weights: Any,
+    tokens: Iterable[object] | None = None,
+    keys: Iterable[object] | None = None,
+    *,
+    example: int = 0,
+    name: str = "your weights",
+) -> Run:
+    """`tokens` label the queries, and the keys too unless `keys` is given."""
+    batch = _as_batch(weights)  # (layers, batch, heads, n, m)
+    notes = batch_notes(batch.shape[1], example)
+    values = batch[:, example].astype(np.float32)
+    n, m = values.shape[-2:]
+    if np.isinf(values).any():
+        raise InputError(say("The array holds infinities, as masked scores do. Take their softmax first."))
+    if (is_blank := np.isnan(values)).any():
+        values[is_blank] = 0
+        notes.append(say("Cells that hold NaN are shown as 0."))
+    queries = tokens_of(tokens, n)
+    key_tokens = queries if keys is None and n == m else tokens_of(keys, m)
+    layers = [weights_only(layer) for layer in values]
+    kind = "self" if key_tokens is queries else "cross"
+    return run_of(name, {kind: stack_of(queries, key_tokens, layers)}, notes)
+
+
+def tokens_of(labels: Iterable[object] | None, count: int) -> Tokens:
+    """With no labels, the positions are numbered. A string is split at its spaces."""
+    if labels is None:
+        return Tokens.plain([str(position) for position in range(count)])
+    if hasattr(labels, "tolist"):
+        labels = labels.tolist()
+    if not isinstance(labels, Iterable):
+        raise InputError(say("The tokens must be a list, with a label for each position."))
+    texts = labels.split() if isinstance(labels, str) else [str(label) for label in labels]
+    if len(texts) != count:
+        raise InputError(
+            say(
+                "There are {labels:,} labels for {count:,} positions. Give one for each, special tokens included.",
+                labels=len(texts),
+                count=count,
+            )
+        )
+    return Tokens.plain([visible(text) or "␣" for text in texts], [text in _SPECIAL for text in texts])
+
+
+def batch_notes(size: int, example: int) -> list[str]:
+    if as_count("example", example, least=0) >= size:
+        raise InputError(say("There is no example {example} in a batch of {size}.", example=example, size=size))
+    return [say("This is example {example} of a batch of {size}.", example=example, size=size)] if size > 1 else []
+
+
+def weights_only(weights: Floats) -> WeightsOnlyLayer:
+    """Nothing but zeros above the diagonal is taken for a causal mask."""
+    n, m = weights.shape[-2:]
+    return WeightsOnlyLayer(weights, np.tri(n, dtype=bool) if n == m > 1 and not np.triu(weights, 1).any() else None)
+
+
+def stack_of(queries: Tokens, keys: Tokens, layers: Sequence[AnyLayer]) -> Stack:
+    patterns = layout_patterns(queries, keys, queries is keys and _is_causal(layers))
+    thumbnails, statistics = [], []
+    for layer in layers:
+        for head in range(head_count(layer)):
+            give_way()
+            weights = pooled = layer.weights(head)
+            for axis, length in enumerate(weights.shape):
+                pooled = np.maximum.reduceat(pooled, np.arange(0, length, thumbnail_step(length)), axis=axis)
+            thumbnails.append(pooled)
+            scores = [np.vdot(weights, pattern) for pattern in patterns.values()]
+            statistics.append([*scores, entropy(np.maximum(weights, 0)).mean()])
+    by_name = np.transpose(statistics).reshape(len(patterns) + 1, len(layers), -1)
+    named = dict(zip([*patterns, "entropy"], by_name, strict=True))
+    return Stack(queries, keys, tuple(layers), np.reshape(thumbnails, (len(layers), -1, *pooled.shape)), named)
+
+
+def run_of(name: str, stacks: Mapping[str, Stack], notes: Sequence[str]) -> Run:
+    first = next(iter(stacks.values()))
+    bare = [layer for stack in stacks.values() for layer in stack.layers if isinstance(layer, WeightsOnlyLayer)]
+    card = Card(
+        name,
+        modality="text",
+        shapes={kind: (len(stack.layers), stack.thumbnails.shape[1]) for kind, stack in stacks.items()},
+        max_tokens=len(first.keys),
+        causal=len(stacks) == 1 and first.queries is first.keys and _is_causal(first.layers),
+        task=None,
+        limitation=say("gives only the weights") if bare else "",
+    )
+    return Run(card, stacks, notes=(*notes, *doubts([layer.all_weights for layer in bare])))
+
+
+def doubts(layers: Sequence[Floats]) -> list[str]:
+    """What makes these numbers unlike the result of a softmax along the keys."""
+    sums = np.concatenate([np.empty(0), *(layer.sum(axis=-1).ravel() for layer in layers)])
+    notes = []
+    if len(wrong := sums[np.abs(sums - 1) > _ROUNDING]):
+        notes.append(
+            say_count(
+                "{count:,} row of {total:,} does not sum to 1, but to {low:.3g}. It is shown as it is.",
+                "{count:,} rows of {total:,} do not sum to 1, but to between {low:.3g} and {high:.3g}. "
+                "They are shown as they are.",
+                len(wrong),
+                total=len(sums),
+                low=wrong.min(),
+                high=wrong.max(),
+            )
+        )
+        if all(np.allclose(layer.sum(axis=-2), 1, atol=_ROUNDING) for layer in layers):
+            notes.append(say("The columns do sum to 1: the softmax ran along the queries, or the axes are swapped."))
+    if any(layer.min() < 0 for layer in layers):
+        notes.append(say("Some numbers are negative, and have the colour of 0. Scores need a softmax first."))
+    return notes
+
+
+def _as_batch(weights: Any) -> np.ndarray:
+    if isinstance(weights, AttentionTrace):
+        weights = weights.weights
+    weights = getattr(weights, "attentions", weights)
+    is_listed = isinstance(weights, tuple | list)
+    if weights is None or (is_listed and all(layer is None for layer in weights)):
+        raise InputError(
+            say(
+                'There are no weights. In transformers, load the model with attn_implementation="eager" and call it '
+                "with output_attentions=True."
+            )
+        )
+    try:
+        array = np.asarray([_on_processor(layer) for layer in weights] if is_listed else _on_processor(weights))
+    except (TypeError, ValueError):
+        raise InputError(say("The layers or rows differ in shape. Give those of one shape at a time.")) from None
+    if array.dtype.kind not in "fiub" or not 2 <= array.ndim <= 5 or not array.size:
+        raise InputError(
+            say(
+                "The weights are {dtype} of shape {shape}. Give numbers shaped (layer, head, query, key); the first "
+                "two axes may be missing.",
+                dtype=array.dtype,
+                shape=array.shape,
+            )
+        )
+    batch = array if array.ndim == 5 else array.reshape((1,) * (4 - array.ndim) + array.shape)[:, None]
+    if (heads := batch.shape[0] * batch.shape[2]) > _MOST_HEADS:
+        raise InputError(
+            say(
+                "The shape {shape} makes {heads:,} heads, and the limit is {limit:,}. Put the queries and keys last.",
+                shape=array.shape,
+                heads=heads,
+                limit=_MOST_HEADS,
+            )
+        )
+    return batch
+
+
+def _on_processor(values: Any) -> Any:
+    """NumPy cannot read a tensor that has a gradient, is on a GPU or is in bfloat16."""
+    return values.detach().float().cpu().numpy() if hasattr(values, "detach") else values
+
+
+def head_count(layer: AnyLayer) -> int:
+    return len(layer.q if isinstance(layer, Layer) else layer.all_weights)
+
+
+def _is_causal(layers: Sequence[AnyLayer]) -> bool:
+    return all(layer.allowed is not None and not np.triu(layer.allowed, 1).any() for layer in layers)

@@ -1,0 +1,140 @@
+"""Finding the attention in a module that knows nothing of us, by watching the PyTorch functions that it calls.
+
+Every call goes through unchanged. Beside it we note what each tensor was made from, which tells self-attention from
+cross-attention, heads that run side by side from layers that follow each other, and attention's softmax from any other.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode, redispatch_function
+from torch.utils.weak import WeakIdKeyDictionary
+
+Sides = tuple[frozenset[int], frozenset[int]]  # the inputs behind the queries, and behind the keys
+_PRODUCTS = {"matmul", "__matmul__", "linalg_matmul", "bmm", "mm", "baddbmm", "einsum"}
+
+
+@dataclass(eq=False)
+class Seen:
+    """One attention: with Q, K and V if PyTorch did it, or with the weights if the module took its own softmax."""
+
+    sides: Sides
+    depth: int  # how many attentions its inputs have been through
+    weights: Tensor | None = None  # (..., n, m)
+    qkv: tuple[Tensor, ...] = ()
+    mask: Tensor | None = None  # True where allowed, or added to the scores
+    scale: float | None = None
+
+
+@dataclass(frozen=True)
+class _Lineage:
+    inputs: frozenset[int] = frozenset()
+    depth: int = 0
+    sides: Sides | None = None  # of the last matrix product, if it may have made scores
+    softmax: Seen | None = None  # whose result this still is, apart from dropout, a cast or a new shape
+
+
+def tensors_in(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple | Mapping):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from tensors_in(each)
+
+
+class Watcher(TorchFunctionMode):
+    def __init__(self, inputs: Sequence[Tensor]) -> None:
+        super().__init__()
+        self.attentions: list[Seen] = []
+        self.square_softmaxes: list[Seen] = []  # attention too, perhaps, in a module that only returns its weights
+        self._lineages = WeakIdKeyDictionary()
+        for index, tensor in enumerate(inputs):
+            self._lineages[tensor] = _Lineage(frozenset([index]))
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        name, given = getattr(func, "__name__", ""), list(tensors_in([args, kwargs]))
+        lineage = self._merged(given)
+        if func is functional.multi_head_attention_forward:
+            lineage = self._look_inside(types, args, kwargs)
+        elif name == "scaled_dot_product_attention":
+            lineage = self._after(self._fused(*args, **kwargs), lineage)
+        elif name in ("softmax", "special_softmax") and result.ndim > 1:
+            lineage = replace(lineage, softmax=self._softmax(result, lineage, *args[1:2], **kwargs))
+        elif name in _PRODUCTS and len(given) > 1:
+            lineage = self._product(name, given[-2], given[-1], lineage)
+        for tensor in given[:1] if name == "__setitem__" else tensors_in(result):
+            weights = lineage.softmax.weights if lineage.softmax else None
+            is_still_weights = weights is not None and (tensor.numel() == weights.numel() or name == "__getitem__")
+            self._lineages[tensor] = lineage if is_still_weights else replace(lineage, softmax=None)
+        return result
+
+    def _of(self, tensor: Tensor) -> _Lineage:
+        return self._lineages.get(tensor, _Lineage())
+
+    def _merged(self, tensors: Sequence[Tensor]) -> _Lineage:
+        parents = [self._of(tensor) for tensor in tensors]
+        return _Lineage(
+            frozenset().union(*(parent.inputs for parent in parents)),
+            max((parent.depth for parent in parents), default=0),
+            next((parent.sides for parent in parents if parent.sides), None),
+            next((parent.softmax for parent in parents if parent.softmax), None),
+        )
+
+    def _after(self, seen: Seen, lineage: _Lineage) -> _Lineage:
+        if seen not in self.attentions:
+            self.attentions.append(seen)
+        return _Lineage(lineage.inputs, seen.depth + 1)
+
+    def _look_inside(self, types: Any, args: Any, kwargs: dict[str, Any]) -> _Lineage:
+        """Asked for no weights, `nn.MultiheadAttention` hands its Q, K, V and masks to the fused function."""
+        is_causal = kwargs["is_causal"] and not kwargs["need_weights"]  # with weights, it goes by the mask alone
+        again = kwargs | {"need_weights": False, "is_causal": is_causal, "training": False}
+        with self:
+            output, _ = redispatch_function(functional.multi_head_attention_forward, types, args, again)
+        return self._of(output)
+
+    def _fused(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        attn_mask: Tensor | None = None,
+        dropout_p: float = 0.0,
+        is_causal: bool = False,
+        scale: float | None = None,
+        enable_gqa: bool = False,
+    ) -> Seen:
+        mask = None if attn_mask is None else attn_mask.clone()
+        if is_causal:
+            past = torch.ones(query.shape[-2], key.shape[-2], dtype=torch.bool, device=query.device).tril()
+            mask = past if mask is None else mask.masked_fill(~past, False if mask.dtype == torch.bool else -torch.inf)
+        sides, depth = (self._of(query).inputs, self._of(key).inputs), self._merged([query, key]).depth
+        return Seen(sides, depth, qkv=(query.clone(), key.clone(), value.clone()), mask=mask, scale=scale)
+
+    def _softmax(self, result: Tensor, lineage: _Lineage, dim: int | None = -1, **others: object) -> Seen:
+        keys = (-1 if dim is None else dim) % result.ndim
+        is_next = keys == 0 or (keys == result.ndim - 2 and result.shape[-1] == result.shape[-2])
+        weights = result.movedim((keys + 1 if is_next else keys - 1, keys), (-2, -1))  # the queries are a neighbour
+        seen = Seen(lineage.sides or (lineage.inputs, lineage.inputs), lineage.depth, weights)
+        if weights.shape[-1] == weights.shape[-2]:
+            self.square_softmaxes.append(seen)
+        return seen
+
+    def _product(self, name: str, left: Tensor, right: Tensor, lineage: _Lineage) -> _Lineage:
+        """A softmax is attention once it mixes values."""
+        for operand, other in ((left, right), (right, left)):
+            seen = self._of(operand).softmax
+            if seen and seen.weights is not None and not isinstance(other, torch.nn.Parameter):
+                if name != "einsum" and operand.ndim > 1:  # what multiplies the values is the truth
+                    used = operand if operand is left else operand.mT
+                    if (used.numel(), used.shape[-2:]) == (seen.weights.numel(), seen.weights.shape[-2:]):
+                        seen.weights = used.reshape(seen.weights.shape).clone()
+                return self._after(seen, lineage)
+        sides = (self._of(left).inputs, self._of(right).inputs)
+        return replace(lineage, sides=sides if all(sides) else lineage.sides, softmax=None)
