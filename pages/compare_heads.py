@@ -19,7 +19,7 @@ with pictures:
     chosen = panels.pick_panels(slots[:count])
 with options:
     view = measures.pick_view(chosen[0].card, is_aligned=True)
-prose.small(measures.NOTES[view.measure])
+prose.small(view.note)
 
 comparison = analysis.compare_heads(*(view.of(panel.run, panel.key, *panel.head) for panel in chosen))
 question = questions.pick_question()

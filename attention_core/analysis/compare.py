@@ -10,6 +10,7 @@ import numpy as np
 from attention_core.analysis.maps import axes, head_map, query_rows
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
+from attention_core.jobs import give_way
 from attention_core.models.run import Run, head_table
 from attention_core.text.alignment import Comparison, align, aligned, jensen_shannon, spread_out
 from attention_core.text.axes import Axis
@@ -73,6 +74,7 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
 
     changes = []
     for layer, head in np.ndindex(*first.card.shape()):
+        give_way()
         before = _in_slots(first.weights(layer, head), first_words, in_first)
         after = _in_slots(second.weights(layer, head), second_words, in_second)
         changes.append({"layer": layer, "head": head, **_change(before, after, rows)})

@@ -54,15 +54,15 @@ class Host:
         self.exporter = Exporter(limits, self.pool, self._free_memory)
 
     def with_model(
-        self, key: Hashable, name: str, work: Callable[[Model], T], report: Report, is_long: bool = False
+        self, key: Hashable, name: str, work: Callable[[Model], T], report: Report, least: Length = Length.SHORT
     ) -> T:
         checkpoint = self.pool.fetch(name, report)
 
         def length(seconds: float) -> Length:
-            return Length.PASS if is_long or name not in self.pool.loaded else Length.SHORT
+            return max(least, Length.SHORT if name in self.pool.loaded else Length.PASS)
 
         def with_room(model: Model) -> T:
-            if is_long:  # its result is as large as its working memory
+            if least == Length.PASS:  # its result is as large as its working memory
                 self.pool.make_room(self._limits.work_bytes // 2)
             return work(model)
 
@@ -121,7 +121,9 @@ class Host:
         self._lab_worker.call(import_tables)
         entry = CATALOGUE[BERT]
         with suppress(InputError, BusyError):  # a visitor who asks for the model will hear why
-            self.with_model("warm-up", entry.name, lambda model: model.run(entry.text), lambda *_: None, is_long=True)
+            self.with_model(
+                "warm-up", entry.name, lambda model: model.run(entry.text), lambda *_: None, least=Length.PASS
+            )
 
     def _free_memory(self) -> None:
         token = running.set(None)  # the export's turn is in another queue

@@ -5,6 +5,7 @@ ticket. Each piece runs in a thread of its own, one piece at a time, and may be 
 `jobs.give_way`. Shorter work goes first, and work of one length goes in order of arrival.
 """
 
+import atexit
 import itertools
 import threading
 import time
@@ -30,8 +31,9 @@ class Length(IntEnum):
     SHORT = 0  # a sentence through a model that is loaded
     PASS = 1  # a long text, or a model to load first
     JOB = 2  # many passes: a sweep
-    MINUTES = 3
-    HOURS = 4
+    SET_UP = 3  # the first passes of a job, which would only hold up the jobs that are ahead of it anyway
+    MINUTES = 4
+    HOURS = 5
 
 
 class Abandoned(BaseException):
@@ -72,6 +74,15 @@ class Ticket:
 
 
 running: ContextVar[Ticket | None] = ContextVar("running", default=None)  # set in the work's own thread
+
+
+@atexit.register
+def _let_work_end() -> None:
+    """A thread that is still inside PyTorch when the interpreter ends would abort the process."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    for thread in threading.enumerate():
+        if thread.name == "work":
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 class WorkQueue:

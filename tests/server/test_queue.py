@@ -80,6 +80,14 @@ def test_long_jobs_finish_in_order_of_arrival_after_the_short_work(room):
     assert room.log == ["sentence", "long text", *"aaaabbbbcccc"]
 
 
+def test_setting_up_a_job_waits_for_begun_jobs_but_not_for_one_of_minutes(room):
+    with room.busy():
+        lengths = {"atlas": Length.MINUTES, "set-up": Length.SET_UP, "sweep": Length.JOB}
+        asked = [room.ask(name, length=length) for name, length in lengths.items()]
+    answers(asked)
+    assert room.log == ["sweep", "set-up", "atlas"]
+
+
 def test_short_work_overtakes_a_job_at_its_next_step(room):
     asked = []
 

@@ -120,25 +120,6 @@ class _Lines:
         return alt.layer(*layers, height=self.height, title=self.title or alt.Undefined)
 
 
-def histogram(frame: pd.DataFrame, title: str) -> Chart:
-    return filled(_histogram_layout, tuple(dict.fromkeys(frame["divisor"])), title, bins=frame)
-
-
-def _histogram_layout(divisors: Sequence[str], title: str) -> Chart:
-    return (
-        named("bins")
-        .mark_rect(opacity=0.65)
-        .encode(
-            x=alt.X("start:Q", title="score"),
-            x2="end:Q",
-            y=alt.Y("share:Q", title="share of scores", axis=alt.Axis(format="%", tickCount=5)),
-            y2=alt.datum(0),
-            color=series_colour("divisor", divisors, "divided by"),
-        )
-        .properties(height=190, title=title)
-    )
-
-
 def bars(
     labels: Sequence[str], values: Sequence[float], title: str, digits: str = ".3f", top: float | None = None
 ) -> Chart:

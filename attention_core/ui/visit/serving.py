@@ -8,6 +8,7 @@
 | a lab's NumPy over about 30 ms: training, many trials | `in_worker(key, training.train, trial)` |
 | less than that, or making a `Job` | `remembered(key, lambda: ...)` |
 | many steps, with progress and Stop | `run_job(key, remembered(key, lambda: SomeJob(...)), name, "sentences")` |
+| making a `Job` that needs the model | `job_with_model(key, name, lambda model: SomeJob(model, ...))` |
 
 A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
 must not touch Streamlit or the visitor's state. Its result is shared, so never change it. A loop that can last longer
@@ -33,7 +34,7 @@ from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
-from attention_core.server.queue import running
+from attention_core.server.queue import Length, running
 from attention_core.settings import MB, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import state, waiting
@@ -59,7 +60,14 @@ def card(name: str) -> Card:
 def run(name: str, source: Any, **options: Any) -> Run:
     key, is_long = run_key(name, source, **options), len(source) > _LONG_INPUT or bool(options.get("generate"))
     return _cached(
-        key, partial(host.with_model, key, name, lambda model: model.run(source, **options), is_long=is_long)
+        key,
+        partial(
+            host.with_model,
+            key,
+            name,
+            lambda model: model.run(source, **options),
+            least=Length.PASS if is_long else Length.SHORT,
+        ),
     )
 
 
@@ -76,6 +84,11 @@ def fingerprint(source: Any) -> Hashable:
 def with_model(key: Hashable, name: str, work: Callable[[Model], T]) -> T:
     """`work` must not keep the model."""
     return _as_stopped(key, _cached(key, partial(host.with_model, key, name, work)))
+
+
+def job_with_model(key: Hashable, name: str, make: Callable[[Model], T]) -> T:
+    """A `Job` whose making takes a pass or two. It waits behind the jobs that came before it."""
+    return _as_stopped(key, _cached(key, partial(host.with_model, key, name, make, least=Length.SET_UP)))
 
 
 def in_turn(key: Hashable, work: Callable[[], T]) -> T:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from attention_core.phrases import say
 from attention_core.server.downloads import Report
 from attention_core.ui import prose
 
@@ -14,21 +15,21 @@ _SECONDS_BETWEEN_UPDATES = 0.5  # a hundred visitors may be watching, and each u
 
 @contextmanager
 def in_status_line() -> Iterator[Report]:
-    """Reports go to the line under the page's heading."""
+    """Reports go to the line under the page's heading. Quick work draws nothing."""
     status = st.session_state["status"]
-    has_reported = False
+    has_reported, began = False, time.monotonic()
+
+    def is_slow() -> bool:
+        return time.monotonic() - began > _SECONDS_BETWEEN_UPDATES
 
     def show(message: str, fraction: float | None) -> None:
         nonlocal has_reported
-        if message:
+        if message or is_slow():
             has_reported = True
-            status.progress(fraction or 0.0, prose.literal(message))
-        elif has_reported:
-            status.empty()
+            status.progress(fraction or 0.0, prose.literal(message or say("Working…")))
 
     try:
-        with st.spinner("Working…", show_time=True):  # appears only after half a second
-            yield sparingly(show)
+        yield sparingly(show, is_slow)
     finally:
         if has_reported:
             status.empty()

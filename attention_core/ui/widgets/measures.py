@@ -18,7 +18,6 @@ from attention_core.text.maps import HeadMap
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls
 
-NOTES = {name: measure.note for name, measure in switches.measures().items()}
 _QUEUED_FROM = 256  # tokens from which all the heads of a layer are heavy work
 
 

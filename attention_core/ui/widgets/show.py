@@ -17,7 +17,7 @@ from attention_core.figures.head import HeadFigure, Zoom
 from attention_core.figures.table import Table
 from attention_core.io.tables import matrix_frame, to_csv
 from attention_core.phrases import say
-from attention_core.ui.visit import state
+from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
 
@@ -102,7 +102,14 @@ def csv_table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, An
     table(id, title, frame, columns, **options)
     content = exports().tables[id].make
     name = f"{slug(title)}.csv"
-    st.download_button("CSV", lambda: to_csv(content()), name, key=name, on_click="ignore", icon=":material/download:")
+    st.download_button(
+        "CSV",
+        partial(serving.host.exporter.file, lambda: to_csv(content())),
+        name,
+        key=name,
+        on_click="ignore",
+        icon=":material/download:",
+    )
 
 
 def slug(title: str) -> str:

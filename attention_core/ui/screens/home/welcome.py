@@ -39,9 +39,9 @@ def _ways_in() -> None:
         st.markdown(say("**I teach.** Drag the vectors on a projector, and share one link with the whole room."))
         st.button(say("Start with three tokens"), on_click=state.go, args=("hand_lab", {}), icon=":material/edit_note:")
     with researcher:
-        st.markdown(say("**I have a sentence.** See what every head of a real model does with it."))
+        st.markdown(say("**I have a sentence.** Follow it through a real model, then test its heads."))
         tie = controls.tied(
-            "sentence", "", lambda text: state.go("inspect_heads", {"text": text}) if text.strip() else None
+            "sentence", "", lambda text: state.go("follow_sentence", {"text": text}) if text.strip() else None
         )
         st.text_input(
             say("Your own sentence"),
