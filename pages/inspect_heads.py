@@ -10,7 +10,7 @@ from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.inspect_heads import inspector, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import model_inputs, model_picker, pins, show
+from attention_core.ui.widgets import head_writes, model_inputs, model_picker, pins, show
 
 ensure_frame(__file__)
 
@@ -42,6 +42,8 @@ with detail:
 
 st.subheader(say("Why this weight?"), anchor=False)
 why.explain(chosen)
+if card.modality == "text" and chosen.head is not None:
+    head_writes.of_run(run, (chosen.layer, chosen.head), chosen.query)
 if card.modality == "image":
     st.subheader(say("How far do the heads look?"), anchor=False)
     inspector.distance_by_layer(run)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -126,14 +127,20 @@ def head_writes(
 
     The most promoted comes first and the most suppressed last. An effect is the head's direct effect on that word.
     """
-    from attention_core.models.hooks.stream import effects_of, parts_of, read_stream
-
     require_prediction_head(model.card)
     model.card.require_parts()
+    return writes_among(model, model.encode(text, max_tokens=max_tokens).tokens.ids, layer, head, position, top)
+
+
+def writes_among(model: Model, ids: Sequence[int], layer: int, head: int, position: int, top: int) -> pd.DataFrame:
+    """`head_writes` for tokens that are not one plain text, such as a chat or a continuation."""
+    import torch
+
+    from attention_core.models.hooks.stream import effects_of, parts_of, read_stream
+
     model.card.check_head(layer, head)
-    encoded = model.encode(text, max_tokens=max_tokens)
-    position = checked_position(position, len(encoded.tokens))
-    stream = read_stream(model.network, model.sites, encoded.tensors, [position], position)
+    position = checked_position(position, len(ids))
+    stream = read_stream(model.network, model.sites, {"input_ids": torch.tensor([ids])}, [position], position)
     written = parts_of(model.sites, stream, model.card.shape()[1]).heads[layer, head]
     return extremes(model, effects_of(model.sites, written[None], stream.logits)[0].cpu().numpy(), as_count("top", top))
 

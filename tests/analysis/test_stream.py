@@ -1,5 +1,6 @@
 """The lens and direct effects, against transformers' own outputs and against a forward pass written by hand."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -91,6 +92,14 @@ def test_a_classifier_is_read_where_it_reads(family):
         assert analysis.direct_effects(model, TEXT, 0, 1).effect.sum() == pytest.approx(
             float(logits[0, 0] - logits[0, 1]), abs=1e-4
         )
+
+
+def test_the_docs_list_exactly_these_families():
+    lines = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8").splitlines()
+    assert [re.findall(r"`(.+?)`", line) for line in lines if line.startswith("| The picture")] == [
+        list(CAUSAL),
+        MASKED,
+    ]
 
 
 def test_an_early_lens_is_the_final_norm_and_unembedding_on_that_block():

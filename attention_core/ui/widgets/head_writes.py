@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from attention_core import analysis
+import streamlit as st
+
+from attention_core.analysis.direct import writes_among
 from attention_core.figures.table import Table
-from attention_core.models.card import Card, Head
+from attention_core.models.card import Head
+from attention_core.models.run import Run
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import keeper, serving
@@ -19,19 +22,25 @@ if TYPE_CHECKING:
     from attention_core.figures.charts.base import Chart
 
 TOP = 8
+_QUICK = 64  # tokens; a longer text's further pass waits until it is asked for
 
 
-def of_text(card: Card, text: str, head: Head, position: int, token: str, max_tokens: int | None = None) -> None:
-    """What a head writes at one position of a text, or the reason why this model cannot tell."""
-    if card.parts_limitation:
-        prose.small(card.parts_limitation)
+def of_run(run: Run, head: Head, position: int) -> None:
+    """In a fold: what a head writes at one position of a run, or the reason why this model cannot tell."""
+    card, tokens = run.card, run.stack().keys
+    starts_open = not card.parts_limitation and len(tokens) <= _QUICK
+    fold = st.expander(say("What does this head write?"), starts_open, key=f"writes.{starts_open}", on_change="rerun")
+    if not fold.open:
         return
-    written = serving.with_model(
-        ("head_writes", card.name, text, head, position, max_tokens),
-        card.name,
-        lambda model: analysis.head_writes(model, text, *head, position, top=TOP, max_tokens=max_tokens),
-    )
-    draw(written, head, token)
+    with fold:
+        if card.parts_limitation:
+            prose.small(card.parts_limitation)
+            return
+        key = ("head_writes", card.name, tokens.ids, head, position)
+        written = serving.with_model(
+            key, card.name, lambda model: writes_among(model, tokens.ids, *head, position, TOP)
+        )
+        draw(written, head, tokens.labels[position])
 
 
 def draw(written: pd.DataFrame, head: Head, token: str) -> None:

@@ -34,6 +34,9 @@ def draw(subject: Subject) -> None:
     chances = subject.sampler.probabilities(journey.logits)
     before = subject.sampler.probabilities(with_all_heads(subject).logits) if subject.sentence.off else None
     opened, told = state.option("open", ["", *words.OPENS], ""), words.stages(card, card.anatomy)
+    can_write = journey.has_blank or (card.task == "next_token" and not subject.sentence.max_tokens)
+    if not can_write:
+        told["answer"]["note"] = ""
     choice = {
         "layer": subject.layer,
         "head": subject.head,
@@ -49,7 +52,7 @@ def draw(subject: Subject) -> None:
             for each in journey.answers
         ],
         "task": card.task,
-        "can_write": journey.has_blank or (card.task == "next_token" and not subject.sentence.max_tokens),
+        "can_write": can_write,
         "can_hide": [
             card.task == "fill_mask"
             and not journey.tokens.special[position]

@@ -56,6 +56,11 @@ class Chosen:
     def pin(self) -> pins.Pin:
         return pins.Pin(self.shown, self._first_query())
 
+    @property
+    def query(self) -> int:
+        """The position of the pinned query, or with none of the last. Of a merged word, its last token."""
+        return self.shown.rows.positions[-1 if self.pin.row is None else self.pin.row][-1]
+
     @cached_property
     def thumbnails(self) -> Thumbnails:
         """On a photograph, where the pinned patch looks in each head. Else each head's whole map."""

@@ -40,7 +40,7 @@ export function createAnswers(host, onSampler) {
       if (!node.parentNode) list.append(node);
       const values = { answer: isolated(name), chance: asPercent(chances[i]), before: asPercent(before ?? 0) };
       [label.textContent, number.textContent] = [name, values.chance];
-      label.classList.toggle("al-journey-long", name.length > 11);
+      label.classList.toggle("al-journey-long", name.length > 12);
       bar.style.width = `${100 * chances[i]}%`;
       mark.hidden = before === null || isPreview;
       mark.style.left = `${100 * (before ?? 0)}%`;

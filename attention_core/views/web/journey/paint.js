@@ -163,6 +163,7 @@ function rail(pen, scene) {
     else if (wiring !== "norm_on_outputs") norm(reads[i], on + 10);
     if (wiring === "norm_on_outputs" || wiring === "norm_around") norm(add - gap, on + 10);
   }
+  if (wiring !== "norm_after") norm(layout.spans.after[1], on);
 }
 
 /** From the token that the answer is read at, to the bars. @param {Pen} pen @param {Scene} scene */

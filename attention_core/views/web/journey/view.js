@@ -33,6 +33,7 @@ export default function (root, host) {
   function open(stage) {
     choose({ open: stage === choice.open ? "" : stage });
     host.commit({ open: choice.open || null });
+    if (choice.open) card.node.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
 
   function close() {
