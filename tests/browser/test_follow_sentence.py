@@ -65,7 +65,7 @@ def test_words_are_added_and_back_takes_them_away(visit):
 def test_a_head_is_switched_off_and_every_stage_opens(visit):
     page = visit("follow_sentence", layer=10, head=7)
     press(page, "Switch off 10.7")
-    expect(page.locator(".al-journey-bar").first).to_have_accessible_name(
+    expect(page.locator(".al-journey-bar").first).to_have_accessible_description(
         f"\u2068␣Mary\u2069: {chances(page).first.inner_text()}, and 44.6% with every head on"
     )
     assert float(chances(page).first.inner_text().rstrip("%")) > 50, "10.7 works against the answer"

@@ -44,7 +44,7 @@ export function createAnswers(host, onSampler) {
       bar.style.width = `${100 * chances[i]}%`;
       mark.hidden = before === null || isPreview;
       mark.style.left = `${100 * (before ?? 0)}%`;
-      node.title = node.ariaLabel = fill(mark.hidden ? words.bar : words.bar_moved, values);
+      node.title = fill(mark.hidden ? words.bar : words.bar_moved, values);
       node.classList.toggle("al-journey-cut", chances[i] === 0);
       node.disabled = !journey.can_write;
       node.onclick = () => host.emit({ act: "write", id });
