@@ -72,7 +72,7 @@ export function onWidthChange(node, redraw) {
   const observer = new ResizeObserver(() => {
     if (node.clientWidth === width) return;
     width = node.clientWidth;
-    requestAnimationFrame(redraw); // not at once: redrawing changes the height that is being observed
+    requestAnimationFrame(() => node.isConnected && redraw()); // not at once: redrawing changes the height that is being observed
   });
   observer.observe(node);
   return () => observer.disconnect();

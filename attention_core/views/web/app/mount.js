@@ -66,7 +66,7 @@ function create(parent, data) {
 async function showLatest(instance) {
   const view = await instance.view;
   const { key, answered } = instance.data.mount;
-  if (instance.isHeld || outbox.isAhead(key, answered)) return;
+  if (!instance.root.isConnected || instance.isHeld || outbox.isAhead(key, answered)) return;
   instance.hasActed = false;
   view.update(instance.data);
 }
