@@ -31,7 +31,7 @@ def draw(
         points = trace.v, trace.output, trace.weights
         hull = partial(geometry, "hull", *points, figure.queries, figure.key_labels, figure.cell[0])
         exports().figures[f"{figure.id}hull"] = Offer(say("Values and outputs"), hull)
-    data = figure.data() | {"sources": sources, "keeps_choice": keeps_choice, "words": _words()}
+    data = figure.data() | {"sources": sources, "keeps_choice": keeps_choice, "words": words()}
     keeper.mount("trace", figure.id or "stages", data, lead=lead)
 
 
@@ -54,7 +54,7 @@ def _table_chart(table: Table) -> Any:
     return stills.table_chart(table)
 
 
-def _words() -> dict[str, object]:
+def words() -> dict[str, object]:
     return {
         "formula": formula.words(with_steps=True),
         "reading": readings.row_words(),

@@ -51,7 +51,7 @@ def opened(subject: Subject, stage: str) -> dict[str, Any]:
     if detail.trace is None:
         return {"detail": shown}
     traces.offer_tables(detail.trace.tables())
-    trace = detail.trace.data() | {"sources": None, "keeps_choice": False, "words": traces._words()}
+    trace = detail.trace.data() | {"sources": None, "keeps_choice": False, "words": traces.words()}
     return {"trace_numbers": trace.pop("numbers"), "detail": shown | {"trace": trace}}  # arrays travel at the top level
 
 
