@@ -21,6 +21,7 @@ with layout.choices, prose.errors_in(layout.choices):
     if is_roles:
         corpora = {
             "english": say("Built-in English"),
+            "varied": say("Varied English"),
             "japanese": say("Built-in Japanese"),
             "paste": say("Paste"),
             "upload": say("Upload"),

@@ -9,7 +9,7 @@ from attention_core.analysis.faithful import faithfulness
 from attention_core.analysis.lens import logit_lens
 from attention_core.analysis.link_check import check_link
 from attention_core.analysis.maps import head_map
-from attention_core.analysis.paths import path_effects
+from attention_core.analysis.paths import edge_effects, path_effects
 from attention_core.analysis.predictions import continuation, perplexity
 from attention_core.analysis.roles import head_roles
 from attention_core.analysis.set_predictions import predict
@@ -31,6 +31,7 @@ __all__ = [
     "contact_map",
     "continuation",
     "direct_effects",
+    "edge_effects",
     "faithfulness",
     "head_effects",
     "head_examples",

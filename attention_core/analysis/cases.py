@@ -34,7 +34,7 @@ _GROUP_TOKENS, _GROUP_PROMPTS = 128, 16  # a sweep keeps the clean run of one gr
 class Case:
     row: int  # the prompt's index in its table
     text: str
-    patch_from: str | None
+    pair: str | None
     encoded: Encoded
     donor: Encoded | None
     position: int  # where the prediction is read
@@ -59,7 +59,7 @@ class Case:
 class Cases:
     card: Card
     all: Sequence[Case]
-    skipped: Sequence[Skipped]  # a `line` is a row, counted from 1
+    skipped: Sequence[Skipped]  # a `line` is the file's, or else the row counted from 1
     is_set: bool
 
     def __len__(self) -> int:
@@ -119,9 +119,8 @@ def cases_of(
     *,
     max_tokens: int | None = None,
     pair: str | None = None,
-    patches: bool = True,
 ) -> Cases:
-    """One text, whose faults are errors, or a set, whose faulty rows are skipped. `patches`: read `patch_from`.
+    """One text, whose faults are errors, or a set, whose faulty rows are skipped.
 
     Over a set, `target`, `versus` and `patch_from` stand in for empty cells. `pair` follows every text.
     """
@@ -131,7 +130,7 @@ def cases_of(
     defaults = {"target": target, "versus": versus, "patch_from": patch_from, "pair": pair}
     if isinstance(given, str):
         return Cases(model.card, [_case(model, 0, {"text": given, **defaults}, max_tokens)], (), is_set=False)
-    table = as_prompts(given).drop(columns=[] if patches else ["patch_from"], errors="ignore")
+    table = as_prompts(given)
     # A mean over two kinds of score, or of replacement, would mean nothing.
     expected = [name for name in ("versus", "patch_from") if name in table and table[name].notna().any()]
     cases, skipped = [], list(table.attrs["skipped"])
@@ -144,7 +143,7 @@ def cases_of(
                     raise InputError(say("Its {column} is empty, and other rows have one.", column=name))
             cases.append(_case(model, index, row, max_tokens))
         except InputError as problem:
-            skipped.append(Skipped(index + 1, str(problem), str(row["text"])[:200]))
+            skipped.append(Skipped(index + table.attrs["first_line"], str(problem), str(row["text"])[:200]))
     if not cases:
         raise no_usable_row(skipped)
     return Cases(model.card, cases, sorted(skipped, key=lambda each: each.line), is_set=True)
@@ -183,7 +182,7 @@ def _case(model: Model, index: int, row: dict[str, Any], max_tokens: int | None)
     target, versus = (None if each is None else _answer(model, each) for each in (named, row["versus"]))
     if target and target == versus:
         raise same_answers(target)
-    return Case(index, row["text"], row["patch_from"], encoded, donor, position, target, versus)
+    return Case(index, row["text"], row["pair"], encoded, donor, position, target, versus)
 
 
 def same_answers(answer: Answer) -> InputError:

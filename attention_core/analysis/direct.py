@@ -39,10 +39,16 @@ class DirectJob(Job["pd.DataFrame"]):
         self.cases, self._max_tokens = cases, max_tokens
         self.effects = np.full((len(cases), len(part_table(cases.card))), np.nan)
 
+    def by_prompt(self) -> pd.DataFrame:
+        parts = part_table(self.cases.card)
+        table = parts.iloc[np.tile(parts.index, len(self.cases))].reset_index(drop=True)
+        table.insert(0, "prompt", np.repeat([case.row for case in self.cases.all], len(parts)))
+        return table.assign(effect=self.effects.flatten())
+
     def _step(self, model: Model) -> int:
         case = self.cases.all[self.done]
         target, versus = (answer.id if answer else None for answer in (case.target, case.versus))
-        self.effects[self.done] = shares(model, case.text, target, versus, self._max_tokens).effects
+        self.effects[self.done] = shares(model, case.text, target, versus, self._max_tokens, case.pair).effects
         return 1
 
     def _result(self) -> pd.DataFrame:
@@ -69,24 +75,25 @@ def direct_effects(
     """
     require_prediction_head(model.card)
     model.card.require_parts()
-    cases = cases_of(model, given, target, versus, max_tokens=max_tokens, patches=False)
+    cases = cases_of(model, given, target, versus, max_tokens=max_tokens)
     job = DirectJob(cases, max_tokens)
     table = job.finish(model, progress)
-    if by_prompt:
-        parts = part_table(model.card)
-        table = parts.iloc[np.tile(parts.index, len(cases))].assign(effect=job.effects.ravel()).reset_index(drop=True)
-        table.insert(0, "prompt", np.repeat([case.row for case in cases.all], len(parts)))
-    return cases.noted(table)
+    return cases.noted(job.by_prompt() if by_prompt else table)
 
 
 def shares(
-    model: Model, text: str, target: str | int | None, versus: str | int | None, max_tokens: int | None = None
+    model: Model,
+    text: str,
+    target: str | int | None,
+    versus: str | int | None,
+    max_tokens: int | None = None,
+    pair: str | None = None,
 ) -> Shares:
     from attention_core.models.hooks.stream import effects_on, parts_of, read_stream
 
     require_prediction_head(model.card)
     model.card.require_parts()
-    encoded, position = question(model, text, max_tokens)
+    encoded, position = question(model, text, max_tokens, pair)
     named = None if target is None else find_answer(model, target)
     other = None if versus is None else find_answer(model, versus)
     stream = read_stream(model.network, model.sites, encoded.tensors, [position], position)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from attention_core.analysis.cases import Cases, Given, Named, cases_of
 from attention_core.analysis.trials import TrialsJob, each_head, effects_table
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
-from attention_core.io.circuits import Edge
+from attention_core.io.circuits import INPUTS, Edge, Input
 from attention_core.jobs import OnProgress
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Change, HeadSite, checked_heads
@@ -97,3 +97,32 @@ def path_effects(
         raise InputError(say("No head comes before layer 0. Choose a receiver in a later layer."))
     job.finish(model, progress)
     return cases.noted(effects_table(cases, job.before, job.scores_after, by_prompt))
+
+
+def edge_effects(model: Model, given: Given, edges: Sequence[tuple[Head, Head | None, Input]]) -> pd.DataFrame:
+    """The effect of each single path (sender, receiver, site), where a receiver of None is the logits.
+
+    It is `path_effects` for one sender and one receiver at a time, which is how a circuit's graph is weighted.
+    """
+    for edge in edges:
+        if not (isinstance(edge, Sequence) and len(edge) == 3 and edge[2] in INPUTS.values()):
+            raise InputError(
+                say("{edge!r} is not a path. Give (sender, receiver, 'query', 'key' or 'value').", edge=edge)
+            )
+        checked_heads([edge[0]] if edge[1] is None else [edge[0], edge[1]], model.card)
+        if edge[1] is not None and edge[0][0] >= edge[1][0]:
+            raise InputError(say("In {edge!r}, the sender must be in an earlier layer than the receiver.", edge=edge))
+    paths = [Edge((low[0], low[1]), high and (high[0], high[1]), site) for low, high, site in edges]
+    cases = cases_of(model, given)
+    return cases.noted(edges_table(paths, EdgesJob(model, cases, paths).finish(model)))
+
+
+def edges_table(edges: Sequence[Edge], effects: Mapping[Edge, float]) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = [
+        (*edge.sender, *(edge.receiver or (None, None)), edge.site if edge.receiver else "logits", effects.get(edge))
+        for edge in edges
+    ]
+    table = pd.DataFrame(rows, columns=["layer", "head", "to_layer", "to_head", "site", "effect"])
+    return table.astype({"to_layer": "Int64", "to_head": "Int64", "effect": float})

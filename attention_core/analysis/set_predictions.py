@@ -33,7 +33,7 @@ class PredictionsJob(Job["pd.DataFrame"]):
 
         group = self._groups[-1]
         batch, first = self.cases.batch(group), self.cases.all[group[0]]
-        changes = _recorded(model, self._interventions, first.text, batch.donors, self._max_tokens)
+        changes = _recorded(model, self._interventions, first.text, batch.donors, self._max_tokens, first.pair)
         check(changes, model.card, batch.length)
         logits = logits_at(model.network, batch.tensors, batch.position, probe_for(changes, model.card))
         contrasts = None

@@ -29,7 +29,7 @@ Template = Mapping[str, str]  # a column of the table, and its text with blanks
 def prompts_from_template(
     template: Template | Sequence[Template], words: Mapping[str, Sequence[str]], count: int = 16, *, seed: int = 0
 ) -> pd.DataFrame:
-    """`count` different prompts, or as many as the words allow. Several templates take turns.
+    """`count` different prompts, or as many as the words allow. Several templates share each draw of words.
 
     `{name1}` and `{name2}` are two different words of the list `name`, each the same throughout a row.
     A word may have forms, as in "key/keys": `{noun}` gives the first and `{noun/2}` the second.
@@ -40,16 +40,19 @@ def prompts_from_template(
     random = np.random.default_rng(as_count("seed", seed, least=0))
     lists = {name: list(dict.fromkeys(each)) for name, each in words.items()}
     rows: dict[tuple[str, ...], dict[str, str]] = {}
-    for turn in range(count if templates else 0):
-        for _ in range(_TRIES):
-            row = _filled(templates[turn % len(templates)], lists, random)
-            if rows.setdefault(tuple(row.values()), row) is row:
-                break
-    return as_prompts(rows.values())
+    repeats = 0
+    while len(rows) < count and repeats < _TRIES:
+        known = len(rows)
+        rows |= {tuple(row.values()): row for row in _filled(templates, lists, random)}
+        repeats = repeats + 1 if len(rows) == known else 0
+    return as_prompts(list(rows.values())[:count])
 
 
 def sample_prompts(name: str = "indirect_object", count: int = 16, *, seed: int = 0, mask: str = "") -> pd.DataFrame:
-    """A built-in set: "indirect_object", "induction" or "agreement". Give a masked model's token as `mask`."""
+    """A built-in set: "indirect_object", "induction" or "agreement". Give a masked model's token as `mask`.
+
+    The indirect objects come in mirrored pairs, so that a liking for one name cancels out.
+    """
     templates, words = sample_template(name, mask)
     return prompts_from_template(templates, words, count, seed=seed)
 
@@ -90,8 +93,11 @@ def _samples() -> dict[str, Any]:
     return json.loads((SAMPLES / "prompt_templates.json").read_text(encoding="utf-8"))
 
 
-def _filled(template: Template, lists: Mapping[str, Sequence[str]], random: np.random.Generator) -> dict[str, str]:
-    blanks = dict.fromkeys(blank.group(1, 2) for text in template.values() for blank in _BLANK.finditer(text))
+def _filled(
+    templates: Sequence[Template], lists: Mapping[str, Sequence[str]], random: np.random.Generator
+) -> list[dict[str, str]]:
+    texts = [text for template in templates for text in template.values()]
+    blanks = dict.fromkeys(blank.group(1, 2) for text in texts for blank in _BLANK.finditer(text))
     drawn: dict[tuple[str, ...], str] = {}
     for name in dict.fromkeys(name for name, _ in blanks):
         wanted, choices = [blank for blank in blanks if blank[0] == name], lists.get(name, ())
@@ -121,4 +127,4 @@ def _filled(template: Template, lists: Mapping[str, Sequence[str]], random: np.r
             )
         return forms[form - 1]
 
-    return {column: _BLANK.sub(word_for, text) for column, text in template.items()}
+    return [{column: _BLANK.sub(word_for, text) for column, text in template.items()} for template in templates]

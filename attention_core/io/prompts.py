@@ -9,51 +9,43 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attention_core.errors import InputError
-from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
+from attention_core.io.rows import Row
+from attention_core.io.table_files import Choices, read_table
 from attention_core.phrases import say
 
 if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ("text", "target", "versus", "patch_from", "label")
-SUFFIXES = ("csv", "tsv", "txt")
 _OTHER_NAMES = {"prompt": "text", "sentence": "text", "answer": "target"}
+TYPED_COLUMNS = ("text", "target", "versus", "patch_from")  # of a grid
 
 Prompts: TypeAlias = "pd.DataFrame | Path | Iterable[str | Mapping[str, Any]]"
 
 
-def read_prompts(name: str | Path, data: bytes | None = None, *, encoding: str | None = None) -> pd.DataFrame:
+def read_prompts(
+    name: str | Path,
+    data: bytes | None = None,
+    *,
+    encoding: str | None = None,
+    first_row: int | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
     """Read a file, or `data` as if it had that name. Its header names `text`, and any of the other columns.
 
-    Cells keep their spaces, since " Mary" and "Mary" are different tokens. The index counts the rows under the
-    header from 0. Those that cannot be used are left out, and listed in `.attrs["skipped"]`.
+    Cells keep their spaces, since " Mary" and "Mary" are different tokens. Rows that cannot be used are left out,
+    and listed by their line in `.attrs["skipped"]`.
     """
-    rows = table_rows(name, text_files.read_bytes(name) if data is None else data, encoding)
-    start = next((i for i, cells in enumerate(rows[:10]) if "text" in map(_column_name, cells)), None)
-    if start is None:
-        raise InputError(
-            say(
-                "The table has no column called text. Give it a header row that names some of: {columns}.",
-                columns=", ".join(COLUMNS),
-            )
-        )
-    return _table(rows[start], rows[start + 1 :])
-
-
-def table_rows(name: str | Path, data: bytes, encoding: str | None = None) -> list[list[str]]:
-    """A file's cells, row by row, as they were typed."""
-    if Path(name).suffix.lower().lstrip(".") not in SUFFIXES:
-        raise InputError(say("“{name}” is not a .csv or .tsv file. Save it as one.", name=Path(name).name[:60]))
-    text = text_files.decode(data, encoding)[0]
-    header = next((line for line in text.split("\n", 10)[:10] if "text" in line.lower()), text[:200].partition("\n")[0])
-    reader = csv.reader(io.StringIO(text), delimiter=max("\t,;", key=header.count))
-    try:
-        return list(reader)
-    except csv.Error:
-        raise InputError(
-            say("Line {line} has a quotation mark that is never closed, or a huge cell. Mend it.", line=reader.line_num)
-        ) from None
+    layout, found = read_table(name, data, Choices(encoding, sheet, delimiter, first_row))
+    is_plain = len(layout.columns) == 1 and not layout.is_named
+    rows = list(found)
+    cells = {row.line: row.cells for row in rows if isinstance(row, Row)}
+    first_line = min(cells, default=1)
+    numbered = {line - first_line: each for line, each in cells.items()}
+    skipped = [row for row in rows if isinstance(row, Skipped)]
+    return _table(["text"] if is_plain else layout.columns, numbered, first_line, skipped)
 
 
 def as_prompts(given: Prompts) -> pd.DataFrame:
@@ -67,39 +59,64 @@ def as_prompts(given: Prompts) -> pd.DataFrame:
         if not rows or not all(isinstance(row, Mapping) for row in rows):
             raise InputError(say("Give one text, or a set of prompts: a table, or a list of texts or of rows."))
         given = pd.DataFrame(rows, dtype=object)
-    if "text" not in map(_column_name, given.columns):
-        raise InputError(
-            say("The table has no column called text. It has: {columns}.", columns=", ".join(map(str, given.columns)))
-        )
-    is_numbered = given.index.dtype.kind == "i" and given.index.is_unique
-    cells = given.astype(object).where(given.notna(), None).to_numpy().tolist()
-    table = _table(list(given.columns), cells, given.index.tolist() if is_numbered else None)
-    table.attrs["skipped"] = [*given.attrs.get("skipped", ()), *table.attrs["skipped"]]
-    return table
+    index = given.index.tolist() if given.index.dtype.kind == "i" and given.index.is_unique else range(len(given))
+    cells = dict(zip(index, given.astype(object).where(given.notna(), None).to_numpy().tolist(), strict=True))
+    return _table(list(given.columns), cells, given.attrs.get("first_line", 1), given.attrs.get("skipped", ()))
 
 
-def _table(header: Sequence[Any], rows: Sequence[Sequence[Any]], index: Sequence[int] | None = None) -> pd.DataFrame:
+def to_text(rows: Iterable[Mapping[Any, Any]]) -> str:
+    """Rows as they are typed in a grid, as CSV with no header, for a page's state."""
+    text = io.StringIO()
+    cells = (
+        [
+            with_visible_space(str(row.get(name) or "")) if name in ("target", "versus") else row.get(name)
+            for name in TYPED_COLUMNS
+        ]
+        for row in rows
+    )
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()
+
+
+def from_text(text: str) -> list[dict[str, str]]:
+    try:
+        rows = list(csv.reader(io.StringIO(text, newline="")))
+    except csv.Error:
+        raise InputError(say("A cell of the prompts is far too long. Choose another set.")) from None
+    return [dict(zip(TYPED_COLUMNS, [*cells, "", "", "", ""], strict=False)) for cells in rows]
+
+
+def with_visible_space(answer: str) -> str:
+    return f"␣{answer[1:]}" if answer.startswith(" ") else answer
+
+
+def _table(
+    header: Sequence[Any], rows: Mapping[int, Sequence[Any]], first_line: int, already_skipped: Sequence[Skipped]
+) -> pd.DataFrame:
+    """A row's index plus `first_line` is its number for people: its line in a file, or else its place from 1."""
     import pandas as pd
 
     names = [_column_name(each) for each in header]
+    if rows and "text" not in names:
+        raise InputError(
+            say(
+                "The table has no column called text. Give it a header row that names some of: {columns}.",
+                columns=", ".join(COLUMNS),
+            )
+        )
     places = {name: names.index(name) for name in COLUMNS if name in names}
-    kept, skipped = {}, []
-    for number, cells in zip(index or range(len(rows)), rows, strict=True):
-        filled = [None if cell == "" else cell for cell in [*cells, *[None] * len(names)]]
+    kept, skipped = {}, list(already_skipped)
+    for index, cells in rows.items():
+        filled = [None if cell == "" else cell for cell in cells]
         text, whole = filled[places["text"]], ", ".join(str(cell) for cell in filled if cell is not None)
-        if not whole.strip(", "):
-            continue
-        if any(cell is not None for cell in filled[len(names) :]):
-            reason = say("It has more cells than the header. Put a text that holds a comma in quotation marks.")
-            skipped.append(Skipped(number + 1, reason, whole[:200]))
-        elif not (isinstance(text, str) and text.strip()):
-            skipped.append(Skipped(number + 1, say("It has no text."), whole[:200]))
-        else:
-            kept[number] = [filled[place] for place in places.values()]
+        if isinstance(text, str) and text.strip():
+            kept[index] = [filled[place] for place in places.values()]
+        elif whole.strip():
+            skipped.append(Skipped(index + first_line, say("It has no text."), whole[:200]))
     if not kept:
         raise no_usable_row(skipped)
     table = pd.DataFrame(list(kept.values()), index=list(kept), columns=list(places), dtype=object)
-    table.attrs["skipped"] = skipped
+    table.attrs = {"skipped": skipped, "first_line": first_line}
     return table
 
 

@@ -63,5 +63,8 @@ HABITS = {
     "inspect_heads": Habit(24, _sentence, _has_own_tokens),
     "compare_heads": Habit(6, _sentence),
     "head_atlas": Habit(2),
+    "circuits": Habit(
+        1, lambda chance, own_word: {"step": chance.choice(["task", "heads", "paths", "graph", "proof"])}
+    ),
     "ablation": Habit(1, lambda chance, own_word: {"text": f"{own_word} {new_text(10, chance)}"}),
 }

@@ -25,13 +25,13 @@ def test_cells_are_read_as_typed(delimiter, encoding, title):
 def test_bad_rows_are_listed_and_the_others_keep_their_numbers():
     table = read_prompts("p.csv", b"text,target\none, a\ntwo, with a comma, b\n\n, c\nfive\n")
     assert table["text"].to_dict() == {0: "one", 4: "five"}
-    assert [each.line for each in as_prompts(table).attrs["skipped"]] == [2, 4]
+    assert [each.line for each in as_prompts(table).attrs["skipped"]] == [3, 5]
 
 
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("p.csv", b"a,b\n1,2", "no column called text"),
+        ("p.csv", b"a,b\n1,2\n3,4", "no column called text"),
         ("p.csv", b"text\n", "no prompt"),
         ("p.pdf", b"text\na", "not a"),
     ],
@@ -66,3 +66,8 @@ def test_a_circuit_survives_its_link_and_leaves_as_json():
     for text in ("9.9-9.6q", "8.10-9.9q", "7.3-9.9x"):
         with pytest.raises(ValueError, match="9"):
             circuits.parse_edges(text, heads)
+
+
+def test_answers_keep_their_leading_space_where_every_answer_has_one():
+    table = read_prompts("p.csv", b"text,target,versus\nThe keys, are, is\nThe key, is, are\n")
+    assert table["target"].tolist() == [" are", " is"]

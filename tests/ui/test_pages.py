@@ -20,6 +20,14 @@ from attention_core.ui.visit import serving
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 DISTILBERT, MINILM = "distilbert/distilbert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
+SMALL_TASK = {
+    "model": "distilbert/distilgpt2",
+    "prompts": "typed",
+    "rows": "The keys,␣are,␣is,The key\nAn old dog,␣is,␣are,Two old dogs\nNo contrast,␣is,␣are,\n",
+    "circuit": "1.0,2.3,5.1",
+    "edges": "1.0-2.3k",
+    "names": '{"1.0":"</script> _a_"}',
+}
 VIEWS = [
     ("", {}),
     ("hand_lab", {}),
@@ -54,6 +62,12 @@ VIEWS = [
     ("head_atlas", {"model": MINILM, "corpus": "paste", "lines": "One, two.\n=1+1", "role": "induction"}),
     ("head_atlas", {"model": MINILM, "topic": "syntax"}),
     ("ablation", {}),
+    ("circuits", {"count": 2}),
+    ("circuits", SMALL_TASK | {"step": "heads", "site": "value", "position": -1}),
+    ("circuits", SMALL_TASK | {"step": "heads", "method": "direct"}),
+    ("circuits", SMALL_TASK | {"step": "paths", "receivers": "2.3", "into": "key"}),
+    ("circuits", SMALL_TASK | {"step": "graph", "node": "1.0"}),
+    ("circuits", SMALL_TASK | {"step": "proof"}),
     ("ablation", {"model": SST2, "mode": "mean", "off": "5.1,0.0"}),
     ("ablation", {"model": DISTILBERT, "experiment": "block"}),
     ("ablation", {"experiment": "kernel", "patterns": "window,global", "scope": "some", "heads": "4.11", "scaled": 0}),

@@ -69,6 +69,7 @@ _ENTRIES = (
     Entry("compare_heads", MODELS, "Compare heads", "compare", "Heads, sentences and models side by side.", BERT),
     Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences.", BERT),
     Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it.", GPT2),
+    Entry("circuits", MODELS, "Circuits", "account_tree", "Which heads do a task, and who feeds them.", GPT2),
 )
 PAGES = {entry.name: entry for entry in _ENTRIES}
 

@@ -13,6 +13,7 @@ from attention_core.analysis.cases import Case, cases_of
 from attention_core.analysis.effects import EffectsJob
 from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.scale import Scale
+from attention_core.io import prompts
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Ablate, Change
 from attention_core.phrases import say
@@ -83,7 +84,26 @@ def switch_heads_off(subject: Subject) -> list[str]:
     if off:
         with points:
             prose.small(keenest)
+    with picture:
+        _point_to_circuits(subject, test)
     return [*(_before_and_after_source(subject, case, Ablate(off, test.mode)) if off else []), sweep]
+
+
+def _point_to_circuits(subject: Subject, test: _Test) -> None:
+    values: dict[str, object] = {"model": subject.card.name}
+    if test.patch_from is None:
+        prose.small(
+            say(
+                "Switching a head off can mislead. Early heads look vital because later layers lose input that any "
+                "text needs, and a head that writes the answer can look idle, or harmful, because others cover for it. "
+                "Patching from another text asks a sharper question."
+            )
+        )
+    elif not subject.is_example:
+        row = {"text": subject.text, "target": test.target, "versus": test.versus, "patch_from": test.patch_from}
+        values |= {"prompts": "typed", "rows": prompts.to_text([row])}
+    label = say("Trace the circuit over many prompts")
+    st.button(label, on_click=state.go, args=("circuits", values), type="tertiary", icon=":material/account_tree:")
 
 
 def _pick_test(subject: Subject) -> _Test:

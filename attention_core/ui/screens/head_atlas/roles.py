@@ -9,12 +9,13 @@ from streamlit.delta_generator import DeltaGenerator
 from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT, Scale
-from attention_core.models.card import Card
+from attention_core.models.card import Card, Head
 from attention_core.phrases import say, say_count
 from attention_core.server import known_roles
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.head_atlas.layout import Layout
+from attention_core.ui.screens.head_atlas.profile import profile
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
@@ -23,6 +24,7 @@ def roles(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
     """Draws the roles, and returns the expression that computes them."""
     with layout.question:
         role = controls.menu("role", "Role", ROLES, "previous_token", resets=("layer", "head"), width=220)
+    about_the_head = st.container()
     points, detail = st.columns([5, 4], gap="medium")
     with points, st.container(horizontal=True):
         other = controls.menu("against", "Plot it against", ROLES, "entropy", width=220)
@@ -41,15 +43,21 @@ def roles(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
         found = serving.run_job(key, job, card.name, "sentences", preview)
     corpus_picker.list_skipped(job.skipped)
     if found is not None:
-        if job.is_finished and picked.key == "english":  # never a visitor's own: badges are seen by everyone
+        if job.is_finished and picked.key in (
+            "english",
+            "varied",
+        ):  # never a visitor's own: badges are seen by everyone
             known_roles.keep(card.name, found.table)
-        _draw_roles(card, found, role, other, job.measured, [layout.summary, layout.picture, points, detail])
+        head = _draw_roles(card, found, role, other, job.measured, [layout.summary, layout.picture, points, detail])
+        with about_the_head:
+            profile(card, found, head, offers_more=picked.key == "english")
     return f"analysis.head_roles(model, {picked.source}, seed={seed})"
 
 
 def _draw_roles(
     card: Card, found: Roles, role: str, other: str, sentences: int, slots: Sequence[DeltaGenerator]
-) -> None:
+) -> Head:
+    """Returns the chosen head."""
     summary, picture, points, detail = slots
     (layers, heads), scores = card.shape(), found.table[role].to_numpy()
     if np.isnan(scores).all():
@@ -99,6 +107,7 @@ def _draw_roles(
         f"{role}_sd": show.decimals(f"± {ROLES[role]}")
     }
     head_results.folded_table("roles", "Roles of every head", linked, columns)
+    return head
 
 
 def _reading(scores: np.ndarray, best: tuple[int, int], role: str, sentences: int) -> str:

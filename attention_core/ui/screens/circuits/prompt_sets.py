@@ -1,0 +1,165 @@
+"""Where the prompts come from: a built-in set, a grid, a file or a template."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from attention_core.io import prompts as tables
+from attention_core.io.prompt_templates import prompts_from_template, sample_prompts, sample_template, word_lists
+from attention_core.io.table_files import SUFFIXES
+from attention_core.models.card import Card
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, snippets
+
+MAX_PROMPTS = 200
+SAMPLES = ("indirect_object", "induction", "agreement")
+
+
+@dataclass(frozen=True)
+class Picked:
+    table: pd.DataFrame
+    source: str  # the same as Python
+
+
+def pick_origin(card: Card) -> str:
+    origins = {"typed": say("Type them in a grid"), "template": say("Fill a template"), "upload": say("Upload a table")}
+    if not card.classes:
+        titles = say("Indirect objects"), say("Induction"), say("Subject and verb")
+        origins = dict(zip(SAMPLES, titles, strict=True)) | origins
+    default = next(iter(origins))
+    return controls.menu(
+        "prompts",
+        say("Prompts"),
+        origins,
+        default,
+        resets=("step", "position", "prompt"),
+        width=190,
+        label_visibility="collapsed",
+    )
+
+
+def pick_prompts(card: Card, origin: str, is_editing: bool) -> Picked:
+    """Draws the controls only while `is_editing`."""
+    if origin == "upload":
+        return _uploaded(is_editing)
+    if origin == "typed":
+        return _typed(card, is_editing)
+    if origin == "template":
+        return _from_template(card, is_editing)
+    with controls.row():
+        count, seed = _count_and_seed(is_editing)
+        table = sample_prompts(origin, count, seed=seed, mask=_mask(card))
+        if is_editing:
+            as_grid = {"prompts": "typed", "rows": tables.to_text(table.to_dict("records"))}
+            controls.action(say("Edit in a grid"), as_grid, icon=":material/edit:")
+            controls.action(say("Edit the template"), {"prompts": "template"} | _template_values(origin, card))
+    return Picked(table, snippets.call("analysis.sample_prompts", origin, count, seed=seed, mask=_mask(card)))
+
+
+def _mask(card: Card) -> str:
+    return card.mask_token if card.task == "fill_mask" else ""
+
+
+def _count_and_seed(is_editing: bool) -> tuple[int, int]:
+    if is_editing:
+        return controls.number(
+            "count", say("How many"), 1, MAX_PROMPTS, 8, resets=("prompt",), width=130
+        ), controls.seed(0)
+    return state.integer("count", 8, 1, MAX_PROMPTS), state.integer("seed", 0, 0, controls.MAX_SEED)
+
+
+def _titles() -> dict[str, str]:
+    return dict(zip(tables.TYPED_COLUMNS, (say("Text"), say("Answer"), say("Versus"), say("Contrast")), strict=True))
+
+
+def _explain_columns() -> None:
+    prose.small(
+        say(
+            "The score is the logit of the answer minus that of its rival. The contrast is a text of as many tokens "
+            "that lacks what the task needs. A leading space matters to some models: type it as ␣."
+        )
+    )
+
+
+def _uploaded(is_editing: bool) -> Picked:
+    file = state.upload("table") if state.upload_name("table") else None
+    if is_editing or file is None:
+        file = controls.upload("table", say("A table of prompts"), SUFFIXES, resets=("position", "prompt"))
+    if file is None:
+        prose.halt(say("Choose a table whose header names text, target, versus and patch_from."))
+    key = ("prompts", file.name, serving.fingerprint(file.data))
+    table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data))
+    return Picked(table, snippets.call("analysis.read_prompts", file.name))
+
+
+def _typed(card: Card, is_editing: bool) -> Picked:
+    default = tables.to_text(_classifier_rows(card) or sample_prompts(count=4, mask=_mask(card)).to_dict("records"))
+    text = state.text("rows", default)
+    rows = tables.from_text(text)
+
+    def store(edits: Mapping[str, Any]) -> None:
+        edited = [row | edits["edited_rows"].get(i, {}) for i, row in enumerate(rows) if i not in edits["deleted_rows"]]
+        state.update(rows=tables.to_text([*edited, *edits["added_rows"]]))
+
+    if is_editing:
+        widths = {name: "large" if name in ("text", "patch_from") else "small" for name in tables.TYPED_COLUMNS}
+        columns = {name: st.column_config.TextColumn(title, width=widths[name]) for name, title in _titles().items()}  # type: ignore[arg-type]
+        grid = pd.DataFrame(rows[: 2 * MAX_PROMPTS], columns=list(tables.TYPED_COLUMNS), dtype="string")
+        st.data_editor(
+            grid,
+            num_rows="dynamic",
+            column_config=columns,
+            row_height=30,
+            alt=say("The prompts"),
+            **controls.tied("rows", text, store),
+        )
+        _explain_columns()
+    if not rows:
+        prose.halt(say("There is no prompt. Give one on each row."))
+    return Picked(tables.as_prompts(rows), repr(rows))
+
+
+def _classifier_rows(card: Card) -> list[dict[str, str]]:
+    if not card.classes:
+        return []
+    answers = {"target": card.classes[-1], "versus": card.classes[0] if len(card.classes) > 1 else ""}
+    texts = ("The film was {}.", "We had a {} evening.", "What a {} idea that was.")
+    return [{"text": text.format("wonderful"), **answers, "patch_from": text.format("terrible")} for text in texts]
+
+
+def _template_values(sample: str, card: Card) -> dict[str, str]:
+    templates, words = sample_template(sample, _mask(card))
+    template = (_classifier_rows(card) or templates)[0]
+    values = {f"template_{name}": tables.with_visible_space(text) for name, text in template.items()}
+    return values | {"words": "\n".join(f"{name}: {', '.join(each)}" for name, each in words.items())}
+
+
+def _from_template(card: Card, is_editing: bool) -> Picked:
+    defaults = _template_values(SAMPLES[0], card)
+    if is_editing:
+        blanks, lists = st.columns(2, gap="medium")
+        with blanks:
+            for name in ("text", "patch_from"):
+                controls.text(f"template_{name}", _titles()[name], defaults[f"template_{name}"])
+            with controls.row():
+                for name in ("target", "versus"):
+                    controls.text(f"template_{name}", _titles()[name], defaults[f"template_{name}"], width=110)
+                _count_and_seed(is_editing)
+        with lists:
+            controls.text("words", say("Lists of words, one on each line"), defaults["words"], lines=5)
+            prose.small(
+                say(
+                    "{{name1}} and {{name2}} are two different words from the list called name. "
+                    "If a word has forms, as in key/keys, {{noun/2}} takes the second."
+                )
+            )
+        _explain_columns()
+    template = {name: state.text(f"template_{name}", defaults[f"template_{name}"]) for name in tables.TYPED_COLUMNS}
+    words, (count, seed) = word_lists(state.text("words", defaults["words"])), _count_and_seed(is_editing=False)
+    source = snippets.call("analysis.prompts_from_template", template, words, count, seed=seed)
+    return Picked(prompts_from_template(template, words, count, seed=seed), source)

@@ -1,0 +1,96 @@
+"""Step 5: is the circuit enough, and is each head needed?"""
+
+import numpy as np
+
+from attention_core.analysis.faithful import Faithfulness, FaithfulnessJob
+from attention_core.figures.bars import Bar, BarsFigure
+from attention_core.io.circuits import head_name
+from attention_core.models.hooks.interventions import Change
+from attention_core.phrases import say, say_count
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+from attention_core.ui.screens.circuits.task import Task, heads_in
+from attention_core.ui.visit.exports import exports
+from attention_core.ui.widgets import findings
+
+_RANDOM_SETS = 5
+
+
+def proof(task: Task) -> str:
+    heads, cases = task.circuit.heads, task.cases
+    job = task.job(
+        ("proof", heads), lambda model: FaithfulnessJob(model, cases, Change(), heads, _RANDOM_SETS, True, 0)
+    )
+
+    def preview(so_far: Faithfulness) -> None:
+        prose.small(reading(so_far, len(heads)))
+
+    with task.layout.summary:
+        found = task.follow(("proof", heads), job, say("trials"), preview)
+        if found is not None:
+            prose.takeaway(reading(found, len(heads)))
+    with task.layout.advice:
+        prose.small(
+            say(
+                "Every head outside the circuit takes its output from the contrast, or is zero if there is none. All "
+                "the MLPs stay. A high score shows that these heads are enough on these prompts, not that "
+                "no others would do."
+            )
+        )
+    if found is not None:
+        exports().add_table("faithfulness", say("Score with some heads kept"), found.table)
+        with task.layout.picture:
+            findings.bars(_kept(found), lead=True)
+        with task.layout.choices:
+            _needed(task, found)
+    return f"analysis.faithfulness(model, prompts, {list(heads)!r}, drop_each=True).table"
+
+
+def reading(found: Faithfulness, size: int) -> str:
+    if np.isnan(found.score):
+        return say("The full model scores {full}. The circuit has not been measured yet.", full=number(found.full, 2))
+    sentences = [
+        say_count(
+            "With only this head, the score is {score}, against {full} with all.",
+            "With only these {count} heads, the score is {score}, against {full} with all.",
+            size,
+            score=number(found.score, 2),
+            full=number(found.full, 2),
+        )
+    ]
+    if found.random:
+        ends = {"low": number(min(found.random), 2), "high": number(max(found.random), 2)}
+        sentences.append(say("Random sets of that size give {low} to {high}.", **ends))
+    if (measured := int(found.table["prompts"].iloc[0])) < len(found.by_prompt):
+        sentences.append(say("That covers {count} of the {all} prompts.", count=measured, all=len(found.by_prompt)))
+    return " ".join(sentences)
+
+
+def _kept(found: Faithfulness) -> BarsFigure:
+    titles = {
+        "all": say("Every head"),
+        "circuit": say("The circuit"),
+        "none": say("No head"),
+        "random": say("A random set"),
+    }
+    bars = [
+        Bar(titles[kept], score, scores[np.isfinite(scores)].tolist(), is_muted=kept != "circuit")
+        for kept, score, scores in zip(found.table["kept"], found.table["score"], found.by_prompt.T, strict=True)
+        if kept in titles and np.isfinite(score)
+    ]
+    return BarsFigure("faithfulness", say("Score with some heads kept"), bars, say("mean score"), say("each prompt"))
+
+
+def _needed(task: Task, found: Faithfulness) -> None:
+    rows = found.table[found.table["kept"] == "without"].dropna(subset="score").sort_values("score")
+    if rows.empty or np.isnan(found.score):
+        return
+    bars = [
+        Bar(say("Without {head}", head=head_name(head)), score - found.score, ending=task.circuit.names.get(head, ""))
+        for head, score in zip(heads_in(rows), rows["score"], strict=True)
+    ]
+    falls = sum(bar.value < 0 for bar in bars)
+    prose.takeaway(
+        say("Dropped in turn, {falls} of {count} heads lower the circuit's score.", falls=falls, count=len(bars))
+    )
+    findings.bars(BarsFigure("needed", say("Each head dropped in turn"), bars, say("change in the circuit's score")))

@@ -1,0 +1,111 @@
+"""Step 3: who feeds those heads? Path patching into their queries, keys or values, repeated backwards."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+import pandas as pd
+import streamlit as st
+
+from attention_core.analysis.trials import effects_table
+from attention_core.io.circuits import Circuit, Input, head_name, heads_text
+from attention_core.models.card import Head
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.screens.circuits import head_map
+from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
+from attention_core.ui.screens.circuits.task import Task
+from attention_core.ui.widgets import controls
+
+
+def senders(task: Task) -> str:
+    circuit, editor = task.circuit, task.editor()
+    with task.layout.question:
+        candidates = {head_name(head): head for head in reversed(circuit.heads) if head[0] > 0}
+        first = [name for name, head in candidates.items() if head in _unexplained(circuit)]
+        names = (
+            controls.pills("receivers", say("Receivers"), {name: name for name in candidates}, first)
+            if candidates
+            else []
+        )
+        receivers = sorted(candidates[name] for name in names)
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        sites = {"query": say("Queries"), "key": say("Keys"), "value": say("Values")}
+        with row:
+            site = cast(Input, controls.segments("into", say("Into their"), sites, "query", disabled=not receivers))
+    pinned = {"receivers": ",".join(names)}  # or a new sender would become the default receiver at once
+
+    def toggle(head: Head) -> None:
+        editor.apply(partial(_toggled, head, receivers, site), **pinned)
+
+    def add(heads: list[Head]) -> None:
+        editor.apply(lambda circuit: circuit.adding(heads, receivers, site), **pinned)
+
+    feeding = _feeding(circuit, receivers, site)
+    picture = HeadMap(task, say("Effect of each head's path"), feeding, toggle)
+    name, job = task.paths_job(receivers, site if receivers else "query")
+    note = say("Blue: the path helps the answer. Red: it hinders.")
+    with task.layout.summary:
+        table = task.follow(
+            name, job, say("paths"), lambda part: picture.draft(Reading(part["effect"].to_numpy(), note))
+        )
+        if table is not None:
+            picture.draw(Reading(table["effect"].to_numpy(), note))
+            prose.takeaway(reading(table, receivers, site, job.is_finished))
+            head_map.tables(
+                task, table, partial(effects_table, task.cases, job.before, job.scores_after, by_prompt=True)
+            )
+            with row:
+                if not feeding:
+                    head_map.add_button(head_map.strongest(table, besides=receivers), add)
+    if further := [head for head in feeding if head[0] > 0 and head not in receivers]:
+        with row:
+            controls.action(say("Ask who feeds these"), {"receivers": heads_text(further)}, icon=":material/south:")
+    with task.layout.choices:
+        prose.small(
+            say(
+                "Only the path from one head to the receivers is patched, and every other head is held still. It may "
+                "pass through MLPs, but not through another head. Try all three inputs. With no receivers, "
+                "it ends in the logits."
+            )
+        )
+    return f"analysis.path_effects(model, prompts, {receivers!r}, {site!r})"
+
+
+def reading(table: pd.DataFrame, receivers: Sequence[Head], site: Input, is_finished: bool) -> str:
+    values = {"heads": head_map.listed(head_map.strongest(table)), "receivers": ", ".join(map(head_name, receivers))}
+    if not values["heads"]:
+        found = say("No head has an effect along this path.")
+    elif not receivers:
+        found = say("The strongest paths straight to the logits come from {heads}.", **values)
+    else:
+        found = {
+            "query": say("The queries of {receivers} are fed most by {heads}.", **values),
+            "key": say("The keys of {receivers} are fed most by {heads}.", **values),
+            "value": say("The values of {receivers} are fed most by {heads}.", **values),
+        }[site]
+    return found if is_finished else f"{found} {say('That covers only the paths measured so far.')}"
+
+
+def _unexplained(circuit: Circuit) -> set[Head]:
+    """The heads to ask about next: those that nothing feeds yet, and of those the ones that feed another, if any do."""
+    unfed = set(circuit.heads) - {edge.receiver for edge in circuit.edges}
+    return unfed & {edge.sender for edge in circuit.edges} or unfed
+
+
+def _feeding(circuit: Circuit, receivers: Sequence[Head], site: Input) -> list[Head]:
+    if not receivers:
+        return list(circuit.heads)
+    return sorted({edge.sender for edge in circuit.edges if edge.receiver in receivers and edge.site == site})
+
+
+def _toggled(head: Head, receivers: Sequence[Head], site: Input, circuit: Circuit) -> Circuit:
+    """A head that feeds these receivers loses those edges, and leaves if it has no others."""
+    if head not in _feeding(circuit, receivers, site):
+        return circuit.adding([head], receivers, site)
+    rest = tuple(
+        edge for edge in circuit.edges if not (edge.sender == head and edge.receiver in receivers and edge.site == site)
+    )
+    is_needed = receivers and (head in receivers or any(head in edge[:2] for edge in rest))
+    return replace(circuit, edges=rest) if is_needed else replace(circuit, edges=rest).without(head)

@@ -1,0 +1,185 @@
+"""The model and prompts under study, and the circuit that has been found so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from attention_core.analysis.cases import Cases, cases_of
+from attention_core.analysis.paths import PathsJob
+from attention_core.errors import InputError
+from attention_core.io import circuits
+from attention_core.io.circuits import MAX_EDGES, MAX_HEADS, Circuit
+from attention_core.jobs import Job
+from attention_core.models.card import Card, Head
+from attention_core.models.hooks.interventions import Change
+from attention_core.phrases import say, say_count
+from attention_core.ui.screens.circuits.prompt_sets import MAX_PROMPTS, Picked
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import show
+
+if TYPE_CHECKING:
+    from attention_core.models.model import Model
+
+J = TypeVar("J", bound=Job[Any])
+
+MAX_TOKENS = 128
+THE_CIRCUIT = ("circuit", "edges", "names", "receivers", "node")  # its names in the page's state
+_FIRST_HEADS = 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The picture first, with the circuit beside it."""
+
+    summary: DeltaGenerator
+    picture: DeltaGenerator
+    choices: DeltaGenerator
+    question: DeltaGenerator  # the controls of a sweep, which stand beside its map
+    side: DeltaGenerator
+    advice: DeltaGenerator
+    below: DeltaGenerator
+
+    @classmethod
+    def make(cls) -> Layout:
+        summary = st.container()
+        main, side = st.columns([6, 5], gap="medium")
+        return cls(
+            summary,
+            main.container(),
+            main.container(),
+            side.container(),
+            side.container(),
+            side.container(),
+            st.container(),
+        )
+
+
+class Task:
+    def __init__(self, card: Card, picked: Picked, layout: Layout) -> None:
+        if len(picked.table) > MAX_PROMPTS:
+            counts = {"count": len(picked.table), "limit": MAX_PROMPTS}
+            raise InputError(
+                say("There are {count:,} prompts, and this page takes {limit}. Use fewer, or use Python.", **counts)
+            )
+        self.card, self.layout = card, layout
+        content = repr((list(picked.table), picked.table.to_dict("split"), picked.table.attrs)).encode()
+        self._key = ("circuits", card.name, serving.fingerprint(content))
+        self.cases: Cases = self.ask("cases", lambda model: cases_of(model, picked.table))
+        if (longest := max(self.cases.lengths)) > MAX_TOKENS:
+            counts = {"count": longest, "limit": MAX_TOKENS}
+            raise InputError(
+                say("A prompt has {count:,} tokens, and this page takes {limit}. Shorten it, or use Python.", **counts)
+            )
+
+    @property
+    def has_contrasts(self) -> bool:
+        return self.cases.all[0].donor is not None
+
+    def key(self, name: Hashable) -> Hashable:
+        return (*self._key, name)
+
+    def ask(self, name: Hashable, work: Callable[[Model], Any]) -> Any:
+        return serving.with_model(self.key(name), self.card.name, work)
+
+    def job(self, name: Hashable, make: Callable[[Model], J]) -> J:
+        return self.ask(name, make)
+
+    def follow(self, name: Hashable, job: Job[Any], label: str, preview: Callable[[Any], None] | None = None) -> Any:
+        return serving.run_job(self.key(name), job, self.card.name, label, preview)
+
+    def paths_job(self, receivers: Sequence[Head], site: circuits.Input) -> tuple[Hashable, PathsJob]:
+        name = ("paths", tuple(receivers), site)
+        return name, self.job(name, lambda model: PathsJob(model, self.cases, Change(), receivers, site))
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        """Until the visitor changes it, the few heads that help the answer most by their direct path."""
+        first: tuple[Head, ...] = ()
+        if not state.is_chosen("circuit"):
+            with self.layout.side:
+                paths = self.follow(*self.paths_job((), "query"), say("paths"))
+            if paths is not None:
+                helpers = paths[paths["effect"] < 0].nsmallest(_FIRST_HEADS, "effect")
+                first = tuple(sorted(heads_in(helpers)))
+        shape, limits = self.card.shape(), {"heads": MAX_HEADS, "edges": MAX_EDGES}
+        expected = say("at most {heads} heads of this model, such as 0.1,2.3", **limits)
+        listed = state.read(
+            "circuit",
+            circuits.heads_text(first),
+            lambda text: circuits.heads_text(circuits.parse_heads(text, shape)),
+            expected,
+        )
+        heads = circuits.parse_heads(listed, shape)
+        expected = say("at most {edges} paths up from one head of the circuit to another, such as 0.1-2.3q", **limits)
+        edges = _read("edges", lambda text: circuits.parse_edges(text, heads), expected)
+        return Circuit(
+            heads, edges, _read("names", lambda text: circuits.parse_names(text, heads), say("names for heads"))
+        )
+
+    def editor(self) -> Editor:
+        return Editor(self.card.shape(), self.circuit)
+
+    def list_skipped(self) -> None:
+        if skipped := self.cases.skipped:
+            title = say_count(
+                "{count} row cannot be used: see why", "{count} rows cannot be used: see why", len(skipped)
+            )
+            with st.expander(title, icon=":material/warning:"):
+                rows = pd.DataFrame(
+                    [(each.line, each.reason, each.text) for each in skipped], columns=["row", "reason", "text"]
+                )
+                show.csv_table(
+                    "skipped", say("Skipped"), rows, {"row": say("Row"), "reason": say("Why"), "text": say("Text")}
+                )
+
+
+@dataclass(frozen=True)
+class Editor:
+    """Changes the circuit from a callback. It is small, because the session keeps callbacks."""
+
+    shape: tuple[int, int]
+    shown: Circuit
+
+    def apply(self, edit: Callable[[Circuit], Circuit], **more: str) -> None:
+        """Builds on any earlier act that the screen has yet to show."""
+        values = {name: state.latest(name, text) for name, text in self.shown.to_values().items()}
+        try:
+            heads = circuits.parse_heads(values["circuit"], self.shape)
+            latest = Circuit(
+                heads, circuits.parse_edges(values["edges"], heads), circuits.parse_names(values["names"], heads)
+            )
+        except ValueError:  # it was another model's
+            latest = self.shown
+        edited = edit(latest)
+        if len(edited.heads) > MAX_HEADS or len(edited.edges) > MAX_EDGES:
+            st.toast(
+                say("A circuit here holds {heads} heads and {edges} paths at most.", heads=MAX_HEADS, edges=MAX_EDGES)
+            )
+        else:
+            values = edited.to_values() | more
+            left = {circuits.head_name(head) for head in set(latest.heads) - set(edited.heads)}
+            stale = [
+                name for name in ("receivers", "node") if left & set(values.get(name, state.latest(name)).split(","))
+            ]
+            state.update({**values, **dict.fromkeys(stale)})
+
+
+def heads_in(table: pd.DataFrame) -> list[Head]:
+    return [(int(layer), int(head)) for layer, head in zip(table["layer"], table["head"], strict=True)]
+
+
+def _read(name: str, parse: Callable[[str], Any], expected: str) -> Any:
+    """A part of the circuit that is empty by default."""
+
+    def checked(text: str) -> str:
+        parse(text)
+        return text
+
+    return parse(state.read(name, "", checked, expected))

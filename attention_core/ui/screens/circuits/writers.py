@@ -1,0 +1,174 @@
+"""Step 2: which heads matter? By patching, which is estimated first and then made exact, or by direct effect."""
+
+from functools import partial
+from typing import cast
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from attention_core.analysis.direct import DirectJob
+from attention_core.analysis.effects import EffectsJob, EstimateJob
+from attention_core.analysis.trials import effects_table
+from attention_core.figures.table import Table
+from attention_core.io.circuits import head_name
+from attention_core.models.card import Head
+from attention_core.models.hooks.interventions import Change, HeadSite
+from attention_core.phrases import say
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+from attention_core.ui.screens.circuits import head_map
+from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
+from attention_core.ui.screens.circuits.task import Editor, Task
+from attention_core.ui.visit.exports import exports
+from attention_core.ui.widgets import controls, show
+
+_BY_POSITION = 8  # heads
+
+
+def writers(task: Task) -> str:
+    with task.layout.question:
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+    methods = {"patch": say("Patching")} | ({} if task.card.parts_limitation else {"direct": say("Direct effect")})
+    with row:
+        is_direct = controls.segments("method", say("Method"), methods, "patch") == "direct"
+        change = None if is_direct else _pick_change(task)
+    editor = task.editor()
+    picture = HeadMap(task, say("Effect of each head"), task.circuit.heads, partial(_toggle, editor))
+    table, source = _direct(task, picture) if change is None else _patching(task, picture, change)
+    if table is not None:
+        with row:
+            new = head_map.strongest(table, besides=task.circuit.heads)
+            head_map.add_button(new, lambda heads: editor.apply(lambda circuit: circuit.adding(heads)))
+    return source
+
+
+def _toggle(editor: Editor, head: Head) -> None:
+    editor.apply(lambda circuit: circuit.without(head) if head in circuit.heads else circuit.adding([head]))
+
+
+def _pick_change(task: Task) -> Change:
+    sites = {
+        "output": say("output"),
+        "query": say("query"),
+        "key": say("key"),
+        "value": say("value"),
+        "weights": say("weights"),
+    }
+    site = controls.menu("site", say("Patch a head's"), sites, "output", width=110)
+    tokens, shortest = task.cases.all[0].encoded.tokens.labels, min(task.cases.lengths)
+    # Prompts of different lengths agree at their ends, where the answer is read.
+    positions = range(shortest) if shortest == max(task.cases.lengths) else range(-shortest, 0)
+    places = {"all": say("every position")} | {
+        str(position): f"{tokens[position]} ({position})" for position in positions
+    }
+    place = controls.menu("position", say("At"), places, "all", width=140)
+    return Change(cast(HeadSite, site), None if place == "all" else int(place))
+
+
+def _estimate(task: Task, change: Change) -> EstimateJob:
+    job = task.job(("estimate", change), lambda model: EstimateJob(model, task.cases, change))
+    with task.layout.summary:
+        task.follow(("estimate", change), job, say("estimates"))
+    return job
+
+
+def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFrame | None, str]:
+    source = f"analysis.head_effects(model, prompts, site={change.site!r}, position={change.position})"
+    rough = _estimate(task, change)
+    if not rough.is_finished:
+        return None, source
+    estimates = rough.after - rough.before[:, None]
+    order = np.argsort(-np.abs(estimates.mean(axis=0)), kind="stable").tolist()
+
+    def so_far(job: EffectsJob) -> Reading:
+        exact = job.after - job.before[:, None]
+        is_estimate = np.isnan(exact).any(axis=0)
+        note = say("Blue: the score falls, so the head helps. Red: it hinders.")
+        if is_estimate.any():
+            counts = {"exact": int((~is_estimate).sum()), "all": len(is_estimate)}
+            note = say(
+                "Estimates from the gradient. Exact values replace them, the largest first: {exact} of {all} so far.",
+                **counts,
+            )
+        return Reading(np.where(np.isnan(exact), estimates, exact).mean(axis=0), note, is_estimate)
+
+    name = ("patching", change)
+    job = task.job(name, lambda model: EffectsJob(model, task.cases, change, order))
+    if not job.is_finished:
+        picture.draft(so_far(job))
+    with task.layout.summary:
+        task.follow(name, job, say("patches"), lambda _: picture.draft(so_far(job)))
+        shown, table = so_far(job), job.result()
+        picture.draw(shown)
+        prose.takeaway(_patching_reading(table.assign(effect=shown.effects), job.is_finished))
+    with task.layout.choices:
+        prose.small(_what_patching_shows(task))
+    with task.layout.below:
+        _by_position(task, _estimate(task, Change(change.site)))
+    head_map.tables(task, table, partial(effects_table, task.cases, job.before, job.after, by_prompt=True))
+    return table.assign(effect=shown.effects), source
+
+
+def _patching_reading(table: pd.DataFrame, is_exact: bool) -> str:
+    heads = head_map.listed(head_map.strongest(table))
+    if not heads:
+        return say("Patching here moves the score for no head.")
+    if is_exact:
+        return say("Patched one at a time, these heads move the score most: {heads}.", heads=heads)
+    return say("Partly by estimate, these heads move the score most: {heads}.", heads=heads)
+
+
+def _what_patching_shows(task: Task) -> str:
+    if task.has_contrasts:
+        return say(
+            "Patching gives one head its value from the contrast, and shows its whole effect. It does not say by "
+            "which route. It misses a head that works alike on both texts, and a head that later ones cover for can "
+            "look idle or even harmful: compare its direct effect."
+        )
+    return say(
+        "These prompts have no contrast, so each head is set to zero. That also harms what has nothing to do with "
+        "the task, and can even give the wrong sign. Add contrasts in step 1."
+    )
+
+
+def _by_position(task: Task, rough: EstimateJob) -> None:
+    if not rough.is_finished:
+        return
+    rows = np.sort(np.argsort(-np.abs(rough.by_position).max(axis=1), kind="stable")[:_BY_POSITION])
+    tokens = task.cases.all[int(np.argmax(task.cases.lengths))].encoded.tokens.labels
+    table = Table(
+        "by_position",
+        say("Where the strongest heads act"),
+        rough.by_position[rows],
+        [head_name(divmod(int(row), task.card.shape()[1])) for row in rows],
+        tokens,
+        say("estimated, with the prompts lined up at their ends"),
+        row_role="",
+        column_role="",
+        digits=2,
+    )
+    show.matrices("by_position", [table])
+
+
+def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, str]:
+    source, job = "analysis.direct_effects(model, prompts)", task.job("direct", lambda _: DirectJob(task.cases))
+    with task.layout.summary:
+        parts = task.follow("direct", job, say("prompts"))
+        if parts is None:
+            return None, source
+        heads = parts[parts["part"] == "head"]
+        picture.draw(Reading(heads["effect"].to_numpy(), say("Red: the head writes for the answer. Blue: against it.")))
+        sums = {"all": number(parts["effect"].sum()), "share": number(heads["effect"].sum())}
+        most = head_map.listed(head_map.strongest(heads)) or say("none")
+        prose.takeaway(say("Heads write {share} of a score of {all}. These write most: {heads}.", heads=most, **sums))
+    with task.layout.choices:
+        prose.small(
+            say(
+                "A direct effect is what a head adds to the logits itself. It does not show heads that work through "
+                "later ones. The MLPs, the embedding and the biases write the rest."
+            )
+        )
+    head_map.tables(task, heads, job.by_prompt)
+    exports().add_table("parts", say("Direct effect of every part"), parts)
+    return heads, source

@@ -1,0 +1,35 @@
+"""The words that a head promotes and suppresses."""
+
+from attention_core import analysis
+from attention_core.models.card import Card, Head
+from attention_core.phrases import say
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
+
+_WORDS = 5
+
+
+def what_it_writes(card: Card, text: str, head: Head, position: int, token: str) -> None:
+    """`token` is the label at that position."""
+    if card.parts_limitation:
+        prose.small(f"{say('What this head writes cannot be read as words.')} {card.parts_limitation}")
+        return
+    written = serving.with_model(
+        ("writes", card.name, text, head, position),
+        card.name,
+        lambda model: analysis.head_writes(model, text, *head, position, top=_WORDS),
+    )
+    exports().add_table("writes", say("What the head writes"), written)
+    sides = {say("for"): written[written["effect"] > 0], say("against"): written[written["effect"] < 0][::-1]}
+    prose.listing(
+        say("What it writes at {token}", token=prose.quoted(token)),
+        [
+            (
+                title,
+                ", ".join(f"{row['label']} {number(row['effect'], 2)}" for row in rows.head(_WORDS).to_dict("records")),
+            )
+            for title, rows in sides.items()
+        ],
+    )

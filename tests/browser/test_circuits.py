@@ -1,0 +1,56 @@
+"""Building a circuit by clicking."""
+
+import json
+
+from playwright.sync_api import expect
+
+from benchmarks.harness import settle
+from tests.browser.actions import back, download, press, reload
+
+SMALL = {"model": "distilbert/distilgpt2", "prompts": "agreement", "count": 1}
+
+
+def heads(page):
+    return set(page.locator("[data-view=circuit] button").evaluate_all("all => all.map(each => each.value)"))
+
+
+def test_a_circuit_grows_backwards_and_lives_in_the_link(server, visit):
+    page = visit("circuits", **SMALL, step="paths", circuit="3.1")
+    press(page, "Add ")
+    senders = heads(page) - {"3.1"}
+    assert senders and all(int(head[0]) < 3 for head in senders)
+    assert page.locator("[data-view=circuit] circle.al-query").count() == len(senders)
+
+    sender = min(senders)
+    node = page.get_by_role("button", name=f"Head {sender}", exact=True)
+    server.process.suspend()
+    try:
+        node.focus()
+        expect(page.locator(".al-circuit-reading")).to_contain_text(f"{sender} → query of 3.1")
+    finally:
+        server.process.resume()
+    node.press("Enter")
+    page.get_by_label(f"Name of head {sender}").fill("<b>_a_")
+    page.keyboard.press("Enter")
+    settle(page)
+    reload(page)
+    expect(page.locator("[data-view=circuit] .al-footer")).to_contain_text(f"<b>_a_ {sender}")
+
+    press(page, "Remove")
+    assert sender not in heads(page)
+    back(page)
+    press(page, "Export")
+    saved = json.loads(download(page, "The circuit as JSON"))
+    assert {f"{each['layer']}.{each['head']}" for each in saved["heads"]} == senders | {"3.1"}
+    assert all(edge["effect"] is not None for edge in saved["edges"])
+
+
+def test_a_prompt_typed_in_the_grid_is_scored(visit):
+    page = visit("circuits", model=SMALL["model"], prompts="typed", rows="The keys,␣are,␣is,The key", circuit="")
+    cell = page.get_by_test_id("stDataFrame").bounding_box()
+    page.mouse.dblclick(cell["x"] + 200, cell["y"] + 50, delay=100)
+    page.locator("#portal textarea").fill("The dogs")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-view=bars]")).to_contain_text("The dogs are, not is")
+    reload(page)
+    expect(page.locator("[data-view=bars]")).to_contain_text("The dogs are, not is")
