@@ -22,7 +22,7 @@ with options:
 prose.small(view.note)
 
 comparison = analysis.compare_heads(*(view.of(panel.run, panel.key, *panel.head) for panel in chosen))
-question = questions.pick_question()
+question = questions.pick_question(chosen[0], chosen[1])
 reading = panels.draw_maps(chosen, comparison, view, slots, other, questions.words_asked_about(question, chosen[0]))
 with summary:
     prose.takeaway(reading)

@@ -10,39 +10,48 @@ from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.inspect_heads import inspector, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import head_writes, model_inputs, model_picker, pins, show
+from attention_core.ui.widgets import head_writes, model_inputs, model_picker, pins, show, snippets, weights_file
 
 ensure_frame(__file__)
 
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
-with top:
-    typed = model_picker.pick_model(
-        BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=300
-    )
-with below, prose.errors_in(below):
-    card = serving.card(model_picker.confirmed(typed))
-    with top:
-        given = model_inputs.ask(card)
-    model_inputs.show_folded(card, given)
-    run = model_inputs.run(card.name, given)
-    if run.written:
-        prose.takeaway(say("The model wrote: {text}", text=run.written))
-
 detail, overview = st.columns([3, 2], gap="medium")
+stale = (*pins.NAMES, "kind", "measure", "sort", "tint")
+given = None
+if weights_file.is_chosen():
+    with below, prose.errors_in(below):
+        opened = weights_file.ask(stale)
+    run, key, card = opened.run, opened.key, opened.run.card
+else:
+    weights_file.offer(say("Open your own weights"), stale)
+    with top:
+        typed = model_picker.pick_model(
+            BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=300
+        )
+    with below, prose.errors_in(below):
+        card = serving.card(model_picker.confirmed(typed))
+        with top:
+            given = model_inputs.ask(card)
+        model_inputs.show_folded(card, given)
+        run = model_inputs.run(card.name, given)
+        if run.written:
+            prose.takeaway(say("The model wrote: {text}", text=run.written))
+    key = serving.run_key(card.name, given.source, **given.options)
+
 with overview, st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen = pick(run, serving.run_key(card.name, given.source, **given.options))
+    chosen = pick(run, key)
 with detail, prose.errors_in(detail):
     figure = inspector.one_head(chosen)
 with overview, prose.errors_in(overview):
     inspector.all_heads(chosen)
 with detail:
     inspector.reading(chosen)
-    if given.generate:
+    if given and given.generate:
         inspector.step_through_generation(chosen)
 
 st.subheader(say("Why this weight?"), anchor=False)
 why.explain(chosen)
-if card.modality == "text" and chosen.head is not None:
+if given and card.modality == "text" and chosen.head is not None:
     head_writes.of_run(run, (chosen.layer, chosen.head), chosen.query)
 if card.modality == "image":
     st.subheader(say("How far do the heads look?"), anchor=False)
@@ -51,4 +60,11 @@ if card.modality == "image":
 inspector.offer_as_html(chosen, figure)
 prose.in_depth("inspect_heads", "Reading a head")
 source = chosen.view.source("run", chosen.layer, chosen.head, chosen.kind)
-show.code(lambda: model_inputs.snippet(card.name, given, f"{source}.values"), attend)
+show.code(
+    lambda: (
+        model_inputs.snippet(card.name, given, f"{source}.values")
+        if given
+        else snippets.script(snippets.MODEL_IMPORTS, f"run = {opened.source}", result=f"{source}.values")
+    ),
+    attend,
+)

@@ -1,30 +1,55 @@
 """What a picture shows, as typed data, and `save` for papers. The browser's views draw from the same data."""
 
-from pathlib import Path
+from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.text.maps import HeadMap
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 __all__ = ["save"]
 
 
-def save(shown: HeadMap, path: str | Path, *, title: str = "", style: str = "heatmap", row: int | None = None) -> None:
-    """Draw a map from `analysis.head_map` as .svg, .pdf or .png. `row` is the query of the "sentence" style."""
-    from attention_core.figures.charts import files, stills  # late: Altair is slow to import
+def save(
+    shown: HeadMap | AttentionTrace | pd.DataFrame,
+    path: str | Path,
+    *,
+    title: str = "",
+    style: str = "heatmap",
+    row: int | None = None,
+    tokens: Iterable[object] | None = None,
+    column: str | None = None,
+) -> None:
+    """Draw a map from `analysis.head_map`, a trace or a table of heads as .svg, .pdf or .png.
+
+    `row` is the query of the "sentence" style, `tokens` label a trace, and `column` is the table's column to draw.
+    """
+    import pandas as pd  # these are slow to import, so they wait until now
+
+    from attention_core.figures import papers
+    from attention_core.figures.charts import files, sheet, stills
 
     styles = {"heatmap": stills.head_chart, "lines": stills.lines_chart, "sentence": stills.sentence_chart}
     path = Path(path).expanduser()
     file_format = path.suffix.lower().removeprefix(".")
-    if not isinstance(shown, HeadMap):
-        raise InputError(f"A {type(shown).__name__} cannot be drawn. Pass `analysis.head_map(run, layer, head)`.")
     if file_format not in files.FORMATS or style not in styles:
         raise InputError(f"Name a .svg, .pdf or .png file, and one of the styles {', '.join(styles)}.")
-    if row is not None and row not in range(len(shown.values)):
-        raise InputError(f"There is no row {row}. They run from 0 to {len(shown.values) - 1}.")
-    scale = Scale.fitting("signed" if (shown.values < 0).any() else "weights", shown.values)
-    drawing = styles[style](HeadFigure("head", title, shown, scale, pinned=None if row is None else (row, None)))
+    if isinstance(shown, pd.DataFrame):
+        drawing = sheet.grid_chart(papers.as_grid(shown, column, title))
+    else:
+        shown = papers.as_map(shown, tokens)
+        if row is not None and row not in range(len(shown.values)):
+            raise InputError(f"There is no row {row}. They run from 0 to {len(shown.values) - 1}.")
+        scale = Scale.fitting("signed" if (shown.values < 0).any() else "weights", shown.values)
+        drawing = styles[style](HeadFigure("head", title, shown, scale, pinned=None if row is None else (row, None)))
     if file_format not in files.legible_formats(drawing):
         raise InputError("This machine has no font for some of the labels. Install one, or save as .svg.")
     path.write_bytes(files.render(drawing, file_format))

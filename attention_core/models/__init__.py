@@ -5,6 +5,7 @@ PyTorch and transformers are imported by the first `load`, not by importing this
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attention_core.models.run import Run
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from attention_core.models.model import Model
 
-__all__ = ["Run", "load", "record"]
+__all__ = ["Run", "load", "read_weights", "record"]
 
 
 def load(source: Any, tokenizer: Any = None, *, revision: str | None = None, device: str | None = None) -> Model:
@@ -35,3 +36,10 @@ def record(module: torch.nn.Module, /, *inputs: Any, labels: Any = None, example
     from attention_core.models import any_module
 
     return any_module.record(module, inputs, named, labels, example)
+
+
+def read_weights(name: str | Path, data: bytes | None = None, *, array: str | None = None, example: int = 0) -> Run:
+    """Read an NPZ or NPY file, or `data` as if it had that name. With no `array`, the likeliest one is taken."""
+    from attention_core.models import given
+
+    return given.run_of_file(name, data, array, example)

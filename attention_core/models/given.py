@@ -1,6 +1,8 @@
 """A `Run` from attention that came from elsewhere: an array, a file or somebody's own module. NumPy only."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from attention_core.arrays import Floats, as_count
 from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
+from attention_core.io import array_files, text_files
 from attention_core.jobs import give_way
 from attention_core.metrics import entropy
 from attention_core.models.card import Card
@@ -15,6 +18,7 @@ from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import layout_patterns, thumbnail_step
 from attention_core.models.run import Run
 from attention_core.phrases import say, say_count
+from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.text.tokens import Tokens
 
@@ -47,6 +51,29 @@ def run_of_weights(
     layers = [weights_only(layer) for layer in values]
     kind = "self" if key_tokens is queries else "cross"
     return run_of(name, {kind: stack_of(queries, key_tokens, layers)}, notes)
+
+
+def run_of_file(name: str | Path, data: bytes | None, array: str | None, example: int) -> Run:
+    file = array_files.read_arrays(text_files.read_bytes(name) if data is None else data)
+    array = next(iter(file.matrices)) if array is None else array
+    if array not in file.matrices:
+        raise InputError(
+            say("The file has no matrix {array}. It has: {names}.", array=array, names=", ".join(file.matrices))
+        )
+    if (longest := max(file.matrices[array].shape[-2:])) > (limit := settings().max_tokens):
+        raise InputError(
+            say(
+                "The weights span {count:,} tokens, and the limit is {limit:,}. Save fewer.", count=longest, limit=limit
+            )
+        )
+    rows, columns = file.labels(array)
+    run = run_of_weights(file.matrices[array], rows, columns, example=example, name=Path(name).name)
+    notes = list(run.notes)
+    if file.unread:
+        notes.append(say("Pickled or damaged arrays were not opened: {names}.", names=", ".join(file.unread[:5])))
+    if rows is None:
+        notes.append(say("The file has no string for each position, so they are numbered."))
+    return replace(run, notes=tuple(notes))
 
 
 def tokens_of(labels: Iterable[object] | None, count: int) -> Tokens:

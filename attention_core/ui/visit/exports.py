@@ -32,6 +32,7 @@ class Exports:
     figures: dict[str, Offer[Chart]] = field(default_factory=dict)
     tables: dict[str, Offer[pd.DataFrame]] = field(default_factory=dict)
     arrays: dict[str, Offer[np.ndarray]] = field(default_factory=dict)
+    labels: dict[str, tuple[Sequence[str], Sequence[str]]] = field(default_factory=dict)  # of arrays' rows and columns
     files: dict[str, Offer[bytes]] = field(default_factory=dict)  # the id is the file's name
     left_out: list[str] = field(default_factory=list)  # sentences that name what an export cannot carry
 
@@ -43,12 +44,17 @@ class Exports:
 
     def add_matrix(self, id: str, title: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
         self.add_array(id, title, values)
+        self.labels[id] = (rows, columns)
         self.tables[id] = Offer(title, partial(matrix_frame, values, rows, columns))
 
     def to_npz(self) -> bytes:
         """All the numbers. The file is for people, so its names are the titles."""
         frames = {offer.title: offer.make() for id, offer in self.tables.items() if id not in self.arrays}
-        return to_npz(frames, {offer.title: offer.make() for offer in self.arrays.values()})
+        arrays = {offer.title: offer.make() for offer in self.arrays.values()}
+        for id, sides in self.labels.items():
+            for side, labels in zip(("rows", "columns"), sides, strict=True):
+                arrays[f"{self.arrays[id].title}/{side}"] = np.array(labels, str)
+        return to_npz(frames, arrays)
 
 
 # Not in the session: an offer may hold a whole run, which an idle visitor must not keep in memory.

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from attention_core.errors import TooLongAudioError, TooLongError
+from attention_core.io import fasta
 from attention_core.models.card import Card
 from attention_core.models.catalogue import UBIQUITIN
 from attention_core.models.run import Run
@@ -137,21 +138,33 @@ def _target(label: str, **options: Any) -> str:
 
 
 def _protein(card: Card) -> Input:
-    return of_text(controls.text("sequence", say("Sequence or FASTA"), UBIQUITIN, lines=2, resets=_STALE))
+    resets = (*_STALE, "record")
+    if state.upload_name("fasta") and (file := controls.upload("fasta", say("FASTA file"), fasta.SUFFIXES, resets)):
+        records = serving.in_turn(("fasta", serving.fingerprint(file.data)), lambda: fasta.read_records(file.data))
+        last = len(records)
+        number = controls.number("record", say("Sequence"), 1, last, 1, resets=_STALE, width=130) if last > 1 else 1
+        title = prose.quoted(records[number - 1].partition("\n")[0][:80])
+        prose.small(say("Sequence {number:,} of {count:,}: {title}", number=number, count=last, title=title))
+        return of_text(records[number - 1])
+    text = controls.text("sequence", say("Sequence or FASTA"), UBIQUITIN, lines=2, resets=_STALE)
+    with controls.folded(say("File"), "upload_file") as is_open:
+        if is_open:
+            controls.upload("fasta", say("FASTA file"), fasta.SUFFIXES, resets)
+    return of_text(text)
 
 
 def _image(card: Card) -> Input:
     return _file(
         "image",
         say("Picture"),
-        ["png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif"],
+        ["png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif", "heic", "heif"],
         "billiards.jpg",
     )
 
 
 def _speech(card: Card) -> Input:
     stale = (*_STALE, "start", "target")
-    given = _file("audio", say("Recording"), ["wav", "flac", "ogg", "mp3", "opus"], "cat.flac", stale)
+    given = _file("audio", say("Recording"), ["wav", "flac", "ogg", "mp3", "opus", "m4a"], "cat.flac", stale)
     with controls.folded(say("Record, or more"), "mic") as is_open:
         controls.recording("audio", say("Record your own"), stale)
         start = controls.number("start", say("Start at second"), 0.0, 36000.0, 0.0, resets=pins.NAMES)

@@ -52,7 +52,7 @@ def head(
         stills["sentence"] = say("{title}: shaded sentence", title=title)
     for style, name in stills.items():
         exports().figures[f"{figure.id}.{style}"] = Offer(name, partial(_still, f"{style}_chart", figure))
-    exports().add_array(figure.id, title, shown.values)
+    exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
     exports().tables[figure.id] = Offer(
         title, lambda: matrix_frame(figure.for_table(), shown.rows.labels, shown.columns.labels)
     )

@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from attention_core.errors import InputError
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
@@ -17,7 +18,16 @@ from attention_core.phrases import say
 from attention_core.text.alignment import NO_PARTNER, Comparison
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, head_results, model_inputs, model_picker, readings, show, snippets
+from attention_core.ui.widgets import (
+    controls,
+    head_results,
+    model_inputs,
+    model_picker,
+    readings,
+    show,
+    snippets,
+    weights_file,
+)
 from attention_core.ui.widgets.measures import View
 
 LETTERS = "ABCD"
@@ -32,6 +42,7 @@ class Panel:
     max_tokens: int | None
     run: Run
     head: Head
+    opened: weights_file.Opened | None = None  # a file of weights, in place of a model and a text
 
     @property
     def card(self) -> Card:
@@ -39,14 +50,17 @@ class Panel:
 
     @property
     def key(self) -> Hashable:
-        return serving.run_key(self.card.name, self.text, max_tokens=self.max_tokens)
+        return (
+            self.opened.key if self.opened else serving.run_key(self.card.name, self.text, max_tokens=self.max_tokens)
+        )
 
     def source(self, view: View) -> list[str]:
         """Lines of a snippet that make this panel's model, run and map."""
         name = self.letter.lower()
+        run = snippets.call(f"model_{name}.run", self.text, max_tokens=self.max_tokens)
         return [
-            snippets.load(self.card.name, f"model_{name}"),
-            f"run_{name} = {snippets.call(f'model_{name}.run', self.text, max_tokens=self.max_tokens)}",
+            "" if self.opened else snippets.load(self.card.name, f"model_{name}"),
+            f"run_{name} = {self.opened.source if self.opened else run}",
             f"map_{name} = {view.source(f'run_{name}', *self.head)}",
         ]
 
@@ -87,7 +101,19 @@ def _pick_panel(letter: str, first: Panel | None) -> Panel:
     """Panels after the first start from its model, text and head."""
     suffix = f"_{letter.lower()}" if first else ""
     stale = _PIN if first else (*_PIN, *_WORDS_OF_A)
+    file_stale = (*stale, "question", "measure")
+    if weights_file.is_chosen(suffix):
+        return _of_file(letter, suffix, weights_file.ask(file_stale, suffix))
     text_slot, row = st.container(), st.container(horizontal=True, wrap=False)
+    weights_file.offer(say("Your own weights in {letter}", letter=letter), file_stale, suffix)
+    if first and first.opened:
+        if not state.is_chosen(f"model{suffix}"):
+            with text_slot:
+                opened = weights_file.open_file(first.opened.file, stale, suffix, LETTERS.index(letter))
+                panel = _of_file(letter, suffix, opened, beside=first)
+            controls.action(say("Use a model in {letter}", letter=letter), {f"model{suffix}": BERT}, type="tertiary")
+            return panel
+        first = None
     with row:
         default = first.card.name if first else BERT
         typed = model_picker.pick_model(default, name=f"model{suffix}", modalities=("text", "protein"), resets=stale)
@@ -115,6 +141,16 @@ def _pick_panel(letter: str, first: Panel | None) -> Panel:
     return Panel(letter, text, given.max_tokens, run, (layer, head or 0))
 
 
+def _of_file(letter: str, suffix: str, opened: weights_file.Opened, beside: Panel | None = None) -> Panel:
+    card = opened.run.card
+    if card.kind() != "self":
+        raise InputError(say("Comparing needs the same tokens on both axes. Open this array in Inspect heads."))
+    default = (beside.head[0], (beside.head[1] + LETTERS.index(letter)) % card.shape()[1]) if beside else (0, 0)
+    with st.container(horizontal=True, wrap=False):
+        layer, head = model_picker.pick_head(card, default, suffix=suffix)
+    return Panel(letter, card.name, None, opened.run, (layer, head or 0), opened)
+
+
 def draw_maps(
     panels: Sequence[Panel], comparison: Comparison, view: View, slots: Sequence[Slot], other: int, words: Sequence[int]
 ) -> str:
@@ -138,6 +174,8 @@ def draw_maps(
             draw(HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap))
             if view.hide_special:
                 prose.small(say("Hidden tokens hold {share:.1%} of these rows.", share=shown.hidden_share))
+        if panel.opened:
+            continue
         with slot.controls:
             head_results.open_button(panel.card, panel.text, panel.head, f"open.{panel.letter}")
 

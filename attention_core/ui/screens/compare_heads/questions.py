@@ -53,10 +53,13 @@ def _answer(
     with pictures:
         head_results.ranking(title, ranked, score, panel.run, pick)
     with numbers:
-        linked = head_results.with_links(ranked, panel.card, panel.text)
-        head_results.table(
-            "ranked", title, linked, {score[0]: show.decimals(score[1].capitalize()), **columns}, height=250
-        )
+        shown = {score[0]: show.decimals(score[1].capitalize()), **columns}
+        if panel.opened:  # no link can carry a file
+            show.csv_table("ranked", title, ranked, {"layer": say("Layer"), "head": say("Head"), **shown}, height=250)
+        else:
+            head_results.table(
+                "ranked", title, head_results.with_links(ranked, panel.card, panel.text), shown, height=250
+            )
 
 
 def which_link(a: Panel, b: Panel) -> str:
@@ -208,12 +211,14 @@ QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], str]]] = {
 }
 
 
-def pick_question() -> str:
+def pick_question(a: Panel, b: Panel) -> str:
+    """A file of weights can answer only the questions that need no model."""
+    offered = ("change", "link") if a.opened or b.opened else QUESTIONS
     return controls.segments(
         "question",
         say("Ask of every head"),
-        {name: title for name, (title, _) in QUESTIONS.items()},
-        "change",
+        {name: QUESTIONS[name][0] for name in offered},
+        "link" if a.opened and (a.key == b.key or a.card.shape() != b.card.shape()) else "change",
         resets=("row", "column"),
     )
 

@@ -1,0 +1,72 @@
+"""A visitor's own weights, from an NPZ file, in place of a model."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from attention_core import models
+from attention_core.io import array_files
+from attention_core.io.saved_state import Upload
+from attention_core.models.run import Run
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.visit import serving, state
+from attention_core.ui.widgets import controls, snippets
+
+
+@dataclass(frozen=True)
+class Opened:
+    file: Upload
+    run: Run
+    key: Hashable
+    source: str  # the same as Python
+
+
+def is_chosen(suffix: str = "") -> bool:
+    return state.upload_name(f"weights{suffix}") is not None
+
+
+def offer(label: str, stale: Sequence[str], suffix: str = "") -> None:
+    """A button that unfolds the way in. `stale` names the choices that were about the previous input."""
+    with controls.folded(label, "upload_file") as is_open:
+        if is_open:
+            prose.small(
+                say("It needs an array shaped (layer, head, query, key), and perhaps tokens. Our own exports open too.")
+            )
+            _upload(stale, suffix)
+
+
+def ask(stale: Sequence[str], suffix: str = "") -> Opened:
+    """The file that `is_chosen`, by name and with a way to remove it."""
+    return open_file(_upload(stale, suffix) or prose.halt(say("Choose an NPZ file.")), stale, suffix)
+
+
+def _upload(stale: Sequence[str], suffix: str = "") -> Upload | None:
+    resets = (*stale, *_names(suffix))
+    return controls.upload(f"weights{suffix}", say("Weights as an NPZ file"), array_files.SUFFIXES, resets)
+
+
+def open_file(file: Upload, stale: Sequence[str], suffix: str = "", nth: int = 0) -> Opened:
+    """Where each array holds one head, it opens on the `nth`."""
+    digest = serving.fingerprint(file.data)
+    shapes = serving.in_turn(
+        ("arrays", digest),
+        lambda: {name: matrix.shape for name, matrix in array_files.read_arrays(file.data).matrices.items()},
+    )
+    names, example = list(shapes), 0
+    array = names[nth % len(names) if len(shapes[names[0]]) == 2 else 0]
+    with controls.row():
+        if len(names) > 1:
+            titles = {name: f"{name} ({' × '.join(map(str, shape))})" for name, shape in shapes.items()}
+            resets = (*stale, *_names(suffix)[1:])
+            array = controls.menu(f"array{suffix}", say("Array"), titles, array, resets=resets, width=260)
+        if len(shape := shapes[array]) == 5 and shape[1] > 1:
+            example = controls.number(f"example{suffix}", say("Example"), 0, shape[1] - 1, 0, width=130)
+    key = ("weights", file.name, digest, array, example)
+    run = serving.in_turn(key, lambda: models.read_weights(file.name, file.data, array=array, example=example))
+    if run.notes:
+        prose.small(" ".join(run.notes))
+    return Opened(file, run, key, snippets.call("models.read_weights", file.name, array=array, example=example or None))
+
+
+def _names(suffix: str) -> list[str]:
+    return [f"{name}{suffix}" for name in ("array", "example", "layer", "head")]
