@@ -11,7 +11,7 @@ from attention_core.io import conllu, table_files, text_files
 from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.rows import Row, in_turns
 from attention_core.io.table_files import Choices, Layout, Rows
-from attention_core.io.table_guesses import SAMPLE_ROWS, TEXT_HEADING
+from attention_core.io.table_guesses import NOT_TEXT_HEADING, SAMPLE_ROWS, TEXT_HEADING
 from attention_core.phrases import say
 from attention_core.settings import SAMPLES
 
@@ -127,9 +127,9 @@ def _choose_column(names: tuple[str, ...], rows: Sequence[Row], column: int | st
             say("The table has no column {column}. It has: {names}.", column=repr(column), names=", ".join(names))
         )
 
-    def likelihood(index: int) -> tuple[bool, int]:
+    def likelihood(index: int) -> tuple[bool, bool, int]:
         letters = sum(sum(map(str.isalpha, row.cells[index])) for row in rows)
-        return bool(TEXT_HEADING.fullmatch(names[index])), letters
+        return bool(TEXT_HEADING.fullmatch(names[index])), not NOT_TEXT_HEADING.fullmatch(names[index]), letters
 
     return max(range(len(names)), key=likelihood, default=0)
 

@@ -18,6 +18,7 @@ from attention_core.phrases import say
 
 SUFFIXES = ("txt", "csv", "tsv", "jsonl", "xlsx")
 _MOST_COLUMNS = 1000
+_DECLARED = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's way to name the delimiter
 Rows = Iterator[Row | Skipped]
 
 
@@ -91,7 +92,7 @@ def _from_lines(lines: list[str], suffix: str, choices: Choices) -> tuple[Layout
     delimiter, start = choices.delimiter, 1
     if delimiter is not None and not (isinstance(delimiter, str) and re.fullmatch(r'[^"\r\n]?', delimiter)):
         raise InputError(say("The delimiter must be one character, or empty if each line is one cell."))
-    if lines and (declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):  # Excel's way to name it
+    if suffix != "txt" and lines and (declared := _DECLARED.fullmatch(lines[0])):
         delimiter, start = declared[1] if delimiter is None else delimiter, 2
     first = max(start, choices.first_row or 1)
     dialect = guess.dialect_of(lines, first, suffix == "txt", delimiter)

@@ -16,9 +16,12 @@ _MOST_TITLES = 10
 TEXT_HEADING = re.compile(
     r"(text|sentence|utterance|content|prompt|review|comment)s?\d?|文|本文|例文|テキスト", re.IGNORECASE
 )
+NOT_TEXT_HEADING = re.compile(
+    r"id|idx|index|no\.?|label|class|category|genre|sentiment|score|番号|ラベル", re.IGNORECASE
+)
 _HEADING = re.compile(
-    rf"{TEXT_HEADING.pattern}|id|idx|index|no\.?|label|class|category|genre|source|score|target|versus|answer|"
-    r"patch[_ ]from|example|question|tweet|phrase|frase|satz|text[eo]|番号|ラベル|文章",
+    rf"{TEXT_HEADING.pattern}|{NOT_TEXT_HEADING.pattern}|source|target|versus|answer|patch[_ ]from|example|question|"
+    r"tweet|phrase|frase|satz|text[eo]|文章",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
@@ -46,7 +49,8 @@ def _delimiter(lines: Sequence[str], start: int, is_prose: bool) -> str:
         rows = _sample(lines, start, Dialect(delimiter))
         if delimiter == "\t":
             rows = max(rows, _sample(lines, start, Dialect("\t", has_quoting=False)), key=_agreement)
-        if any(map(_is_all_headings if heads_one_column else _names_columns, rows[: 1 if is_prose else _MOST_TITLES])):
+        top = [cells for cells in rows[:1] if not _is_spaced([cells])] if is_prose else rows[:_MOST_TITLES]
+        if any(map(_is_all_headings if heads_one_column else _names_columns, top)):
             return True, _agreement(rows)
         if is_prose:
             has_tabs = delimiter == "\t" and sum(_filled(cells) > 1 for cells in rows) > max(1, 0.6 * len(rows))
@@ -93,12 +97,14 @@ def is_surely_header(rows: Sequence[Cells]) -> bool:
     over_numbers = [first[i].strip() for i in _numeric_columns(below) if i < len(first)]
     if over_numbers[:1] == [""] and not first[0].strip():  # pandas leaves the corner above its index empty
         return all(_is_label(cell) or cell.isdecimal() for cell in first)
-    if not all(map(_is_label, first)):  # a survey's headings may be whole questions
-        is_known = any(cell.strip().casefold() in ("id", "text", "sentence") for cell in first)
-        return is_known and not any(_NUMBER.fullmatch(cell.strip()) for cell in first)
+    if any(cell.strip().casefold() in ("id", "text", "sentence") for cell in first):  # the others may be anything
+        return not any(_NUMBER.fullmatch(cell.strip()) for cell in first)
+    if not all(map(_is_label, first)):
+        return False
     recurs = any(cell == cells[i] for cells in below for i, cell in enumerate(first[: len(cells)]) if cell.strip())
     known = [_is_heading(cell) for cell in first if cell.strip()]
-    return all(known) or any(over_numbers) or (any(known) and not recurs)
+    are_words = all(len(cell.split()) < 2 for cell in first)
+    return all(known) or any(over_numbers) or (any(known) and are_words and not recurs)
 
 
 def is_perhaps_header(rows: Sequence[Cells]) -> bool:
@@ -112,7 +118,7 @@ def is_perhaps_header(rows: Sequence[Cells]) -> bool:
 
 
 def width(rows: Sequence[Cells]) -> int:
-    return max(_extent(rows[0]), _commonest(map(len, rows)))
+    return _commonest(map(len, rows))
 
 
 def _sample(lines: Sequence[str], start: int, dialect: Dialect) -> list[Cells]:
@@ -131,8 +137,9 @@ def _agreement(rows: Sequence[Cells]) -> float:
 
 
 def _is_spaced(rows: Sequence[Cells]) -> bool:
+    """As in prose, where a comma comes before a space or before the thousands of a number."""
     later = [cell for cells in rows for cell in cells[1:]]
-    return sum(cell.startswith(" ") for cell in later) > 0.8 * len(later)
+    return sum(bool(re.match(r" |\d{3}[^\d.]", cell)) for cell in later) > 0.8 * len(later)
 
 
 def _numeric_columns(rows: Sequence[Cells]) -> list[int]:
