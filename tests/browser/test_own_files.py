@@ -23,7 +23,7 @@ def test_an_export_opens_again_in_inspect_and_compare(visit):
     press(page, "Remove mine.npz")
     expect(page.get_by_label("Text", exact=True)).to_have_value("Dogs bark.")
 
-    page = visit("compare_heads", model=MINILM, text="Dogs bark.", text_b="Dogs bark.", layer_b=2, head_b=3)
+    page = visit("compare_heads", model=MINILM)
     press(page, "Your own weights in A")
     upload(page, "mine.npz", exported)
     expect(page.locator("[data-view=head]").nth(1)).to_have_attribute("data-shows", re.compile(r"Head 0\.0"))

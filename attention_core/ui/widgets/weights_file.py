@@ -46,14 +46,15 @@ def _upload(stale: Sequence[str], suffix: str = "") -> Upload | None:
 
 
 def open_file(file: Upload, stale: Sequence[str], suffix: str = "", nth: int = 0) -> Opened:
-    """Where each array holds one head, it opens on the `nth`."""
+    """Where each array holds one head, it opens on the `nth` that has the shape of the first."""
     digest = serving.fingerprint(file.data)
     shapes = serving.in_turn(
         ("arrays", digest),
         lambda: {name: matrix.shape for name, matrix in array_files.read_arrays(file.data).matrices.items()},
     )
     names, example = list(shapes), 0
-    array = names[nth % len(names) if len(shapes[names[0]]) == 2 else 0]
+    alike = [name for name in names if shapes[name] == shapes[names[0]]]
+    array = alike[nth % len(alike) if len(shapes[names[0]]) == 2 else 0]
     with controls.row():
         if len(names) > 1:
             titles = {name: f"{name} ({' × '.join(map(str, shape))})" for name, shape in shapes.items()}
