@@ -9,7 +9,7 @@ from torch import Tensor
 
 from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Reader, Request
-from attention_core.models.inputs.image_files import open_image
+from attention_core.models.inputs.image_files import notes_on, open_image
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
@@ -29,7 +29,8 @@ class ImageReader(Reader):
         tokens = Tokens.plain(labels, [i < len(extras) for i in range(len(labels))])
         height, width = np.array([rows, columns]) * config.patch_size
         picture = Picture(self._as_seen(pixel_values)[:height, :width], (int(rows), int(columns)), len(extras))
-        return Encoded({"pixel_values": pixel_values}, tokens, picture=picture, notes=self._crop_notes(image, picture))
+        notes = notes_on(image) + self._crop_notes(image, picture)
+        return Encoded({"pixel_values": pixel_values}, tokens, picture=picture, notes=notes)
 
     def _crop_notes(self, image: Image.Image, seen: Picture) -> tuple[str, ...]:
         if not getattr(self.preprocessor, "do_center_crop", False):
