@@ -106,7 +106,7 @@ def _open(name: str | Path, data: bytes | None, choices: Choices) -> tuple[Layou
 
 def _column(layout: Layout, rows: Rows, column: int | str | None) -> Corpus:
     top = list(islice(rows, SAMPLE_ROWS))
-    chosen = _choose_column(layout.columns, [row for row in top if isinstance(row, Row)], column)
+    chosen = _choose_column(layout, [row for row in top if isinstance(row, Row)], column)
 
     def read(row: Row) -> Sentence | Skipped:
         if text := "".join(row.cells[chosen : chosen + 1]).lstrip("\ufeff").strip():  # joined files keep their marks
@@ -117,15 +117,10 @@ def _column(layout: Layout, rows: Rows, column: int | str | None) -> Corpus:
     return replace(_collect(read(row) if isinstance(row, Row) else row for row in chain(top, rows)), column=chosen)
 
 
-def _choose_column(names: tuple[str, ...], rows: Sequence[Row], column: int | str | None) -> int:
-    if column in names:
-        return names.index(column)
-    if isinstance(column, int) and 0 <= column < len(names):
-        return column
+def _choose_column(layout: Layout, rows: Sequence[Row], column: int | str | None) -> int:
+    names = layout.columns
     if column is not None and names:
-        raise InputError(
-            say("The table has no column {column}. It has: {names}.", column=repr(column), names=", ".join(names))
-        )
+        return layout.place_of(column)
 
     def likelihood(index: int) -> tuple[bool, bool, int]:
         letters = sum(sum(map(str.isalpha, row.cells[index])) for row in rows)

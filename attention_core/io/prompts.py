@@ -28,24 +28,29 @@ def read_prompts(
     name: str | Path,
     data: bytes | None = None,
     *,
+    column: int | str | None = None,
+    has_header: bool | None = None,
     encoding: str | None = None,
     first_row: int | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Read a file, or `data` as if it had that name. Its header names `text`, and any of the other columns.
+    """Read a file, or `data` as if it had that name. The texts are in `column`, or under the heading `text`.
 
     Cells keep their spaces, since " Mary" and "Mary" are different tokens. Rows that cannot be used are left out,
     and listed by their line in `.attrs["skipped"]`.
     """
-    layout, found = read_table(name, data, Choices(encoding, sheet, delimiter, first_row))
-    is_plain = len(layout.columns) == 1 and not layout.is_named
+    layout, found = read_table(name, data, Choices(encoding, sheet, delimiter, first_row, has_header))
+    header = list(layout.columns)
+    if column is not None or (len(header) == 1 and not layout.is_named):
+        place = layout.place_of(column or 0)
+        header = ["text" if i == place else "" if _column_name(h) == "text" else h for i, h in enumerate(header)]
     rows = list(found)
     cells = {row.line: row.cells for row in rows if isinstance(row, Row)}
     first_line = min(cells, default=1)
     numbered = {line - first_line: each for line, each in cells.items()}
     skipped = [row for row in rows if isinstance(row, Skipped)]
-    return _table(["text"] if is_plain else layout.columns, numbered, first_line, skipped)
+    return _table(header, numbered, first_line, skipped)
 
 
 def as_prompts(given: Prompts) -> pd.DataFrame:
@@ -100,7 +105,7 @@ def _table(
     if rows and "text" not in names:
         raise InputError(
             say(
-                "The table has no column called text. Give it a header row that names some of: {columns}.",
+                "The table has no column called text. Choose the column, or add a header with some of: {columns}.",
                 columns=", ".join(COLUMNS),
             )
         )

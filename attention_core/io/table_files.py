@@ -46,6 +46,15 @@ class Layout:
     sheets: tuple[str, ...] = ()
     is_named: bool = False  # the file names its columns, in a header or as JSON keys
 
+    def place_of(self, column: int | str) -> int:
+        """A column's number from 0, given that or its heading."""
+        if column in self.columns:
+            return self.columns.index(column)
+        if isinstance(column, int) and 0 <= column < len(self.columns):
+            return column
+        names = ", ".join(self.columns)
+        raise InputError(say("The table has no column {column}. It has: {names}.", column=repr(column), names=names))
+
 
 def suffix_of(name: str | Path) -> str:
     return Path(name).suffix.lower().lstrip(".")

@@ -14,7 +14,7 @@ from attention_core.models.card import Card
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, snippets
+from attention_core.ui.widgets import controls, snippets, table_choices
 
 MAX_PROMPTS = 200
 SAMPLES = ("indirect_object", "induction", "agreement")
@@ -89,12 +89,19 @@ def _explain_columns() -> None:
 def _uploaded(is_editing: bool) -> Picked:
     file = state.upload("table") if state.upload_name("table") else None
     if is_editing or file is None:
-        file = controls.upload("table", say("A table of prompts"), SUFFIXES, resets=("position", "prompt"))
+        stale = ("position", "prompt", *table_choices.names())
+        file = controls.upload("table", say("A table of prompts"), SUFFIXES, resets=stale)
     if file is None:
         prose.halt(say("Choose a table whose header names text, target, versus and patch_from."))
-    key = ("prompts", file.name, serving.fingerprint(file.data))
-    table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data))
-    return Picked(table, snippets.call("analysis.read_prompts", file.name))
+    with controls.folded(say("How the file is read")):
+        choices, layout = table_choices.pick(file)
+        columns = {"": say("By its heading")} | {str(i): f"{name} ({i + 1})" for i, name in enumerate(layout.columns)}
+        column = controls.menu("column", say("Column of texts"), columns, "")
+    given: dict[str, Any] = choices.given() | ({"column": int(column)} if column else {})
+    key = ("prompts", file.name, serving.fingerprint(file.data), *given.items())
+    table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data, **given))
+    options = "".join(f", {name}={value!r}" for name, value in given.items())
+    return Picked(table, f"analysis.read_prompts({file.name!r}{options})")
 
 
 def _typed(card: Card, is_editing: bool) -> Picked:
