@@ -10,7 +10,16 @@ from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.inspect_heads import inspector, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import head_writes, model_inputs, model_picker, pins, show, snippets, weights_file
+from attention_core.ui.widgets import (
+    head_writes,
+    model_inputs,
+    model_picker,
+    pins,
+    prediction,
+    show,
+    snippets,
+    weights_file,
+)
 
 ensure_frame(__file__)
 
@@ -49,6 +58,8 @@ with detail:
     if given and given.generate:
         inspector.step_through_generation(chosen)
 
+if given:
+    prediction.of_input(card, given)
 st.subheader(say("Why this weight?"), anchor=False)
 why.explain(chosen)
 if given and card.modality == "text" and chosen.head is not None:

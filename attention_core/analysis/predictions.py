@@ -98,30 +98,29 @@ def predict(
     `text` is a picture for a vision model. `pair` is a second sentence, or the passage that holds a question's answer.
     `position` chooses the token of a tagger whose classes are in `top`.
     """
+    return prediction_of(model, ask(model, text, pair, position, max_tokens), interventions)
+
+
+def prediction_of(model: Model, asked: Question, interventions: Sequence[Intervention] = ()) -> Prediction:
     from attention_core.models.hooks import intervening
     from attention_core.models.hooks.capture import probing
 
-    asked = ask(model, text, pair, position, max_tokens)
-    tokens, tags = asked.encoded.tokens, []
-    changes.check(interventions, model.card, len(tokens))
-    probe = intervening.probe_for(interventions, model.card)
-    if model.card.task == "tag_tokens":
+    card, tokens, place = model.card, asked.encoded.tokens, asked.place
+    changes.check(interventions, card, len(tokens))
+    probe, tags = intervening.probe_for(interventions, card), []
+    if card.task == "tag_tokens":
         every = logits_of_every_token(model, asked.encoded, probe)
-        logits = every[asked.place.position]
+        logits = every[place.position]
         for i, chances in enumerate(np.exp(log_softmax(every))):
             if not tokens.special[i]:
-                tags.append(Tag(i, tokens.labels[i], model.card.classes[chances.argmax()], float(chances.max())))
+                tags.append(Tag(i, tokens.labels[i], card.classes[chances.argmax()], float(chances.max())))
     else:
         with probing(probe):
-            logits = asked.place.logits(model.network, asked.encoded.tensors)[0].cpu().numpy()
-    return replace(prediction_from(logits, asked, model.card), tags=tuple(tags))
-
-
-def prediction_from(logits: Floats, asked: Question, card: Card) -> Prediction:
+            logits = place.logits(model.network, asked.encoded.tensors)[0].cpu().numpy()
     top = tuple(asked.find(int(index)) for index in np.argsort(-logits)[:_TOP])
-    if asked.place.spans is None:
-        return Prediction(asked.place.position, logits, top, card.readout, find=asked.find)
-    first, last = asked.place.spans[top[0].id].tolist()
+    if place.spans is None:
+        return Prediction(place.position, logits, top, card.readout, tuple(tags), find=asked.find)
+    first, last = place.spans[top[0].id].tolist()
     return Prediction(first, logits, top, span=range(first, last + 1), find=asked.find)
 
 

@@ -17,7 +17,7 @@ from attention_core.phrases import say
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ("text", "target", "versus", "patch_from", "label")
+COLUMNS = ("text", "pair", "target", "versus", "patch_from", "label")
 _OTHER_NAMES = {"prompt": "text", "sentence": "text", "answer": "target"}
 TYPED_COLUMNS = ("text", "target", "versus", "patch_from")  # of a grid
 

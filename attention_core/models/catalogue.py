@@ -8,6 +8,7 @@ UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTL
 
 BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ _ENTRIES = (
     Entry("distilbert/distilgpt2", "DistilGPT-2", 353, "half the layers", DRINK, head=(5, 10), word="to"),
     Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 269, "a chat model", DRINK, (24, 4), "to"),
     Entry(
-        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        SST2,
         "DistilBERT SST-2",
         268,
         "tuned for sentiment",

@@ -66,5 +66,6 @@ HABITS = {
     "circuits": Habit(
         1, lambda chance, own_word: {"step": chance.choice(["task", "heads", "paths", "graph", "proof"])}
     ),
+    "word_effects": Habit(1, lambda chance, own_word: {"text": f"{own_word} {new_text(10, chance)}"}, _has_own_tokens),
     "ablation": Habit(1, lambda chance, own_word: {"text": f"{own_word} {new_text(10, chance)}"}),
 }

@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from attention_core.io import links
-from attention_core.models.catalogue import BERT, GPT2
+from attention_core.models.catalogue import BERT, GPT2, SST2
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import state
 
@@ -68,6 +68,7 @@ _ENTRIES = (
     ),
     Entry("compare_heads", MODELS, "Compare heads", "compare", "Heads, sentences and models side by side.", BERT),
     Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences.", BERT),
+    Entry("word_effects", MODELS, "Word effects", "ink_highlighter", "Which words drove this prediction?", SST2),
     Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it.", GPT2),
     Entry("circuits", MODELS, "Circuits", "account_tree", "Which heads do a task, and who feeds them.", GPT2),
 )

@@ -53,7 +53,9 @@ def switch_heads_off(subject: Subject) -> list[str]:
             key,
             subject.card.name,
             lambda model: EffectsJob(
-                model, cases_of(model, subject.text, *arguments, max_tokens=subject.max_tokens), Change(mode=test.mode)
+                model,
+                cases_of(model, subject.text, *arguments, max_tokens=subject.max_tokens, pair=subject.pair),
+                Change(mode=test.mode),
             ),
         )
         effects = serving.run_job(key, job, subject.card.name, say("heads"))

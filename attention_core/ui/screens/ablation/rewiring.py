@@ -17,6 +17,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
 from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls, mask_picker
+from attention_core.ui.widgets.prediction import percent
 
 
 def sink_presets() -> dict[str, dict[str, object]]:
@@ -96,14 +97,10 @@ def _pick_scope(subject: Subject) -> list[Head] | None:
 
 def _say_what_moved(before: Prediction, after: Prediction, place: DeltaGenerator) -> None:
     favourite, new = before.top[0], after.top[0]
-    chances = {"was": _percent(before.probability(favourite)), "now": _percent(after.probability(favourite))}
+    written = number if before.readout == "raw" else percent
+    chances = {"was": written(before.value(favourite)), "now": written(after.value(favourite))}
     sentences = [say("{answer} goes from {was} to {now}.", answer=prose.quoted(favourite.label), **chances)]
     if new != favourite:
         sentences.append(say("{answer} takes the lead.", answer=prose.quoted(new.label)))
     with place:
         prose.takeaway(" ".join(sentences))
-
-
-def _percent(chance: float) -> str:
-    """Nearly none and nearly all keep their digits."""
-    return f"{100 * chance:.1f}%" if 0.001 < chance < 0.999 else f"{number(100 * chance)}%"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -15,15 +15,16 @@ from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import DRINK, GPT2
 from attention_core.models.hooks.interventions import Intervention
 from attention_core.models.run import Run
+from attention_core.phrases import say
+from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import model_picker, show
+from attention_core.ui.widgets import model_picker, prediction, show
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 T = TypeVar("T")
-_NOUNS = {"next_token": "Next token", "fill_mask": "Filler of the blank", "classify": "Class"}
 _SHOWN_ANSWERS = 6
 
 
@@ -34,6 +35,7 @@ class Subject:
     text: str
     max_tokens: int | None
     run: Run
+    pair: str | None = None
 
     @property
     def card(self) -> Card:
@@ -44,17 +46,19 @@ class Subject:
         return (self.card.name, self.text) == (GPT2, DRINK)
 
     def key(self, *more: object) -> tuple[object, ...]:
-        return (self.card.name, self.text, self.max_tokens, *map(repr, more))
+        return (self.card.name, self.text, self.pair, self.max_tokens, *map(repr, more))
 
     def ask(self, function: Callable[..., T], changes: Sequence[Intervention] = ()) -> T:
         def work(model: "Model") -> T:
-            return function(model, self.text, changes, max_tokens=self.max_tokens)
+            found: Any = function(model, self.text, changes, pair=self.pair, max_tokens=self.max_tokens)
+            return cast(T, found.without_vocabulary() if isinstance(found, Prediction) else found)
 
         return serving.with_model(self.key(function.__name__, changes), self.card.name, work)
 
     def source(self, function: str, *arguments: str) -> str:
-        cut = [f"max_tokens={self.max_tokens}"] if self.max_tokens else []
-        return f"analysis.{function}({', '.join(['model', repr(self.text), *arguments, *cut])})"
+        named = {"pair": self.pair, "max_tokens": self.max_tokens}
+        options = [f"{name}={value!r}" for name, value in named.items() if value]
+        return f"analysis.{function}({', '.join(['model', repr(self.text), *arguments, *options])})"
 
 
 def example_text(card: Card) -> str:
@@ -83,8 +87,10 @@ def before_and_after(
     before, after = subject.ask(analysis.predict), subject.ask(analysis.predict, changes)
     answers = list(dict.fromkeys([*before.top[:_SHOWN_ANSWERS], *after.top[: _SHOWN_ANSWERS // 2]]))
     shown = {"before": before, "after": after} if changes else {"now": before}
-    chances = np.array([[each.probability(answer) for each in shown.values()] for answer in answers])
-    title = _NOUNS[subject.card.task or ""]
+    chances = np.array([[each.value(answer) for each in shown.values()] for answer in answers])
+    title, is_score = prediction.title_of(subject.card), subject.card.readout == "raw"
+    if before.tags:
+        title = say("Class of {token}", token=prose.quoted(subject.run.labels[before.position]))
     show.matrices(
         "prediction",
         [
@@ -94,8 +100,8 @@ def before_and_after(
                 chances,
                 [answer.label for answer in answers],
                 list(shown),
-                "probability",
-                UNIT,
+                say("score") if is_score else say("probability"),
+                None if is_score else UNIT,
                 row_role="",
                 column_role="muted",
             )

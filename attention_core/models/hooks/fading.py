@@ -1,0 +1,64 @@
+"""Fading tokens out of an input. Occlusion, integrated gradients and the trial are all questions about that.
+
+Each token has a presence: at 1 it is itself, and at 0 it is a blank. The blank is the mask token, or the average of
+the vocabulary in a model that has none, or the mean colour of the model's training pictures.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from attention_core.arrays import Floats
+from attention_core.models.hooks.answering import Place
+from attention_core.models.hooks.capture import Call, probing
+from attention_core.models.hooks.passes import Tensors
+from attention_core.text.picture import Picture
+
+_WORDS_AT_ONCE = 4096
+
+
+class Fading:
+    """It keeps the input's embeddings, and no part of the network."""
+
+    def __init__(
+        self, network: Any, tensors: Tensors, place: Place, mask_id: int | None, picture: Picture | None
+    ) -> None:
+        self.place, self._picture = place, picture
+        self._others = {name: tensor for name, tensor in tensors.items() if name not in ("input_ids", "pixel_values")}
+        if picture is not None:
+            self._whole = tensors["pixel_values"].to(network.device)
+            self._blank = self._whole.new_zeros(())
+        else:
+            embed = network.get_input_embeddings()
+            self._whole = embed(tensors["input_ids"].to(network.device))
+            self._blank = _average(embed) if mask_id is None else embed(torch.tensor(mask_id, device=network.device))
+
+    def logits(self, network: Any, presence: Floats) -> Floats:
+        """(batch, tokens) -> (batch, answers)."""
+        with probing(Call.output):
+            return self.place.logits(network, self._faded(self._whole.new_tensor(presence))).cpu().numpy()
+
+    def slopes(self, network: Any, presence: Floats, score: Callable[[Tensor], Tensor]) -> tuple[Floats, Floats]:
+        """The scores (batch,), and how fast each rises with each token's presence (batch, tokens)."""
+        with probing(Call.output, gradients=True):
+            marked = self._whole.new_tensor(presence).requires_grad_()
+            scores = score(self.place.logits(network, self._faded(marked)))
+            return scores.detach().cpu().numpy(), torch.autograd.grad(scores.sum(), marked)[0].cpu().numpy()
+
+    def _faded(self, presence: Tensor) -> Tensors:
+        others = {name: tensor.expand(len(presence), *tensor.shape[1:]) for name, tensor in self._others.items()}
+        if self._picture is None:
+            return others | {"inputs_embeds": torch.lerp(self._blank, self._whole, presence[..., None])}
+        patches = presence[:, self._picture.first_key :].reshape(-1, 1, *self._picture.grid)
+        seen_height, seen_width = self._picture.pixels.shape[:2]
+        pixels = torch.nn.functional.interpolate(patches, (seen_height, seen_width))
+        unseen = (0, self._whole.shape[-1] - seen_width, 0, self._whole.shape[-2] - seen_height)
+        return others | {"pixel_values": self._whole * torch.nn.functional.pad(pixels, unseen)}
+
+
+def _average(embed: Any) -> Tensor:
+    """Through the module, which may scale what it looks up."""
+    ids = torch.arange(len(embed.weight), device=embed.weight.device)
+    return torch.stack([embed(some).sum(0) for some in ids.split(_WORDS_AT_ONCE)]).sum(0) / len(ids)

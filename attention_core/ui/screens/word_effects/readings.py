@@ -1,0 +1,119 @@
+"""The sentences that say what to look at, computed from the numbers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from attention_core.analysis.integrals import allowed_gap
+from attention_core.analysis.masking import RANDOM, Verdict
+from attention_core.analysis.word_effects import SIGNED, Case, Explanation, Method
+from attention_core.arrays import Floats
+from attention_core.phrases import say
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+
+_NOTHING = 1e-6
+
+
+def titles() -> dict[str, str]:
+    return {
+        "attention": say("Attention"),
+        "rollout": say("Rollout"),
+        "relevance": say("Relevance"),
+        "integrated_gradients": say("Integrated gradients"),
+        "occlusion": say("Occlusion"),
+        RANDOM: say("Random order"),
+    }
+
+
+def score_of(case: Case, is_bare: bool) -> str:
+    """`is_bare`: the model has one output, which needs no name."""
+    answer, score = prose.quoted(case.target.label), number(case.before)
+    if case.versus:
+        return say(
+            "The score is the logit of {answer} minus that of {rival}: {score}.",
+            answer=answer,
+            rival=prose.quoted(case.versus.label),
+            score=score,
+        )
+    if case.score.measure == "log_probability":
+        return say("The score is the log-probability of {answer}: {score}.", answer=answer, score=score)
+    if is_bare:
+        return say("The score is the model's one output: {score}.", score=score)
+    return say("The score is the logit of {answer}: {score}.", answer=answer, score=score)
+
+
+def agreement(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
+    """Which word each method puts first."""
+    if len(labels) == 1:
+        return say("There is only one word, so the methods cannot disagree.")
+    backers: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for method, values in effects.items():
+        is_best = np.isclose(values, values.max(), rtol=1e-6, atol=0) & (values > _NOTHING)
+        backers[tuple(np.flatnonzero(is_best))].append(titles()[method])
+    sentences = []
+    for best, names in sorted(backers.items(), key=lambda item: -len(item[1])):
+        methods, words = ", ".join(names), ", ".join(prose.quoted(labels[i]) for i in best[:3]) + "…" * (len(best) > 3)
+        if not best:
+            sentences.append(say("No word is for the answer by {methods}.", methods=methods))
+        elif len(best) > 1:
+            sentences.append(say("{words} tie for first by {methods}.", words=words, methods=methods))
+        elif len(backers) == 1 and len(names) > 1:
+            return say("All {count} methods put {word} first.", count=len(names), word=words)
+        else:
+            sentences.append(say("{word} comes first by {methods}.", word=words, methods=methods))
+    return " ".join([say("The methods disagree."), *sentences] if len(backers) > 1 else sentences)
+
+
+def dissent(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
+    """The word that speaks most against the answer, if a method gives it a fifth of its largest effect."""
+    for method in SIGNED:
+        values = effects.get(method)
+        if values is not None and -values.min() > max(np.abs(values).max() / 5, _NOTHING):
+            word = prose.quoted(labels[int(values.argmin())])
+            return say("By {method}, {word} speaks against the answer.", method=titles()[method], word=word)
+    return ""
+
+
+def completeness(found: Explanation) -> str:
+    sentence = say(
+        "From every word masked to none, the score moves by {change}. Integrated gradients add up to {total}: "
+        "a gap of {gap} after {steps} steps.",
+        change=number(found.change),
+        total=number(found.change + found.gap),
+        gap=number(abs(found.gap)),
+        steps=found.steps,
+    )
+    if abs(found.gap) <= allowed_gap(found.change):
+        return sentence
+    return f"{sentence} {say('That gap is wide, so read their row with care.')}"
+
+
+def verdict(found: Verdict) -> str:
+    falls = found.mean_falls
+    by_chance = falls.pop(RANDOM)
+    if np.isnan([by_chance, *falls.values()]).any():
+        return say("The trial was stopped before every method had its turn.")
+    best = max(falls.values())
+    if best <= by_chance + _NOTHING:
+        return say(
+            "No method beats a random order here, under which the score falls by {fall} on average.",
+            fall=number(by_chance, 2),
+        )
+    winners = ", ".join(titles()[name] for name, fall in falls.items() if fall >= best - _NOTHING)
+    first = say(
+        "The score falls furthest in the order of {methods}: by {fall} on average, against {chance} at random.",
+        methods=winners,
+        fall=number(best, 2),
+        chance=number(by_chance, 2),
+    )
+    if losers := ", ".join(titles()[name] for name, fall in falls.items() if fall <= by_chance + _NOTHING):
+        return f"{first} {say('No better than random: {methods}.', methods=losers)}"
+    return f"{first} {say('Every method beats the random order.')}"
+
+
+def mean_falls(found: Verdict) -> str:
+    """Methods that agree draw one line over another, so each has its number too."""
+    falls = [f"{titles()[name]} {number(fall, 2)}" for name, fall in found.mean_falls.items() if np.isfinite(fall)]
+    return say("Mean fall: {falls}.", falls=" · ".join(falls)) if falls else ""

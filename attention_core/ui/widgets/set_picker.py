@@ -1,0 +1,141 @@
+"""Choosing a set of texts, labelled or not, and saying which class each label means."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from attention_core import analysis
+from attention_core.analysis.answers import listed
+from attention_core.analysis.rows import Rows, guess_classes
+from attention_core.errors import InputError
+from attention_core.io import text_files
+from attention_core.io.labelled import Layout
+from attention_core.models.card import Card
+from attention_core.phrases import say, say_count
+from attention_core.ui import prose
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls
+
+MOST_ROWS = 100_000
+_MOST_MENUS = 30  # labels that are matched by hand
+_NONE, _LEAVE_OUT = "none", "out"
+_SUFFIXES = ("csv", "tsv", "xlsx", "jsonl", "txt")
+MEANINGS = tuple(f"means{i}" for i in range(_MOST_MENUS))  # the state's name for the class of each label, in order
+_ABOUT_THE_FILE = ("text_column", "pair_column", "label_column", "header", "encoding", "rows", *MEANINGS)
+
+
+@dataclass(frozen=True, eq=False)
+class PickedSet:
+    table: pd.DataFrame
+    key: Hashable
+    source: str  # the same as Python
+
+
+def pick_set(card: Card, first_rows: int = MOST_ROWS) -> PickedSet:
+    """`first_rows` is how many are used until the visitor asks for more."""
+    sources = {"sample": say("Sample reviews"), "upload": say("Your file")}
+    line = controls.row()
+    with line:
+        choice = controls.segments("set", say("Texts"), sources, "sample", resets=("rows", *MEANINGS))
+    if choice == "upload":
+        picked = _upload(card)
+    else:
+        sample = serving.remembered("sample_labelled", analysis.sample_labelled)
+        picked = PickedSet(sample, "sample_labelled", "analysis.sample_labelled()")
+    count = len(picked.table)
+    with line:
+        label = say("First rows, of {count:,}", count=count)
+        used = controls.number("rows", label, 1, min(count, MOST_ROWS), first_rows, width=170)
+    if choice == "sample":
+        prose.small(say("The sample is model-written and model-labelled, and some of it is meant to be hard."))
+    if used == count:
+        return picked
+    return PickedSet(picked.table.head(used), (picked.key, used), f"{picked.source}.head({used})")
+
+
+def pick_meanings(card: Card, picked: PickedSet) -> dict[str, str | None] | None:
+    """The `labels` argument, or None if every label is a class's name. Where it is not clear, the page ends here."""
+    labels = serving.in_turn(("labels", picked.key), lambda: Rows(picked.table).distinct_labels)
+    if not labels:
+        prose.halt(say("This needs labels. Choose a table with a column of them."))
+    guesses, names = guess_classes(labels, card.classes), {name.casefold() for name in card.classes}
+    unnamed = [label for label in labels if label.casefold() not in names]
+    if not unnamed:
+        return None
+    if len(unnamed) > _MOST_MENUS:
+        if None not in guesses.values():
+            prose.small(say("The labels are read as the classes' numbers, counted from 0."))
+            return None
+        raise InputError(
+            say(
+                "{count:,} labels are not names of classes, and at most {limit} can be matched here. "
+                "Choose another column, or use the names: {classes}.",
+                count=len(unnamed),
+                limit=_MOST_MENUS,
+                classes=listed(card.classes),
+            )
+        )
+    choices = {str(i): name for i, name in enumerate(card.classes)} | {_LEAVE_OUT: say("Leave these rows out")}
+    chosen = {}
+    with controls.row():
+        for name, label in zip(MEANINGS, unnamed, strict=False):
+            guess, title = guesses[label], prose.literal(say("{label} means", label=prose.quoted(label[:40])))
+            offered = choices if guess is not None else {"": say("Choose a class")} | choices
+            chosen[label] = controls.menu(name, title, offered, "" if guess is None else str(guess), width=190)
+    if "" in chosen.values():
+        prose.halt(say("These labels are not the model's own names for its classes. Say which class each one means."))
+    return {label: None if each == _LEAVE_OUT else choices[each] for label, each in chosen.items()}
+
+
+def _upload(card: Card) -> PickedSet:
+    file = controls.upload("set", say("A file with a text in each row"), _SUFFIXES, _ABOUT_THE_FILE)
+    if file is None:
+        prose.halt(say("Choose a table with a column of texts and one of labels, or a .txt file of lines."))
+    digest = serving.fingerprint(file.data)
+
+    def read(given: dict[str, object]) -> PickedSet:
+        key = ("set", file.name, digest, *given.items())
+        table = serving.in_turn(key, partial(analysis.read_labelled, file.name, file.data, **given))  # type: ignore[arg-type]
+        options = "".join(f", {name}={value!r}" for name, value in given.items())
+        return PickedSet(table, key, f"analysis.read_labelled({file.name!r}{options})")
+
+    with controls.row():
+        encodings = {"": say("Detect it")} | {name: name for name in text_files.COMMON_ENCODINGS}
+        encoding = controls.menu("encoding", say("Encoding"), encodings, "", width=150)
+        given: dict[str, object] = {"encoding": encoding} if encoding else {}
+        layout: Layout = read(given).table.attrs["layout"]
+        if layout.headings:
+            if controls.toggle("header", say("First row is a header"), layout.has_header) != layout.has_header:
+                given["has_header"] = not layout.has_header
+                layout = read(given).table.attrs["layout"]
+            given |= _pick_columns(layout, card)
+    picked = read(given)
+    first = " · ".join(str(cell)[:100] for cell in picked.table.iloc[0] if cell is not None)
+    prose.small(
+        say_count(
+            "{count:,} row, read as {encoding}: {first}",
+            "{count:,} rows, read as {encoding}. The first: {first}",
+            len(picked.table),
+            encoding=layout.encoding,
+            first=prose.quoted(first),
+        )
+    )
+    return picked
+
+
+def _pick_columns(layout: Layout, card: Card) -> dict[str, object]:
+    headings = {str(i): f"{heading} ({i + 1})" for i, heading in enumerate(layout.headings)}
+
+    def pick(name: str, title: str, guess: int | None) -> int | None:
+        choices = headings if name == "text" else {_NONE: say("None")} | headings
+        default, resets = _NONE if guess is None else str(guess), MEANINGS if name == "label" else ()
+        chosen = controls.menu(f"{name}_column", title, choices, default, resets=resets, width=160)
+        return None if chosen == _NONE else int(chosen)
+
+    return {
+        "text": pick("text", say("Text column"), layout.text),
+        "pair": pick("pair", say("Second sentence"), layout.pair),
+        "label": pick("label", say("Label column"), layout.label) if card.classes else None,
+    }

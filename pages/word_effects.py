@@ -1,0 +1,47 @@
+"""Which words drove this prediction?"""
+
+import streamlit as st
+
+from attention_core.analysis.evaluation import gives_one_class
+from attention_core.analysis.questions import require_answers
+from attention_core.models.catalogue import SST2
+from attention_core.phrases import say
+from attention_core.ui import prose
+from attention_core.ui.app import ensure_frame
+from attention_core.ui.screens.word_effects import errors, explained, subject, trials
+from attention_core.ui.visit import serving
+from attention_core.ui.widgets import controls, model_inputs, model_picker, set_picker, show, snippets
+
+ensure_frame(__file__)
+
+ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "target", "versus", *set_picker.MEANINGS)
+
+top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
+with top:
+    typed = model_picker.pick_model(SST2, modalities=("text", "image"), resets=ABOUT_THE_MODEL, width=300)
+with below, prose.errors_in(below):
+    card = serving.card(model_picker.confirmed(typed))
+    require_answers(card)
+    with top:
+        asked = subject.ask(card)
+    if not subject.example(card)[1]:
+        model_inputs.show_folded(card, asked.given)
+found = explained.explain(asked)
+
+# Each draws its result, and returns the lines of Python that compute it.
+tests = {"trial": (say("Trial on this input"), trials.on_this_input)}
+if card.modality == "text":
+    tests["set"] = (say("Trial over a set"), trials.over_a_set)
+if gives_one_class(card):
+    tests["errors"] = (say("Accuracy and errors"), errors.over_a_labelled_set)
+st.subheader(say("Put it to the test"), anchor=False)
+titles = {name: title for name, (title, _) in tests.items()}
+test = controls.segments("test", say("Test"), titles, "trial", resets=("rows",), label_visibility="collapsed")
+tested = tests[test][1](asked, found)
+
+prose.in_depth("word_effects", "What does each method measure?", "What does the trial show?")
+lines, result = explained.source(asked, found)
+imports = "from importlib.resources import files\n\n" * (card.modality == "image") + "import pandas as pd\n"
+show.code(
+    lambda: snippets.script(imports + snippets.MODEL_IMPORTS, snippets.load(card.name), *lines, *tested, result=result)
+)
