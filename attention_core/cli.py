@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attention_core import __version__
 from attention_core.errors import InputError
-from attention_core.settings import APP_ROOT, Settings, settings, variable_for
+from attention_core.settings import APP_ROOT, DTYPES, assume_limits, settings, variable_for
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -20,9 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         given.models_dir = given.models_dir.expanduser().resolve()
         if not given.models_dir.is_dir():
             parser.error(f"--models-dir: there is no folder {given.models_dir}.")
-    for field in ("memory_mb", "max_model_mb", "device", "models_dir"):
+    for field in ("memory_mb", "max_model_mb", "max_tokens", "max_generated", "device", "dtype", "models_dir"):
         if getattr(given, field) is not None:
             os.environ[variable_for(field)] = str(getattr(given, field))
+    assume_limits("machine")
     try:
         settings()
     except InputError as problem:
@@ -38,10 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="attention-lab", description="Start Attention Lab on 127.0.0.1.")
-    option, default = parser.add_argument, Settings()
+    option = parser.add_argument
     option("--port", type=int, default=8501, help="default: %(default)s")
-    option("--memory-mb", type=int, metavar="MB", help=f"memory budget of the server (default: {default.memory_mb})")
-    option("--max-model-mb", type=int, metavar="MB", help=f"largest model (default: {default.max_model_mb})")
+    option("--memory-mb", type=int, metavar="MB", help="memory budget (default: three quarters of this machine's)")
+    option("--max-model-mb", type=int, metavar="MB", help="largest model (default: what the budget has room for)")
+    option("--max-tokens", type=int, metavar="N", help="longest text (default: what the budget has room for)")
+    option("--max-generated", type=int, metavar="N", help="most tokens that a model adds to a text (default: 512)")
+    option("--dtype", choices=DTYPES, help="precision of the weights; bfloat16 halves their memory (default: float32)")
     option("--device", help="cpu (default), cuda, cuda:N or mps")
     option("--models-dir", type=Path, metavar="FOLDER", help="put the checkpoints in this folder on the model menu")
     option("--no-browser", action="store_true", help="do not open a browser")

@@ -1,11 +1,13 @@
-"""Every limit in one place. The defaults suit a public server with 2 cores and 2.7 GB.
+"""Every limit in one place. The defaults below suit a public server with 2 cores and 2.7 GB.
 
+On a user's own machine (the `attention-lab` command and the Python API) some of them grow with its memory.
 `ATTENTION_LAB_<NAME>` in the environment overrides a field, as in `ATTENTION_LAB_MEMORY_MB=8000`.
 """
 
+import math
 import os
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,17 +21,19 @@ APP_ROOT = _PACKAGE / "app" if (_PACKAGE / "app" / "pages").is_dir() else _PACKA
 SAMPLES = _PACKAGE / "samples"
 LOCALES = _PACKAGE / "locales"
 MB = 1_000_000
-MAX_GENERATED = 64  # tokens that a model writes in one run
+DTYPES = ("float32", "bfloat16")
 LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 @dataclass(frozen=True)
 class Settings:
+    limits: str = "machine"  # "server" keeps these defaults, however large the machine is
     memory_mb: int = 2000  # the server and its workers; unless it is set, no more than the machine has
-    max_model_mb: int = 800  # one model, as float32
+    max_model_mb: int = 800  # one model, in the precision that it is loaded in
     download_mb: int = 8000  # all the models that the dashboard has downloaded
     max_tokens: int = 1024
+    max_generated: int = 64  # tokens that a causal model adds in one run
     max_matrix_side: int = 64
     upload_mb: int = 20
     max_megapixels: int = 50
@@ -37,6 +41,7 @@ class Settings:
     results_disk_mb: int = 2000  # runs of long texts, in temporary files
     warm_up: str = "on"  # "off" leaves the default model, and PyTorch, until a visitor asks
     device: str = "cpu"
+    dtype: str = "float32"  # of a model's weights
     models_dir: str = ""  # the one folder that visitors may load models from
     private_models: str = ""  # comma-separated Hub ids that visitors may load with the owner's token
 
@@ -45,6 +50,10 @@ class Settings:
             raise InputError(f"The memory budget must be over {LIBRARIES_MB} MB: the libraries take that.")
         if self.warm_up not in ("on", "off"):
             raise InputError(f"{variable_for('warm_up')} is {self.warm_up!r}. Use on or off.")
+        if self.limits not in ("machine", "server"):
+            raise InputError(f"{variable_for('limits')} is {self.limits!r}. Use machine or server.")
+        if self.dtype not in DTYPES:
+            raise InputError(f"{variable_for('dtype')} is {self.dtype!r}. Use float32 or bfloat16.")
         if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", self.device):
             raise InputError(f"The device is {self.device!r}. Use cpu, cuda, cuda:N or mps.")
 
@@ -88,9 +97,30 @@ def settings() -> Settings:
         if field.type is int and not (text.isdecimal() and int(text) > 0):
             raise InputError(f"{variable} is {text!r}. Set it to a whole number above 0.")
         overrides[field.name] = int(text) if field.type is int else text
-    if "memory_mb" not in overrides:
-        overrides["memory_mb"] = max(min(Settings.memory_mb, machine_bytes() // MB), LIBRARIES_MB + 1)
-    return Settings(**overrides)
+    is_own, machine_mb = overrides.get("limits") != "server", machine_bytes() // MB
+    memory_mb = max(min(Settings.memory_mb, machine_mb), machine_mb * 3 // 4 if is_own else 0, LIBRARIES_MB + 1)
+    overrides.setdefault("memory_mb", memory_mb)
+    given = Settings(**overrides)
+    return replace(given, **_grown(given) | overrides) if is_own else given
+
+
+def assume_limits(kind: str) -> None:
+    """Say whether this process, and those it starts, is a "server" or a user's "machine", unless that is set."""
+    if not os.environ.get(variable_for("limits"), "").strip():
+        os.environ[variable_for("limits")] = kind
+        settings.cache_clear()
+
+
+def _grown(given: Settings) -> dict[str, Any]:
+    """The limits that a memory budget allows. None falls below a server's."""
+    model_mb = max(given.max_model_mb, given.models_bytes // MB)
+    tokens = math.sqrt(max(given.work_bytes, 1) / (16 * 4))  # a run holds some 16 float32 matrices of n x n at once
+    return {
+        "max_model_mb": model_mb,
+        "download_mb": max(given.download_mb, 4 * model_mb),
+        "max_tokens": max(given.max_tokens, 2 ** math.floor(math.log2(tokens))),
+        "max_generated": 512,
+    }
 
 
 def machine_bytes() -> int:

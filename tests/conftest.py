@@ -15,6 +15,7 @@ hypothesis_settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith(variable_for(""))]:
     del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
+os.environ[variable_for("limits")] = "server"  # and however large the machine is
 
 
 @pytest.fixture(scope="session")

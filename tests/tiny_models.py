@@ -11,6 +11,10 @@ SIZES = {
 }  # fmt: skip
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
 WINDOWED = GROUPED | {"sliding_window": 4}
+SHARING = WINDOWED | {
+    "num_hidden_layers": 4, "num_kv_shared_layers": 2, "layer_types": ["sliding_attention", "full_attention"] * 2,
+    "vocab_size_per_layer_input": 512, "hidden_size_per_layer_input": 8,
+}  # fmt: skip
 BART = {"decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3, "decoder_start_token_id": 2}
 T5 = {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 2, "decoder_start_token_id": 0}
 
@@ -24,13 +28,15 @@ FULL = {
     "gemma": GROUPED,
     "gemma2": WINDOWED | {"attn_logit_softcapping": 2.0, "query_pre_attn_scalar": 4},
     "gemma3_text": WINDOWED,
+    "gemma3n_text": SHARING | {"laurel_rank": 4, "activation_sparsity_pattern": [0.0] * 4},
+    "gemma4_text": SHARING | {"global_head_dim": 16},
     "gpt2": {"scale_attn_by_inverse_layer_idx": True},
     "gpt_bigcode": {},
     "gpt_neox": {},
     "gpt_oss": WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
     "granite": GROUPED,
     "llama": GROUPED,
-    "marian": BART | {"decoder_vocab_size": 16, "scale_embedding": True},
+    "marian": BART | {"scale_embedding": True},
     "mistral": WINDOWED,
     "modernbert": {"local_attention": 4, "cls_token_id": 1, "sep_token_id": 2},
     "mt5": T5,
@@ -46,16 +52,25 @@ FULL = {
 }
 WEIGHTS_ONLY = {
     "bloom": {},
+    "convbert": {"embedding_size": 32},
     "deberta-v2": {},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 4},
     "mpnet": {},
 }
-REFUSED = {"longformer": {"attention_window": 4}, "fnet": {}, "mamba": {}}
+HYBRIDS = {
+    "lfm2": GROUPED | {"num_hidden_layers": 5, "layer_types": ["conv", "full_attention"] * 2 + ["conv"]},
+    "qwen3_5_text": GROUPED | {
+        "num_hidden_layers": 4, "layer_types": ["linear_attention", "full_attention"] * 2, "head_dim": 32,
+        "linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2, "linear_num_value_heads": 2,
+    },
+}  # fmt: skip
+REFUSED = {"longformer": {"attention_window": 4}, "fnet": {}, "mamba": {}, "xlnet": {"d_head": 8, "d_inner": 32}}
 
 
-def tiny(family, auto_class=None):
+def tiny(family, auto_class=None, **changes):
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(family, **SIZES | (FULL | WEIGHTS_ONLY | REFUSED)[family])
+    own = (FULL | WEIGHTS_ONLY | HYBRIDS | REFUSED)[family]
+    config = transformers.AutoConfig.for_model(family, **SIZES | own | changes)
     auto_class = auto_class or (
         transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
     )

@@ -31,6 +31,7 @@ def rollout(run: Run, layer: int | None = None, kind: str | None = None) -> Floa
     Abnar and Zuidema (2020): multiply up the layers' mean weights, each mixed evenly with the identity
     for the residual connection.
     """
+    run.card.require_attention_alone()
     stack = run.stack(kind)
     if stack.queries is not stack.keys:
         raise InputError("Rollout chains a sequence's layers onto itself, which cross-attention is not.")

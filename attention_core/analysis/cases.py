@@ -15,6 +15,7 @@ from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts, as_prompts, no_usable_row
 from attention_core.jobs import give_way
 from attention_core.models.card import Card
+from attention_core.models.run import real_heads
 from attention_core.phrases import say, say_count
 
 if TYPE_CHECKING:
@@ -98,6 +99,7 @@ class Cases:
 
     def noted(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table of a public function, with a warning about the rows that it leaves out."""
+        table = real_heads(table, self.card)
         if self.is_set:
             table.attrs["skipped"] = list(self.skipped)
         self.warn_of_skipped()

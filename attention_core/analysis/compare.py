@@ -11,7 +11,7 @@ from attention_core.analysis.maps import axes, head_map, query_rows
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.jobs import give_way
-from attention_core.models.run import Run, head_table
+from attention_core.models.run import Run, head_table, real_heads
 from attention_core.text.alignment import Comparison, align, aligned, jensen_shannon, spread_out
 from attention_core.text.axes import Axis
 from attention_core.text.maps import HeadMap, regroup
@@ -45,7 +45,7 @@ def linking_heads(run: Run, source: str | int, target: str | int) -> pd.DataFram
     # Weight to a word is summed over its tokens, and weight from a word is averaged.
     to_target = [query_rows(run, query)[:, keys].sum(axis=-1) for query in queries]  # (queries, layers * heads)
     weights = np.mean(to_target, axis=0).reshape(run.card.shape())  # (layers, heads)
-    return _ranked(head_table({"weight": weights}), "weight")
+    return _ranked(real_heads(head_table({"weight": weights}), run.card), "weight")
 
 
 def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.DataFrame:
@@ -58,7 +58,7 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
 
     for run in (first, second):
         run.card.require_text("Comparing")
-    if first.card.shape() != second.card.shape():
+    if first.card.heads() != second.card.heads():
         raise InputError(
             f"{first.card.name} and {second.card.name} have different numbers of layers or heads, so a head "
             "has no counterpart. Use one model, or ask which heads are alike."
@@ -73,7 +73,7 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
         raise InputError("There is no such word in both texts to compare. Choose one that has a partner.")
 
     changes = []
-    for layer, head in np.ndindex(*first.card.shape()):
+    for layer, head in first.card.heads():
         give_way()
         before = _in_slots(first.weights(layer, head), first_words, in_first)
         after = _in_slots(second.weights(layer, head), second_words, in_second)

@@ -76,8 +76,13 @@ class FaithfulnessJob(TrialsJob[Faithfulness]):
                 is_kept[head] = True
             return is_kept
 
+        def shuffled() -> np.ndarray:
+            is_kept, layers = mask(heads), model.card.layers()
+            is_kept[layers] = random.permuted(is_kept[layers])
+            return is_kept
+
         kept = [mask(heads), mask([])]
-        kept += [random.permuted(mask(heads)) for _ in range(random_sets)]
+        kept += [shuffled() for _ in range(random_sets)]
         kept += [mask([head for head in heads if head != one]) for one in dropped]
         super().__init__(model, cases, change, ~np.array(kept))
 

@@ -13,7 +13,7 @@ from attention_core.analysis.maps import query_rows
 from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress
 from attention_core.models.card import Card
-from attention_core.models.run import head_table
+from attention_core.models.run import head_table, real_heads
 from attention_core.text.axes import resting_places
 from attention_core.text.words import Span, require_spans, tokens_touching
 
@@ -89,6 +89,7 @@ def _measure(model: Model, example: _Example) -> pd.DataFrame:
         "hit": has_any & np.logical_or.reduceat(keys, tokens.word_starts)[favourite],
     }
     table = head_table({name: values.reshape(model.card.shape()) for name, values in columns.items()})
+    table = real_heads(table, model.card)
     return table.assign(line=example.line, sentence=example.text)[["line", "sentence", *table.columns]]
 
 

@@ -54,10 +54,10 @@ def thumbnails(run: Run, kind: str | None = None, merge_words: bool = False, hid
     if not (merge_words or hide_special):
         return stored.reshape(-1, *stored.shape[2:])
     rows, columns = axes(run, kind, merge_words, hide_special)
-    pooled = []
+    pooled, layers = [], run.stack(kind).layers
     for layer, head in np.ndindex(*run.card.shape(kind)):
         give_way()
-        pooled.append(_pooled(regroup(run.weights(layer, head, kind), rows, columns)))
+        pooled.append(_pooled(regroup(layers[layer].weights(head), rows, columns)))
     return np.stack(pooled)
 
 

@@ -20,7 +20,6 @@ from attention_core.models.card import Card, Readout
 from attention_core.models.hooks import interventions as changes
 from attention_core.models.hooks.interventions import Ablate, Intervention
 from attention_core.phrases import say
-from attention_core.settings import MAX_GENERATED
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded
@@ -156,10 +155,10 @@ def continuation(
 ) -> str:
     """What the model writes next, taking the likeliest token each time. It stops at the model's length."""
     from attention_core.models.hooks import intervening
+    from attention_core.models.inputs.text import check_generated
 
     encoded = _prompt(model, text, pair, interventions, max_tokens)
-    if as_count("The number of tokens", count) > MAX_GENERATED:
-        raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
+    check_generated(as_count("The number of tokens", count))
     count = min(count, model.card.max_tokens - len(encoded.tokens))
     probe = intervening.probe_for(interventions, model.card)
     return (

@@ -16,7 +16,7 @@ from attention_core.io.corpus import Corpus, as_corpus
 from attention_core.jobs import OnProgress
 from attention_core.models import patterns
 from attention_core.models.card import Card, Head
-from attention_core.models.run import head_table
+from attention_core.models.run import head_table, real_heads
 from attention_core.phrases import say
 from attention_core.text.tokens import Tokens
 
@@ -177,6 +177,7 @@ def role_scores(model: Model, texts: Sequence[Encoded], finder: PairFinder | Non
     for text_scores, text_patterns in zip(scores, patterns_of_texts, strict=True):
         empty_roles = np.flatnonzero(~text_patterns.any(axis=(1, 2)))
         text_scores[..., empty_roles] = np.nan
+    scores[:, list(model.card.empty_layers)] = np.nan
     return scores
 
 
@@ -201,7 +202,7 @@ def head_roles(
     weight of the head's five strongest pairs of words, as `head_examples` finds them.
     """
     job = RolesJob(model.card, as_corpus(corpus), seed)
-    table = job.finish(model, progress).table
+    table = real_heads(job.finish(model, progress).table, model.card)
     table.attrs["skipped"] = job.skipped
     job.warn_of_skipped()
     return table

@@ -17,7 +17,7 @@ from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.io.corpus import sample_corpus
 from attention_core.models.card import Card
-from attention_core.models.run import head_table
+from attention_core.models.run import head_table, real_heads
 from attention_core.text.words import word_spans
 
 if TYPE_CHECKING:
@@ -66,15 +66,15 @@ def similar_heads(
     own = fingerprints(model)
     theirs = own if other is None else fingerprints(other)
     table = head_table({"similarity": np.minimum(theirs.vectors @ own.vectors[layer, head], 1)})
-    return table.sort_values("similarity", ascending=False, ignore_index=True)
+    return real_heads(table, theirs.card).sort_values("similarity", ascending=False, ignore_index=True)
 
 
 def moved_heads(base: Model | Fingerprints, tuned: Model | Fingerprints) -> pd.DataFrame:
     """Each head of a fine-tuned model, ranked by how far it moved from its base: 1 minus their similarity."""
-    if base.card.shape() != tuned.card.shape():
+    if base.card.heads() != tuned.card.heads():
         raise InputError(f"{base.card.name} and {tuned.card.name} differ in shape, so neither is tuned from the other.")
     moved = ((fingerprints(base).vectors - fingerprints(tuned).vectors) ** 2).sum(axis=-1) / 2
-    return head_table({"moved": moved}).sort_values("moved", ascending=False, ignore_index=True)
+    return real_heads(head_table({"moved": moved}), base.card).sort_values("moved", ascending=False, ignore_index=True)
 
 
 def similarity_map(*models: Model | Fingerprints) -> pd.DataFrame:
@@ -82,10 +82,10 @@ def similarity_map(*models: Model | Fingerprints) -> pd.DataFrame:
     import pandas as pd
 
     prints = [fingerprints(model) for model in models]
-    vectors = np.concatenate([each.vectors.reshape(-1, each.vectors.shape[-1]) for each in prints])
+    vectors = np.concatenate([each.vectors[each.card.layers()].reshape(-1, each.vectors.shape[-1]) for each in prints])
     vectors -= vectors.mean(axis=0)
     variances, directions = np.linalg.eigh(vectors @ vectors.T)
     points = directions[:, [-1, -2]] * np.sqrt(np.maximum(variances[[-1, -2]], 0))
     points *= np.sign(points[np.abs(points).argmax(axis=0), [0, 1]])  # an eigenvector's sign is arbitrary
-    heads = [(each.card.name, *head) for each in prints for head in np.ndindex(*each.card.shape())]
+    heads = [(each.card.name, *head) for each in prints for head in each.card.heads()]
     return pd.DataFrame(heads, columns=["model", "layer", "head"]).assign(x=points[:, 0], y=points[:, 1])

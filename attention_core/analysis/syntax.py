@@ -40,6 +40,7 @@ class SyntaxJob(CorpusJob["pd.DataFrame"]):
         self._counts_direction = np.array([direction in ("either", each) for each in DIRECTIONS])[:, None, None]
         if not any(head is not None for each in corpus.sentences if each.parse for head in each.parse.heads):
             raise InputError("Syntax heads need a .conllu file with its HEAD and DEPREL columns filled in.")
+        self._empty_layers = list(card.empty_layers)
         self._correct: dict[str, Ints] = {}  # (directions, layers, heads)
         self._offsets: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
@@ -62,6 +63,7 @@ class SyntaxJob(CorpusJob["pd.DataFrame"]):
         rows = []
         for relation, in_both_directions in self._correct.items():
             correct = np.where(self._counts_direction, in_both_directions, -1)
+            correct[:, self._empty_layers] = -1
             direction, layer, head = map(int, np.unravel_index(correct.argmax(), correct.shape))
             offsets = self._offsets[relation]
             (offset, hits), count = offsets.most_common(1)[0], offsets.total()

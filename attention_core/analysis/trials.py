@@ -53,7 +53,11 @@ class TrialsJob(Job[T]):
 
     def _step(self, model: Model) -> int:
         group, chosen = self._plan[-1]
-        logits = self._logits(model, self._sweep_of(model, group), chosen)
+        sweep = self._sweep_of(model, group)
+        if self._trials[chosen][:, model.card.layers()].any():
+            logits = self._logits(model, sweep, chosen)
+        else:  # no head is changed, as in a hybrid's layers that have none
+            logits = sweep.baseline.expand(len(chosen), -1, -1)
         for column, index in enumerate(self._groups[group]):
             self.after[index, chosen] = self.answered[index].score(model.card)(logits[:, column]).cpu().numpy()
         self._plan.pop()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -28,16 +28,21 @@ class Layout:
     largest: int = 64  # pixels for one cell
 
     @classmethod
-    def of_heads(cls, shape: tuple[int, int], sort_by: Floats | None = None, largest: int = 64) -> Layout:
-        """A row for each layer; or the heads from the largest of `sort_by` down, with their numbers beneath."""
+    def of_heads(
+        cls, shape: tuple[int, int], sort_by: Floats | None = None, largest: int = 64, without: Collection[int] = ()
+    ) -> Layout:
+        """A row for each layer; or the heads from the largest of `sort_by` down, with their numbers beneath.
+
+        The layers in `without`, which have no attention, keep their cells' indices and are not drawn.
+        """
         (layers, heads), numbers = shape, head_names(shape)
         names = [say("Head {head}", head=each) for each in numbers]
+        ranked = range(layers * heads) if sort_by is None else np.argsort(-sort_by.ravel(), kind="stable").tolist()
+        order = [index for index in ranked if index // heads not in without]
         if sort_by is not None:
-            return cls(
-                names, heads, np.argsort(-sort_by.ravel(), kind="stable").tolist(), captions=numbers, largest=largest
-            )
-        rows = [say("layer {layer}", layer=layer) for layer in range(layers)]
-        return cls(names, heads, row_labels=rows, column_labels=[str(head) for head in range(heads)], largest=largest)
+            return cls(names, heads, order, captions=numbers, largest=largest)
+        rows = [say("layer {layer}", layer=layer) for layer in range(layers) if layer not in without]
+        return cls(names, heads, order, rows, [str(head) for head in range(heads)], largest=largest)
 
     @property
     def slots(self) -> list[int]:
@@ -125,9 +130,10 @@ class GridFigure:
         off: Sequence[int] = (),
         note: str = "",
         hint: str = "",
+        without: Collection[int] = (),
     ) -> GridFigure:
         """A number for each head, with a row for each layer."""
-        return cls(id, title, Layout.of_heads(shape), None, values, selected, off, note, hint)
+        return cls(id, title, Layout.of_heads(shape, without=without), None, values, selected, off, note, hint)
 
     @property
     def legends(self) -> list[tuple[Scale, str]]:

@@ -18,14 +18,23 @@ if TYPE_CHECKING:
 __all__ = ["Run", "load", "read_weights", "record"]
 
 
-def load(source: Any, tokenizer: Any = None, *, revision: str | None = None, device: str | None = None) -> Model:
+def load(
+    source: Any,
+    tokenizer: Any = None,
+    *,
+    revision: str | None = None,
+    device: str | None = None,
+    dtype: Any = None,
+    tower: str | None = None,
+) -> Model:
     """Load a Hub id, a Hub URL or a local folder, or wrap a transformers model and its tokenizer.
 
     A model that you pass in is left as it was found. Private Hub models use `HF_TOKEN`.
+    dtype: "float32", or "bfloat16" for half the memory. tower: "image" or "text", for CLIP and SigLIP.
     """
     from attention_core.models import loading
 
-    return loading.load(source, tokenizer, revision, device)
+    return loading.load(source, tokenizer, revision, device, dtype, tower)
 
 
 def record(module: torch.nn.Module, /, *inputs: Any, labels: Any = None, example: int = 0, **named: Any) -> Run:

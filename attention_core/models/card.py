@@ -20,6 +20,10 @@ Readout = Literal["softmax", "sigmoid", "raw"]
 Wiring = Literal["norm_before", "norm_after", "norm_on_outputs", "norm_around", "side_by_side"]
 
 
+def precision_note() -> str:
+    return say("The model runs in bfloat16, which rounds each step to about three digits. Small differences are noise.")
+
+
 @dataclass(frozen=True)
 class Anatomy:
     """How a model's blocks are built, as found by running it."""
@@ -49,6 +53,24 @@ class Card:
     anatomy: Anatomy | None = None  # None if the residual stream is out of reach
     readout: Readout = "softmax"
     classes: tuple[str, ...] = ()  # what each logit stands for, if it is not a token
+    dtype: str = "float32"  # of the weights, and of what flows between layers
+    # A hybrid's layers that mix tokens without attention. `shapes` counts them, so every layer has its true number.
+    empty_layers: tuple[int, ...] = ()
+    tower: str = ""  # "image" or "text", if this is one half of a model like CLIP
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be said beside any of this model's numbers."""
+        notes = []
+        if self.dtype != "float32":
+            notes.append(precision_note())
+        if self.empty_layers:
+            notes.append(say("Only these layers have attention: {layers}.", layers=", ".join(map(str, self.layers()))))
+        return tuple(notes)
+
+    @property
+    def precision_suffix(self) -> str:
+        return "" if self.dtype == "float32" else f" in {self.dtype}"
 
     @property
     def has_one_answer(self) -> bool:
@@ -66,6 +88,8 @@ class Card:
             )
         if self.limitation:
             return say("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
+        if self.dtype != "float32":
+            return say("In bfloat16 the blocks of {model} cannot be taken apart exactly. Use float32.", model=self.name)
         return say("The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name)
 
     @property
@@ -91,6 +115,13 @@ class Card:
     def shape(self, kind: str | None = None) -> tuple[int, int]:
         return self.shapes[self.kind(kind)]
 
+    def layers(self, kind: str | None = None) -> list[int]:
+        """The numbers of the layers that have attention."""
+        return [layer for layer in range(self.shape(kind)[0]) if layer not in self.empty_layers]
+
+    def heads(self, kind: str | None = None) -> list[Head]:
+        return [(layer, head) for layer in self.layers(kind) for head in range(self.shape(kind)[1])]
+
     def kind(self, kind: str | None = None) -> str:
         if kind is not None and kind not in self.shapes:
             raise InputError(f"{self.name} has no {kind!r} attention. It has: {', '.join(self.shapes)}.")
@@ -98,6 +129,16 @@ class Card:
 
     def check_head(self, layer: int, head: int, kind: str | None = None) -> None:
         layers, heads = self.shape(kind)
+        if layer in self.empty_layers:
+            having = ", ".join(map(str, self.layers()))
+            raise InputError(
+                say(
+                    "Layer {layer} of {model} has no attention. Choose one of these: {layers}.",
+                    layer=layer,
+                    model=self.name,
+                    layers=having,
+                )
+            )
         if layer not in range(layers) or head not in range(heads):
             raise InputError(
                 f"{self.name} has no head {layer}.{head}. Layers run from 0 to {layers - 1} "
@@ -108,7 +149,21 @@ class Card:
         if self.limitation:
             raise InputError(f"This needs Q, K and V, and {self.name} {self.limitation}. Choose another model.")
 
+    def require_attention_alone(self) -> None:
+        if self.empty_layers:
+            raise InputError(
+                say(
+                    "This follows attention from layer to layer, and {model} also mixes tokens in layers that have "
+                    "none. Choose another method or model.",
+                    model=self.name,
+                )
+            )
+
     def require_text(self, what: str) -> None:
+        if self.tower == "image":
+            raise InputError(
+                say("This is the image tower of {model}. For text, add #text to its name.", model=self.name)
+            )
         if self.modality not in ("text", "protein"):
             raise InputError(
                 f"{what} works on models with one stack of layers that read text. {self.name} is for "

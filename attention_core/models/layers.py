@@ -72,3 +72,4 @@ class Stack:
     layers: tuple[Layer | WeightsOnlyLayer, ...]
     thumbnails: Floats  # (layers, heads, rows, columns), pooled by maximum
     statistics: Mapping[str, Floats]  # each (layers, heads)
+    empty_layers: tuple[int, ...] = ()  # a hybrid's layers with no attention: weights of 0, and statistics of NaN

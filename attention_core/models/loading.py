@@ -1,8 +1,9 @@
 """From a name, a folder or a loaded transformers model to a `Model`."""
 
 import copy
-import itertools
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,42 +12,76 @@ import torch
 
 from attention_core.errors import InputError
 from attention_core.models.catalogue import CATALOGUE
-from attention_core.models.checkpoints import checkpoint, hub
+from attention_core.models.checkpoints import checkpoint, hub, parts
+from attention_core.models.checkpoints.adapters import Adapter, read_adapter
 from attention_core.models.checkpoints.checkpoint import Checkpoint
 from attention_core.models.checkpoints.quiet import quietly
 from attention_core.models.model import Model
-from attention_core.settings import settings
+from attention_core.settings import DTYPES, settings
 
 _building = threading.RLock()  # transformers patches globals while it builds a network
 
 
-def load(source: Any, preprocessor: Any, revision: str | None, device: str | None) -> Model:
+def load(
+    source: Any,
+    preprocessor: Any,
+    revision: str | None,
+    device: str | None,
+    dtype: Any = None,
+    tower: str | None = None,
+) -> Model:
+    dtype = _dtype(dtype)
+    if tower not in (None, "image", "text"):
+        raise InputError(f"There is no tower called {tower!r}. Use “image” or “text”.")
     if isinstance(source, torch.nn.Module):
-        return _wrap(source, preprocessor, device)
+        return _wrap(source, preprocessor, device, dtype, tower or "")
     if not isinstance(source, str | Path):
         raise InputError("Pass a Hub id, a Hub URL, a folder, or a transformers model with its tokenizer.")
-    folder = Path(source).expanduser()
-    if str(source).strip() and len(str(source)) < 255 and folder.is_dir():
-        return build(examine(str(source), folder), device, preprocessor)
+    place, named_tower = hub.split_tower(str(source))
+    tower = tower or named_tower
+    if _is_folder(place):
+        found = examine(f"{place}#{tower}" if tower else place, Path(place).expanduser(), dtype)
+        return build(found, device, preprocessor)
     if isinstance(source, Path) or source.startswith(("/", ".", "~")):
-        raise InputError(f"There is no folder {source}. Give the folder that holds config.json.")
-    name = hub.parse_name(source)
-    name = hub.parse_name(f"{name.repo}@{revision}") if revision else name
-    return build(from_hub(name), device, preprocessor)
+        raise InputError(f"There is no folder {place}. Give the folder that holds config.json.")
+    name = hub.parse_name(place)
+    name = hub.parse_name(str(replace(name, revision=revision or name.revision, tower=tower)))
+    return build(from_hub(name, dtype=dtype), device, preprocessor)
 
 
 def from_hub(
-    name: hub.HubName, *, use_token: bool = True, cache_dir: Path | None = None, progress: hub.Progress | None = None
+    name: hub.HubName,
+    *,
+    use_token: bool = True,
+    cache_dir: Path | None = None,
+    progress: hub.Progress | None = None,
+    dtype: str | None = None,
 ) -> Checkpoint:
-    check = partial(examine, str(name))
-    if str(name) in CATALOGUE:
-        return check(hub.fetch_public(name, progress))
-    return check(hub.fetch(name, check, use_token=use_token, cache_dir=cache_dir, progress=progress))
+    def download(which: hub.HubName, check: Callable[[Path], object]) -> Path:
+        if str(which) in CATALOGUE:
+            return hub.fetch_public(which, progress)
+        return hub.fetch(which, check, use_token=use_token, cache_dir=cache_dir, progress=progress)
+
+    def check_early(folder: Path) -> object:
+        return read_adapter(str(name), folder) or _examine(str(name), folder, dtype)
+
+    folder = download(name, check_early)
+    if adapter := read_adapter(str(name), folder):
+        # Its base is only ever a Hub name, fetched with the same rights: a stranger's file may not name a folder here.
+        check = partial(_examine, str(name), dtype=dtype, adapter=adapter)
+        return check(download(_base_of(adapter), check))
+    return replace(_examine(str(name), folder, dtype), outer_folder=name.root(folder))
 
 
-def examine(name: str, folder: Path) -> Checkpoint:
-    with _building, quietly():
-        return checkpoint.examine(name, folder)
+def examine(name: str, folder: Path, dtype: str | None = None) -> Checkpoint:
+    """A folder of the user's own. If it holds an adapter, the base model is found or downloaded too."""
+    adapter = read_adapter(name, folder)
+    check = partial(_examine, name, dtype=dtype, adapter=adapter)
+    if adapter is None:
+        return check(folder)
+    if _is_folder(adapter.base):
+        return check(Path(adapter.base).expanduser())
+    return check(hub.fetch(_base_of(adapter), check))
 
 
 def build(found: Checkpoint, device: str | None = None, preprocessor: Any = None) -> Model:
@@ -54,24 +89,61 @@ def build(found: Checkpoint, device: str | None = None, preprocessor: Any = None
     with _building, quietly():
         network, is_trained = checkpoint.read_network(found)
         preprocessor = copy.deepcopy(preprocessor) if preprocessor else checkpoint.read_preprocessor(found)
-        return Model(found.name, network.to(target).eval(), preprocessor, has_trained_head=is_trained)
+        return Model(found.name, network.to(target).eval(), preprocessor, is_trained, found.tower)
 
 
-def _wrap(original: Any, preprocessor: Any, device: str | None) -> Model:
+def _examine(name: str, folder: Path, dtype: str | None, adapter: Adapter | None = None) -> Checkpoint:
+    with _building, quietly():
+        return checkpoint.examine(name, folder, _dtype(dtype), adapter)
+
+
+def _is_folder(place: str) -> bool:
+    return bool(place.strip()) and len(place) < 255 and Path(place).expanduser().is_dir()
+
+
+def _base_of(adapter: Adapter) -> hub.HubName:
+    try:
+        return hub.parse_name(f"{adapter.base}@{adapter.revision or ''}")
+    except InputError:
+        raise InputError(
+            f"{adapter.name} is an adapter for “{adapter.base[:100]}”, which cannot be found. "
+            f"Put that model's Hub id in base_model_name_or_path, in {hub.ADAPTER_CONFIG}."
+        ) from None
+
+
+def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, tower: str) -> Model:
     """Copy the modules but share the weights, so that the caller's model is never touched."""
     if preprocessor is None or not hasattr(original, "config"):
         raise InputError("Pass a transformers model with its tokenizer: `models.load(model, tokenizer)`.")
+    if hasattr(original, "get_base_model"):  # PEFT's wrapper; the adapters are inside the layers
+        original = original.get_base_model()
+    name = original.config.name_or_path or type(original).__name__
+    if parts.tower_of(name, original.config, tower):
+        tower = tower or ("text" if hasattr(preprocessor, "vocab_size") else "image")
+        original = original.text_model if tower == "text" else original.vision_model
+    if original.config.model_type != "whisper":  # a processor holds both
+        part = "image_processor" if original.main_input_name == "pixel_values" else "tokenizer"
+        preprocessor = getattr(preprocessor, part, preprocessor)
     target = _device(device) if device else original.device
     shared: dict[int, Any] = {}
-    for tensor in itertools.chain(original.parameters(), original.buffers()):
-        data = tensor.detach().to(target, torch.float32 if tensor.is_floating_point() else tensor.dtype)
-        is_parameter = isinstance(tensor, torch.nn.Parameter)
-        shared[id(tensor)] = torch.nn.Parameter(data, requires_grad=False) if is_parameter else data
+    for tensor in original.parameters():
+        data = tensor.detach().to(target, getattr(torch, dtype) if tensor.is_floating_point() else None)
+        shared[id(tensor)] = torch.nn.Parameter(data, requires_grad=False)
+    for tensor in original.buffers():  # rotary frequencies keep their precision, as they do in a loaded checkpoint
+        is_rounded = tensor.is_floating_point() and tensor.dtype != torch.float32
+        shared[id(tensor)] = tensor.detach().to(target, getattr(torch, dtype) if is_rounded else None)
     network = copy.deepcopy(original, shared).eval()
-    name = original.config.name_or_path or type(original).__name__
     with _building, quietly():
         network.set_attn_implementation("eager")
-        return Model(name, network, copy.deepcopy(preprocessor), _head_came_with_checkpoint(original))
+        return Model(name, network, copy.deepcopy(preprocessor), _head_came_with_checkpoint(original), tower)
+
+
+def _dtype(given: Any) -> str:
+    """Its name, from a name or a `torch.dtype`."""
+    name = str(given or settings().dtype).removeprefix("torch.")
+    if name not in DTYPES:
+        raise InputError(f"Models cannot run in “{name[:40]}” here. Use float32 or bfloat16.")
+    return name
 
 
 def _head_came_with_checkpoint(network: Any) -> bool:

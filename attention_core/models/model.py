@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from torch import Tensor
 
 from attention_core.errors import InputError
 from attention_core.models.card import Card
-from attention_core.models.checkpoints import checkpoint
-from attention_core.models.hooks import shortcuts
+from attention_core.models.checkpoints import checkpoint, parts
+from attention_core.models.checkpoints.refusals import cannot_load
+from attention_core.models.hooks import half_precision, padding, shortcuts
 from attention_core.models.hooks.capture import Call, Finished, probing
 from attention_core.models.hooks.passes import forward
 from attention_core.models.hooks.recording import StackRecorder, to_numpy
@@ -29,17 +31,18 @@ from attention_core.settings import MB, settings
 class Model:
     """Safe to share between threads. Make one with `models.load`."""
 
-    def __init__(self, name: str, network: Any, preprocessor: Any, has_trained_head: bool) -> None:
+    def __init__(self, name: str, network: Any, preprocessor: Any, has_trained_head: bool, tower: str = "") -> None:
+        parts.as_language_model(network)
         modality = checkpoint.modality_of(name, network)
         self.network = network.requires_grad_(False)
-        self.reader = READERS[modality](name, network, preprocessor)
         try:
+            self.reader = READERS[modality](name, network, preprocessor)
             trial = self.reader.trial_inputs()
             self._survey = survey(name, network, lambda **options: forward(self.network, trial, **options))
         except InputError:
             raise
         except Exception as problem:  # each architecture fails in its own way
-            raise checkpoint.cannot_load(name, network.config, problem) from problem
+            raise cannot_load(name, network.config, problem) from problem
 
         task = checkpoint.task_of(network.config.model_type, type(network).__name__)
         self.card = Card(
@@ -53,23 +56,31 @@ class Model:
             self._survey.limitation,
             getattr(preprocessor, "mask_token", None) or "",
             self.reader.takes_pairs,
+            dtype=str(network.dtype).removeprefix("torch."),
+            empty_layers=self._survey.empty_layers,
+            tower=tower,
         )
         if self.card.task in ("classify", "tag_tokens"):
             config = network.config
             self.card = replace(self.card, readout=checkpoint.readout_of(config), classes=checkpoint.classes_of(config))
         self._sites = None
-        if self.card.has_one_answer and not self.card.limitation:
+        is_exact = self.card.dtype == "float32"
+        if self.card.has_one_answer and is_exact and not (self.card.limitation or self.card.empty_layers):
             self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)
             self.card = replace(self.card, anatomy=anatomy)
-        shortcuts.fit_faster_linear_layers(network)
+        if is_exact:
+            shortcuts.fit_faster_linear_layers(network)
+        else:
+            half_precision.fit(network)
         shortcuts.fit_prediction_shortcut(network)
         shortcuts.fit_layer_shortcut(network, self._survey.module_names)
         if self._sites:
             fit_sites(self._sites)
 
     def __repr__(self) -> str:
-        shapes = ", ".join(f"{kind}: {layers} x {heads}" for kind, (layers, heads) in self.card.shapes.items())
-        return f"<Model {self.card.name} ({shapes} heads)>"
+        card = self.card
+        shapes = ", ".join(f"{kind}: {len(card.layers(kind))} x {card.shape(kind)[1]}" for kind in card.shapes)
+        return f"<Model {card.name} ({shapes} heads){card.precision_suffix}>"
 
     def run(
         self,
@@ -114,12 +125,22 @@ class Model:
         else:
             with probing(record_call):
                 forward(self.network, encoded.tensors)
-        stacks = {kind: recorder.stack() for kind, recorder in recorders.items()}
-        return Run(self.card, stacks, encoded.written, encoded.picture, encoded.notes)
+        stacks = {kind: recorder.stack(self.card.empty_layers) for kind, recorder in recorders.items()}
+        return Run(self.card, stacks, encoded.written, encoded.picture, encoded.notes + self.card.notes)
 
     def watch(self, tensors: Mapping[str, Tensor], on_layer: Callable[[int, Tensor], None]) -> None:
         """Show each layer's weights (batch, heads, n, n) to `on_layer`, and keep nothing."""
+        is_real = tensors.get("attention_mask")
+        if is_real is not None and not is_real.all() and not self._ignores_padding:
+            padding.watch_each_alone(self._watch, tensors, on_layer)
+        else:
+            self._watch(tensors, on_layer)
 
+    @cached_property
+    def _ignores_padding(self) -> bool:
+        return padding.is_ignored(self._watch, self.reader.trial_inputs())
+
+    def _watch(self, tensors: Mapping[str, Tensor], on_layer: Callable[[int, Tensor], None]) -> None:
         def show(call: Call) -> Tensor:
             weights = call.weights()
             on_layer(call.index, weights)
@@ -129,7 +150,7 @@ class Model:
 
         if self.card.limitation:
             for layer, weights in enumerate(self._eager_weights(tensors, tensors["input_ids"].shape[1])["self"]):
-                on_layer(layer, weights)
+                on_layer(layer, weights.float())
         else:
             with probing(show):
                 forward(self.network, tensors)

@@ -48,6 +48,8 @@ class Run:
 
     def layer(self, layer: int, kind: str | None = None) -> Layer:
         self.card.require_qkv()
+        if self.card.empty_layers:
+            self.card.check_head(layer, 0, kind)
         found = self.stack(kind).layers[layer]
         assert isinstance(found, Layer)
         return found
@@ -63,10 +65,11 @@ class Run:
 
     def statistics(self, kind: str | None = None) -> pd.DataFrame:
         """A row for each head: its entropy, mean distance, and share of weight on some kinds of key."""
-        return head_table(self.stack(kind).statistics)
+        return real_heads(head_table(self.stack(kind).statistics), self.card)
 
     def view(self, layer: int = 0, head: int = 0, kind: str | None = None, token: int | None = None) -> RunView:
         """The interactive grid and head view, opened on this head with the query at `token` pinned."""
+        layer = layer or self.card.layers(kind)[0]  # a hybrid may have no attention in layer 0
         self.card.check_head(layer, head, kind)
         kind, token = self.card.kind(kind), None if token is None else int(token)
         opening = Opening(kind, int(layer), int(head), token, switches=opening_switches(self.card, kind))
@@ -76,7 +79,7 @@ class Run:
         return self.view()._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<Run of {self.card.name} on {len(self.labels)} tokens>"
+        return f"<Run of {self.card.name} on {len(self.labels)} tokens{self.card.precision_suffix}>"
 
     @property
     def nbytes(self) -> int:
@@ -93,3 +96,10 @@ def head_table(columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
     layer, head = np.indices(next(iter(columns.values())).shape)
     named: dict[str, Any] = {"layer": layer, "head": head, **columns}
     return pd.DataFrame({name: np.ravel(array) for name, array in named.items()})
+
+
+def real_heads(table: pd.DataFrame, card: Card) -> pd.DataFrame:
+    """The table without the rows of a hybrid's layers that have no attention."""
+    if not card.empty_layers:
+        return table
+    return table[table["head"].isna() | ~table["layer"].isin(card.empty_layers)].reset_index(drop=True)

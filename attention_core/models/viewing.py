@@ -56,7 +56,8 @@ class Offered:
 
     @classmethod
     def by(cls, card: Card, kind: str | None) -> "Offered":
-        applies = {"norm": not card.limitation, "rollout": kind != "cross", "contacts": card.modality == "protein"}
+        applies = {"norm": not card.limitation, "contacts": card.modality == "protein"}
+        applies["rollout"] = kind != "cross" and not card.empty_layers
         is_sound = card.modality == "speech" and kind != "decoder"
         names = [name for name in switches.measures() if applies.get(name, True)]
         return cls(names, card.modality in ("text", "translation"), card.modality != "image" and not is_sound, is_sound)
@@ -73,7 +74,8 @@ def head_figure(shown: HeadMap, scale: Scale, picture: Picture | None) -> HeadFi
 
 def grid_figure(stack: Stack, thumbnails: Thumbnails, sort: str = "none", tint: str = "none") -> GridFigure:
     """`sort` and `tint` each name a statistic, or are "none"."""
-    layout = Layout.of_heads((len(stack.layers), stack.thumbnails.shape[1]), stack.statistics.get(sort))
+    shape = len(stack.layers), stack.thumbnails.shape[1]
+    layout = Layout.of_heads(shape, stack.statistics.get(sort), without=stack.empty_layers)
     measured, values = sort if tint == "none" else tint, None
     if measured != "none":
         values = Values(stack.statistics[measured].ravel(), statistic_titles()[measured], tints=tint != "none")
@@ -118,6 +120,7 @@ def _stack(card: Card, kind: str, stack: Stack, picture: Picture | None, opening
         "label": switches.kinds().get(kind, kind),
         "shape": (heads, len(stack.queries), len(stack.keys)),
         "layers": layers,
+        "empty_layers": stack.empty_layers,
         "special": stack.keys.special,
         "switches": ["words"] * offered.words + ["hide"] * offered.hide,
         "trims": trims,

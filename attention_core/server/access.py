@@ -29,7 +29,7 @@ def local_models() -> list[str]:
     if not settings().models_dir:
         return []
     root = Path(settings().models_dir).expanduser().resolve()
-    folders = (config.parent for config in root.glob("*/config.json"))
+    folders = {config.parent for file in ("config.json", hub.ADAPTER_CONFIG) for config in root.glob(f"*/{file}")}
     return sorted(LOCAL + folder.name for folder in folders if folder.resolve().is_relative_to(root))
 
 
@@ -44,7 +44,7 @@ def offered() -> list[str]:
 
 def canonical(text: str) -> str:
     """The one name of a model that a visitor typed, pasted or linked to. A path is never accepted."""
-    if text in local_models():
+    if hub.split_tower(text)[0] in local_models():
         return text
     if text.strip().startswith((LOCAL, "/", ".", "~", "\\")):
         raise InputError(
@@ -71,10 +71,11 @@ def find(name: str, progress: hub.Progress) -> Checkpoint:
     with memory.importing_libraries():
         from attention_core.models import loading
 
-    if name in local_models():
-        return loading.examine(name, Path(settings().models_dir).expanduser() / name.removeprefix(LOCAL))
+    whole = hub.split_tower(name)[0]
+    if whole in local_models():
+        return loading.examine(name, Path(settings().models_dir).expanduser() / whole.removeprefix(LOCAL))
     parsed = hub.parse_name(name)
-    if name in private_models():
+    if whole in private_models():
         return loading.from_hub(parsed, progress=progress)
     with disk.room_for(parsed.repo) as folder:
         return loading.from_hub(parsed, use_token=False, cache_dir=folder, progress=progress)

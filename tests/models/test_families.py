@@ -10,7 +10,8 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis, models
-from tests.tiny_models import FULL, REFUSED, WEIGHTS_ONLY, tiny, tiny_tokenizer
+from tests.models.test_checkpoints import PICTURES, TOWERS, WRAPPERS
+from tests.tiny_models import FULL, HYBRIDS, REFUSED, WEIGHTS_ONLY, tiny, tiny_tokenizer
 
 TEXT, TARGET = "a b c d e f g a b", "c a b d"
 
@@ -49,7 +50,9 @@ def test_an_unsupported_model_is_refused_by_name(family):
 
 def test_the_docs_list_exactly_these_families():
     table = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    for label, families in (("Everything", FULL), ("Weights only", WEIGHTS_ONLY), ("Refused", REFUSED)):
+    rows = {"Everything": FULL, "Weights only": WEIGHTS_ONLY, "Hybrids": HYBRIDS, "Pictures": PICTURES}
+    rows |= {"Two towers": TOWERS, "Text model of a wrapper": WRAPPERS, "Refused": REFUSED}
+    for label, families in rows.items():
         row = next(line for line in table.splitlines() if line.startswith(f"| {label} |"))
         assert re.findall(r"`(.+?)`", row) == sorted(families)
 
@@ -72,7 +75,10 @@ def test_a_loaded_model_is_left_as_it_was_and_computed_in_float32(dtype):
     assert_allclose(weights, network(ids, output_attentions=True).attentions[1][0, 3].detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("family", ["albert", "llama", "modernbert", "gemma2", "opt", "gpt_neox", "distilbert"])
+@pytest.mark.parametrize(
+    "family",
+    ["albert", "llama", "modernbert", "gemma2", "gemma3n_text", "gemma4_text", "opt", "gpt_neox", "distilbert"],
+)
 def test_the_batched_sweep_equals_one_ablation_at_a_time(family):
     is_masked = family in ("albert", "modernbert", "distilbert")
     network = tiny(family, transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM)
@@ -82,7 +88,20 @@ def test_the_batched_sweep_equals_one_ablation_at_a_time(family):
     for row in effects.itertuples():
         after = analysis.predict(model, text, [analysis.Ablate([(row.layer, row.head)])]).log_probabilities[6]
         assert row.effect == pytest.approx(after - before, abs=1e-4)
-    assert len(effects) == 8 and effects["effect"].abs().max() > 1e-2, "effects near 0 would agree with anything"
+    assert len(effects) == 4 * network.config.num_hidden_layers and effects["effect"].abs().max() > 1e-2, (
+        "effects near 0 would agree with anything"
+    )
+
+
+def test_a_gpt2_classifier_with_no_pad_token_is_swept():
+    network = tiny("gpt2", transformers.AutoModelForSequenceClassification, pad_token_id=None)
+    ids = tiny_tokenizer()(TEXT, return_tensors="pt")["input_ids"]
+    effects = analysis.head_effects(models.load(network, tiny_tokenizer()), TEXT, "LABEL_0", "LABEL_1")
+    with torch.no_grad():
+        before = network(ids).logits[0]
+        network.transformer.h[0].attn.c_proj.weight[8:16] = 0
+        change = network(ids).logits[0] - before
+    assert effects["effect"][1] == pytest.approx(float(change[0] - change[1]), abs=1e-4) and change.abs().max() > 1e-2
 
 
 def test_a_folder_loads_and_a_pickle_a_missing_part_or_remote_code_does_not(tmp_path):

@@ -1,6 +1,7 @@
 """Downloads and what a visitor may reach, against a Hub that is a function in this file."""
 
 import hashlib
+import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import huggingface_hub
 import pytest
+import safetensors.torch
+import torch
 import transformers
 from huggingface_hub.utils import _http
 
@@ -45,7 +48,7 @@ class FakeHub:
         if path.startswith("/api/"):
             siblings = [{"rfilename": name} for name in self.files]
             return httpx2.Response(200, json={"id": "a/b", "sha": COMMIT, "siblings": siblings})
-        name = path.rpartition("/")[2]
+        name = path.partition("/resolve/")[2].partition("/")[2]
         headers = {"X-Repo-Commit": COMMIT, "ETag": self.tag(name), "Content-Length": str(self.size(name))}
         if self.has_xet and name.endswith("safetensors"):
             digest = hashlib.sha256(self.files[name]).hexdigest()
@@ -91,6 +94,12 @@ def fake_hub(tmp_path, monkeypatch):
         ("https://hf.co/a/b/blob/main/config.json", "a/b"),
         ("https://huggingface.co/a/b/tree/refs%2Fpr%2F3", "a/b@refs/pr/3"),
         ("https://huggingface.co/a/b/discussions/4", "a/b"),
+        ("a/b.", "a/b"),
+        ("https://huggingface.co/a/b.git", "a/b"),
+        ("https://huggingface.co/a/b/tree/main/checkpoint-500", "a/b/checkpoint-500"),
+        ("https://huggingface.co/a/b/blob/v2/runs/last/config.json", "a/b/runs/last@v2"),
+        ("https://huggingface.co/a/b#text", "a/b#text"),
+        ("a/b/runs/last@v2#text", "a/b/runs/last@v2#text"),
     ],
 )
 def test_a_pasted_address_names_its_model(text, name):
@@ -115,6 +124,8 @@ def test_only_safe_files_are_fetched_with_progress_and_then_work_offline(fake_hu
         ("a/gated", "is gated"),
         ("a/b@no-such-branch", "no revision"),
         ("a b", "not a model"),
+        ("a--b/c", "not a model"),
+        ("a/b/no-such-folder", "no config.json"),
     ],
 )
 def test_each_cause_has_its_message(fake_hub, name, message):
@@ -136,6 +147,47 @@ def test_size_and_format_are_checked_before_any_weights_are_fetched(fake_hub):
     with pytest.raises(InputError, match="pickles"):
         models.load("a/pickled")
     assert fake_hub.fetched == ["config.json"]
+
+
+def test_a_folder_in_a_repository_loads_with_the_tokenizer_at_its_root(fake_hub, tmp_path):
+    tiny("llama").save_pretrained(tmp_path / "later")
+    fake_hub.files |= {f"checkpoint-500/{file.name}": file.read_bytes() for file in (tmp_path / "later").iterdir()}
+    for fake_hub.is_down in (False, True):
+        model = models.load("https://huggingface.co/a/b/tree/main/checkpoint-500")
+        assert model.network.config.model_type == "llama" and model.run("a b").labels == ["a", "b"]
+    assert "model.safetensors" not in fake_hub.fetched
+
+
+def test_shards_are_those_that_the_index_names(fake_hub):
+    tensors, shard = safetensors.torch.load(fake_hub.files["model.safetensors"]), "model.safetensors-00001-of-00001"
+    weights = fake_hub.files.pop("model.safetensors")
+
+    def publish(file):
+        index = json.dumps({"metadata": {}, "weight_map": dict.fromkeys(tensors, file)}).encode()
+        fake_hub.files |= {"model.safetensors.index.json": index, file: weights, "bpe.codes": b"a b 1"}
+
+    publish(f"{shard}.safetensors")
+    assert models.load("a/b").card.task == "fill_mask" and "bpe.codes" in fake_hub.fetched
+    publish(f"{shard}.bin")
+    with pytest.raises(InputError, match="pickles"):
+        models.load("a/pickled")
+    assert f"{shard}.bin" not in fake_hub.fetched
+
+
+def test_an_adapters_base_is_fetched_with_the_visitors_rights(fake_hub, tmp_path):
+    query = "base_model.model.bert.encoder.layer.0.attention.self.query"
+    tensors = {f"{query}.lora_A.weight": torch.ones(1, 32), f"{query}.lora_B.weight": torch.ones(32, 1)}
+    fake_hub.files["lora/adapter_model.safetensors"] = safetensors.torch.save(tensors)
+
+    def find(base):
+        config = {"peft_type": "LORA", "base_model_name_or_path": base}
+        fake_hub.files["lora/adapter_config.json"] = json.dumps(config).encode()
+        return access.find(f"a/repo{len(fake_hub.requests)}/lora", print)
+
+    assert find("a/b").adapter.base == "a/b" and "model.safetensors" in fake_hub.fetched
+    for base, message in [("a/private", "no public model"), (str(tmp_path / "source"), "cannot be found")]:
+        with pytest.raises(InputError, match=message):
+            find(base)
 
 
 def test_a_download_that_breaks_off_can_be_tried_again(fake_hub):

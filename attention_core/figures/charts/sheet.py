@@ -19,7 +19,7 @@ def grid_chart(figure: GridFigure) -> Chart:
     layout, values = figure.layout, figure.values
     side = max([48, *(_LETTER * len(label) for label in (*layout.column_labels, *layout.captions))])
     pitch_x, pitch_y = side + _GAP, side + _GAP + (14 if layout.captions else 0)
-    width, height = layout.per_row * pitch_x, -(-len(layout.names) // layout.per_row) * pitch_y
+    width, height = layout.per_row * pitch_x, -(-len(layout.slots) // layout.per_row) * pitch_y
     sheet = Image.new("RGB", (_SHARPNESS * width, _SHARPNESS * height), "white")
     light = None if figure.thumbnails is None else figure.thumbnails.levels() / 255
     texts: list[tuple[float, float, str, str]] = []

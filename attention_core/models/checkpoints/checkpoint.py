@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,16 @@ from transformers.models.auto import modeling_auto as auto
 
 from attention_core.errors import InputError
 from attention_core.models.card import Readout, Task
-from attention_core.models.checkpoints import hub
+from attention_core.models.checkpoints import hub, parts
+from attention_core.models.checkpoints.adapters import Adapter
+from attention_core.models.checkpoints.refusals import cannot_load, unsupported
 from attention_core.settings import MB, settings
 
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # never ask the Hub to convert a pickle
 
 _MAX_LAYERS = 200  # a config that claims more would stall even the weightless build that sizes it
+_COUNTS_LAYERS = re.compile(r"layers|^n_layer$|^depth$")
+_MAX_CLASSES = 10_000
 # The prediction heads that are loaded: transformers' class for each, the architectures that have it, and its task.
 _HEADS: dict[str, tuple[Any, Task]] = {
     "AutoModelForSequenceClassification": (auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES, "classify"),
@@ -25,6 +31,7 @@ _HEADS: dict[str, tuple[Any, Task]] = {
     "AutoModelForTokenClassification": (auto.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING_NAMES, "tag_tokens"),
     "AutoModelForQuestionAnswering": (auto.MODEL_FOR_QUESTION_ANSWERING_MAPPING_NAMES, "answer_span"),
     "AutoModelForCausalLM": (auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "next_token"),
+    "AutoModelForMultimodalLM": (auto.MODEL_FOR_MULTIMODAL_LM_MAPPING_NAMES, "next_token"),
     "AutoModelForMaskedLM": (auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES, "fill_mask"),
 }
 
@@ -36,7 +43,11 @@ class Checkpoint:
     config: Any
     auto_class: Any
     modality: str
-    nbytes: int  # as float32
+    nbytes: int  # in `dtype`
+    dtype: str = "float32"
+    tower: str = ""
+    adapter: Adapter | None = None  # then `folder` is its base model's
+    outer_folder: Path | None = None  # where else the tokenizer may be: the root of a repository of checkpoints
 
 
 def task_of(model_type: str, class_name: str) -> Task | None:
@@ -67,6 +78,10 @@ def classes_of(config: Any) -> tuple[str, ...]:
 
 def modality_of(name: str, network: Any) -> str:
     config, main_input = network.config, network.main_input_name
+    if config.model_type == "xlnet":
+        raise unsupported(name, config, "it predicts through a second stream of attention, which is not shown here")
+    if parts.wraps_a_language_model(config) and network.can_generate():
+        return "text"
     if main_input == "input_ids" and not hasattr(config, "vision_config"):
         return "translation" if config.is_encoder_decoder else "protein" if config.model_type == "esm" else "text"
     if main_input == "pixel_values" and hasattr(config, "patch_size") and not config.is_encoder_decoder:
@@ -75,45 +90,58 @@ def modality_of(name: str, network: Any) -> str:
         return "speech"
     raise InputError(
         f"{name} is a {config.model_type} model, which is not supported. "
-        "Text models, vision transformers, Whisper and ESM are."
+        "Text models, vision transformers, CLIP, SigLIP, Whisper and ESM are."
     )
 
 
-def examine(name: str, folder: Path) -> Checkpoint:
-    """Judge a checkpoint from its config alone."""
+def examine(name: str, folder: Path, dtype: str, adapter: Adapter | None = None) -> Checkpoint:
+    """Judge a checkpoint from its config alone. A name that ends in `#text` or `#image` means that tower."""
     config = _read_config(name, folder)
-    auto_class = _auto_class(config)
+    auto_class, tower = _auto_class(config), parts.tower_of(name, config, hub.split_tower(name)[1])
+    if tower:
+        auto_class, config = parts.tower_class(config, tower)
+    if adapter and adapter.head:
+        auto_class = getattr(transformers, adapter.head)
     try:
         with torch.device("meta"):
-            skeleton = auto_class.from_config(config, attn_implementation="eager", trust_remote_code=False)
+            if tower:
+                skeleton = auto_class(config)
+            else:
+                skeleton = auto_class.from_config(config, attn_implementation="eager", trust_remote_code=False)
     except Exception as problem:  # each architecture fails in its own way
         raise cannot_load(name, config, problem) from problem
-    nbytes = 4 * sum(parameter.numel() for parameter in skeleton.parameters())
+    nbytes = getattr(torch, dtype).itemsize * sum(parameter.numel() for parameter in skeleton.parameters())
     if nbytes > settings().max_model_mb * MB:
-        raise hub.too_large(name, nbytes, "as float32")
-    return Checkpoint(name, folder, config, auto_class, modality_of(name, skeleton), nbytes)
+        raise hub.too_large(name, nbytes, f"as {dtype}")
+    return Checkpoint(name, folder, config, auto_class, modality_of(name, skeleton), nbytes, dtype, tower, adapter)
 
 
 def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
-    """The network in float32 with eager attention, and whether its prediction head was trained."""
-    name, folder = checkpoint.name, checkpoint.folder
-    if not any(folder.glob("model*.safetensors")):
+    """The network with eager attention, and whether its prediction head was trained."""
+    name, folder, config, adapter = checkpoint.name, checkpoint.folder, checkpoint.config, checkpoint.adapter
+    if not (folder / hub.WEIGHTS).exists() and not hub.shards_in(folder / hub.INDEX):
         raise hub.pickle_only(name)
     try:
+        if adapter and (classes := adapter.count_classes()) and classes != config.num_labels:
+            config.num_labels = min(classes, _MAX_CLASSES)
         network, report = checkpoint.auto_class.from_pretrained(
             folder,
-            config=checkpoint.config,
-            dtype=torch.float32,
+            config=config,
+            dtype=getattr(torch, checkpoint.dtype),
             attn_implementation="eager",
             use_safetensors=True,
             trust_remote_code=False,
             local_files_only=True,
             output_loading_info=True,
         )
+        supplied = adapter.merge_into(network) if adapter else set()
+    except InputError:
+        raise
     except Exception as problem:
-        raise cannot_load(name, checkpoint.config, problem) from problem
-    missing = [key for key in report["missing_keys"] if "pooler" not in key or _uses_pooler(network)]
-    prefix = "" if network.base_model is network else f"{network.base_model_prefix}."
+        raise cannot_load(name, config, problem) from problem
+    missing = [key for key in set(report["missing_keys"]) - supplied if "pooler" not in key or _uses_pooler(network)]
+    has_head = network.base_model is not network and checkpoint.auto_class is not transformers.AutoModel
+    prefix = f"{network.base_model_prefix}." if has_head else ""
     untrained = sorted(key for key in missing if key.startswith(prefix) and "pooler" not in key)
     if untrained:
         raise InputError(
@@ -126,19 +154,26 @@ def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
 def read_preprocessor(checkpoint: Checkpoint) -> Any:
     classes = {"image": "AutoImageProcessor", "speech": "AutoProcessor"}
     loader = getattr(transformers, classes.get(checkpoint.modality, "AutoTokenizer"))
+    if checkpoint.config.model_type == "dinov3_vit":  # its own needs torchvision, and takes the same steps as ViT's
+        loader = transformers.ViTImageProcessorPil
+    folders = [checkpoint.adapter and checkpoint.adapter.folder, checkpoint.folder, checkpoint.outer_folder]
+    folder = next((each for each in folders if each and hub.has_vocabulary(each)), checkpoint.folder)
     try:
-        found = loader.from_pretrained(checkpoint.folder, trust_remote_code=False, local_files_only=True)
+        with warnings.catch_warnings(action="ignore"):  # Marian's recommends a package that it does not use
+            found = loader.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
     except Exception as problem:
+        if not hub.has_vocabulary(folder):
+            raise _no_preprocessor(checkpoint) from problem
         raise cannot_load(checkpoint.name, checkpoint.config, problem) from problem
     # With no vocabulary file, transformers quietly builds a tokenizer that knows only its special tokens.
     if checkpoint.modality not in classes and len(found) <= len(found.all_special_ids) + 1:
-        raise InputError(f"{checkpoint.name} has no tokenizer files. Save the tokenizer beside the model.")
+        raise _no_preprocessor(checkpoint)
     return found
 
 
-def cannot_load(name: str, config: Any, problem: Exception) -> InputError:
-    reason = (str(problem).strip() or type(problem).__name__).splitlines()[0][:200]
-    return InputError(f"{name} (a {config.model_type} model) is damaged or not supported: {reason}")
+def _no_preprocessor(checkpoint: Checkpoint) -> InputError:
+    what = {"image": "image processor", "speech": "processor"}.get(checkpoint.modality, "tokenizer")
+    return InputError(f"{checkpoint.name} has no {what} files. Save the {what} beside the model.")
 
 
 def _uses_pooler(network: Any) -> bool:
@@ -156,7 +191,7 @@ def _read_config(name: str, folder: Path) -> Any:
         raise InputError(f"{name} is of the type “{model_type}”, which {why}. Choose another model.")
     if raw.get("quantization_config") or raw.get("transformers_weights"):
         raise InputError(f"{name} is quantised or stored in a special format. Choose its plain version.")
-    if any("layer" in key and isinstance(value, int) and value > _MAX_LAYERS for key, value in raw.items()):
+    if _most_layers(raw) > _MAX_LAYERS:
         raise InputError(f"{name} has more than {_MAX_LAYERS} layers, which is the limit.")
     try:
         return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -164,9 +199,21 @@ def _read_config(name: str, folder: Path) -> Any:
         raise InputError(f"The config.json of {name} is not valid: {str(problem)[:200]}") from problem
 
 
+def _most_layers(raw: dict[str, Any]) -> int:
+    """The largest count of layers in a config, or in those of its parts."""
+    counts = [value for key, value in raw.items() if isinstance(value, int) and _COUNTS_LAYERS.search(key)]
+    return max([0, *counts, *(_most_layers(value) for value in raw.values() if isinstance(value, dict))])
+
+
 def _auto_class(config: Any) -> Any:
     if config.model_type == "whisper":
         return transformers.AutoModelForSpeechSeq2Seq
-    if config.is_encoder_decoder:
+    saved_as = (config.architectures or [""])[0]
+    head = _head_of(config.model_type, saved_as)
+    if saved_as.endswith("T5EncoderModel"):
+        return transformers.AutoModelForTextEncoding
+    if config.is_encoder_decoder and head != "AutoModelForSequenceClassification":
         return transformers.AutoModelForSeq2SeqLM
-    return getattr(transformers, _head_of(config.model_type, (config.architectures or [""])[0]) or "AutoModel")
+    if parts.wraps_a_language_model(config):
+        return transformers.AutoModelForMultimodalLM
+    return getattr(transformers, head or "AutoModel")

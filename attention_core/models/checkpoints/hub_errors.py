@@ -49,7 +49,7 @@ def _refusal(name: object, answer: HfHubHTTPError, use_token: bool) -> InputErro
     if isinstance(answer, errors.GatedRepoError):
         return _gated(name, use_token, has_token)
     if isinstance(answer, errors.RevisionNotFoundError):
-        repo, _, revision = str(name).partition("@")
+        repo, _, revision = str(name).partition("#")[0].partition("@")
         return InputError(f"{repo} has no revision “{revision}”. Check the branch or commit.")
     if status == 429:
         remedy = "Try again in five minutes."

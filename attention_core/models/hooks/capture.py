@@ -144,8 +144,24 @@ def _attention(
         raise UnknownArgumentError(", ".join(unknown))
     probe, counter = _active.get() or (Call.output, count())
     scale = query.shape[-1] ** -0.5 if scaling is None else float(scaling)
-    call = Call(next(counter), module, query, key, value, attention_mask, scale, position_bias, softcap, s_aux)
-    return probe(call).transpose(1, 2).contiguous(), None
+    q, k, v = query.float(), key.float(), value.float()  # whatever the weights are, attention is done in float32
+    call = Call(next(counter), module, q, k, v, attention_mask, scale, position_bias, softcap, s_aux)
+    return probe(call).to(value.dtype).transpose(1, 2).contiguous(), None
+
+
+def fit_empty_attention(block: torch.nn.Module, heads: int) -> None:
+    """Let a hybrid's layer that has no attention make a call too, so that a call's index is the true layer number.
+
+    Its heads put all their weight on a sink and write zeros, so nothing that is done to them has any effect.
+    """
+
+    def call(block: torch.nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+        stream = inputs[0]
+        zeros = stream.new_zeros(len(stream), heads, stream.shape[1], 1)
+        output, _ = _attention(block, zeros, zeros, zeros, s_aux=stream.new_full((heads,), 1e4))
+        return (stream + output.sum(), *inputs[1:])  # adding 0 gives these heads a gradient, as callers expect
+
+    block.register_forward_pre_hook(call)
 
 
 AttentionInterface.register(IMPLEMENTATION, _attention)

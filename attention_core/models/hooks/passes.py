@@ -50,4 +50,5 @@ def write_greedily(network: Any, tensors: Tensors, count: int, **options: Any) -
 
 
 def _on_device(network: Any, tensors: Tensors) -> Tensors:
-    return {name: tensor.to(network.device) for name, tensor in tensors.items()}
+    device, dtype = network.device, network.dtype
+    return {name: tensor.to(device, dtype if tensor.is_floating_point() else None) for name, tensor in tensors.items()}

@@ -14,7 +14,7 @@ from attention_core.text.tokens import Tokens
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().cpu().numpy()
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach().cpu().numpy()
 
 
 def row_entropy(weights: Tensor) -> Tensor:
@@ -53,16 +53,17 @@ class StackRecorder:
 
     def record_weights(self, layers: Sequence[Tensor], causal: bool) -> None:
         allowed = np.tri(len(self._queries), dtype=bool) if causal else None
-        for weights in layers:
+        for weights in map(Tensor.float, layers):
             self._summarise(weights)
             self._layers.append(WeightsOnlyLayer(to_numpy(weights[0]), allowed))
 
-    def stack(self) -> Stack:
+    def stack(self, empty_layers: tuple[int, ...] = ()) -> Stack:
         layers = len(self._layers)
         thumbnails = to_numpy(torch.cat(self._thumbnails).unflatten(0, (layers, -1)))
         statistics = to_numpy(torch.cat(self._statistics).unflatten(0, (layers, -1)))
+        statistics[list(empty_layers)] = np.nan
         named = dict(zip(self._names, np.moveaxis(statistics, -1, 0), strict=True))
-        return Stack(self._queries, self._keys, tuple(self._layers), thumbnails, named)
+        return Stack(self._queries, self._keys, tuple(self._layers), thumbnails, named, empty_layers)
 
     def _summarise(self, weights: Tensor) -> None:
         self._patterns = self._patterns.to(weights.device)

@@ -209,6 +209,8 @@ def _first_changed(batch: Batch, change: Change) -> int:
 
 def _can_take_shortcuts(network: Any, card: Card) -> bool:
     """Tried once for each model. They fail where layers share keys, or positions mix outside attention."""
+    if card.empty_layers or card.dtype != "float32":
+        return False
     if network not in _takes_shortcuts:
         batch = Batch({"input_ids": torch.arange(3, 9)[None]}, None, position=5, answers=[3, 4])
         layers, heads = card.shape()

@@ -1,30 +1,40 @@
 """Images, for vision transformers. Patches are drawn on the very pixels that the model saw."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
+from attention_core.errors import InputError
 from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Reader, Request
 from attention_core.models.inputs.image_files import notes_on, open_image
+from attention_core.models.inputs.patches import extra_tokens
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
 
 class ImageReader(Reader):
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        self._extras = extra_tokens(name, network, self.trial_inputs()["pixel_values"])
+
     def trial_inputs(self) -> Mapping[str, Tensor]:
         return {"pixel_values": self._pixel_values(Image.radial_gradient("L").convert("RGB"))}
 
     def read(self, request: Request, card: Card) -> Encoded:
-        image = open_image(request.source)
+        try:
+            image = open_image(request.source)
+        except InputError as problem:
+            if card.tower and isinstance(request.source, str):
+                raise InputError(f'{problem} For a text, load the model with tower="text".') from None
+            raise
         pixel_values = self._pixel_values(image)
-        config = self.network.config
+        config, extras = self.network.config, self._extras
         rows, columns = np.array(pixel_values.shape[-2:]) // config.patch_size
-        extras = ["[CLS]", *(["[DIST]"] if config.model_type == "deit" else [])]
-        extras += [f"[REG{i}]" for i in range(getattr(config, "num_register_tokens", 0))]
         labels = extras + [f"patch {row},{column}" for row in range(rows) for column in range(columns)]
         tokens = Tokens.plain(labels, [i < len(extras) for i in range(len(labels))])
         height, width = np.array([rows, columns]) * config.patch_size

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from torch import Tensor
 
@@ -16,11 +17,21 @@ from attention_core.text.tokens import Tokens
 class ProteinReader(TextReader):
     options = frozenset({"max_tokens"})
 
+    def __init__(self, name: str, network: Any, preprocessor: Any) -> None:
+        super().__init__(name, network, preprocessor)
+        special = set(preprocessor.all_special_tokens)
+        self._ordinary = sorted(token for token in preprocessor.get_vocab() if token not in special and token[0] != "<")
+        self._keeps_case = any(token != token.upper() for token in self._ordinary)  # SaProt's shapes are small letters
+
     def trial_inputs(self) -> Mapping[str, Tensor]:
-        return self.tokenize("MKTAYIAK")[0].tensors
+        return self.tokenize(" ".join(self._ordinary[-8:]))[0].tensors
 
     def read(self, request: Request, card: Card) -> Encoded:
-        encoded, _ = self.tokenize(read_sequence(self._checked(request.source)), None, request.max_tokens)
+        sequence = read_sequence(self._checked(request.source), self._keeps_case)
+        encoded, _ = self.tokenize(sequence, None, request.max_tokens)
+        if self._keeps_case and self.tokenizer.unk_token_id in encoded.tokens.ids:
+            example = "".join(self._ordinary[-3:])
+            raise InputError(f"{self.name} does not know part of this. Case matters to it, as in {example}.")
         tokens = encoded.tokens
         spellings = self.tokenizer.convert_ids_to_tokens(list(tokens.ids))
         labels = [
@@ -30,7 +41,7 @@ class ProteinReader(TextReader):
         return replace(encoded, tokens=Tokens.plain(labels, tokens.special, tokens.ids))
 
 
-def read_sequence(text: str) -> str:
+def read_sequence(text: str, keeps_case: bool = False) -> str:
     """Ignores a FASTA header, comments, spaces, position numbers, case and a closing `*`."""
     lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
     records = sum(line.startswith(">") for line in lines)
@@ -40,6 +51,8 @@ def read_sequence(text: str) -> str:
     residues = re.findall(r"<mask>|[^\s\d]", body.rstrip("*"))
     if not residues:
         raise InputError("There is no sequence here. Paste one-letter residues, such as MKTAYIAK.")
+    if keeps_case:  # such a tokenizer has an alphabet of its own
+        return "".join(residues)
     for position, residue in enumerate(residues, 1):
         if not re.fullmatch(r"<mask>|[A-IK-Za-ik-z.-]", residue):
             raise InputError(f"Residue {position} is “{residue}”, which is not an amino acid's letter. Mend it.")

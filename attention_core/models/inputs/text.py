@@ -16,8 +16,10 @@ from attention_core.errors import InputError, TooLongError
 from attention_core.models.card import Card
 from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Reader, Request
-from attention_core.settings import MAX_GENERATED, settings
+from attention_core.phrases import say
+from attention_core.settings import settings
 from attention_core.text.labels import Piece, label_ids, label_pieces
+from attention_core.text.tokens import Tokens
 from attention_core.text.words import Span
 
 _CHARACTERS_PER_TOKEN = 200  # far above any real text; it bounds the time spent counting tokens
@@ -44,8 +46,9 @@ class TextReader(Reader):
         count = as_count("The number of tokens to generate", request.generate, least=0)
         if count and card.task != "next_token":
             raise InputError(f"{self.name} does not predict the next token. Generate with GPT-2 or SmolLM2.")
-        if count > min(MAX_GENERATED, self.max_tokens - 1):
-            raise InputError(f"{count} tokens are too many to generate. The limit is {MAX_GENERATED}.")
+        check_generated(count)
+        if count >= self.max_tokens:
+            raise InputError(f"{count} tokens are too many to generate. {self.name} reads at most {self.max_tokens}.")
         prompt, _ = self.tokenize(request.source, request.pair, request.max_tokens, chat=request.chat, room=count)
         if not count:
             return prompt
@@ -90,7 +93,18 @@ class TextReader(Reader):
             if pair_start is not None:
                 in_pair = (position for position, (_, end) in enumerate(spans) if end > pair_start)
                 tokens = replace(tokens, boundary=next(in_pair, None))
+        if self.network.config.model_type == "siglip_text_model":
+            return self._filled(tokens), spans and [*spans, *[(0, 0)] * (self.max_tokens - len(spans))]
         return Encoded({name: torch.tensor([values]) for name, values in encoding.items()}, tokens), spans
+
+    def _filled(self, tokens: Tokens) -> Encoded:
+        """SigLIP learnt from texts padded to its full length with no mask, and reads its answer at the last place."""
+        filler = label_ids(self.tokenizer, [self.tokenizer.pad_token_id] * (self.max_tokens - len(tokens)))
+        tokens = replace(tokens.followed_by(filler), boundary=tokens.boundary)
+        note = say(
+            "This model reads every text padded to {count} tokens, and can look at the padding.", count=len(tokens)
+        )
+        return Encoded({"input_ids": torch.tensor([tokens.ids])}, tokens, notes=(note,))
 
     def repeated_random_texts(self, count: int, length: int, seed: int) -> list[Encoded]:
         """Distinct random tokens, then the same again, between the model's usual special tokens."""
@@ -101,6 +115,7 @@ class TextReader(Reader):
         first_word = example.special.index(False)
         before = list(example.ids[:first_word]) or ([] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id])
         after = [token for token, special in zip(example.ids, example.special, strict=True) if special][first_word:]
+        after = list(dict.fromkeys(after))  # SigLIP's padding only once
         length = min(length, len(ordinary), (self.max_tokens - len(before) - len(after)) // 2)
         texts = [before + 2 * random.choice(ordinary, length, replace=False).tolist() + after for _ in range(count)]
         return [Encoded({"input_ids": torch.tensor([ids])}, label_ids(tokenizer, ids)) for ids in texts]
@@ -136,6 +151,14 @@ class TextReader(Reader):
             raise InputError(f"{self.name} has no chat template. Switch chat off, or choose SmolLM2.")
         message = {"role": "user", "content": text}
         return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
+
+
+def check_generated(count: int) -> None:
+    if count > (limit := settings().max_generated):
+        raise InputError(
+            f"{count} tokens are too many to generate. The limit is {limit}. "
+            "On your own machine, raise ATTENTION_LAB_MAX_GENERATED."
+        )
 
 
 def _ids_of(tokenizer: Any, lock: AbstractContextManager[Any], text: str) -> list[int]:

@@ -8,9 +8,11 @@ from torch import Tensor
 
 from attention_core.errors import InputError, TooLongError
 from attention_core.models.card import Card
-from attention_core.models.hooks.passes import write_greedily
+from attention_core.models.hooks.passes import forward, write_greedily
 from attention_core.models.inputs.base import Encoded, Request, cut_short_note
 from attention_core.models.inputs.text import TextReader
+from attention_core.phrases import say
+from attention_core.settings import settings
 from attention_core.text.labels import label_ids
 
 _MAX_WRITTEN = 512  # as long as T5's and Marian's longest source; it also ends a model that repeats itself
@@ -26,9 +28,11 @@ class TranslationReader(TextReader):
         source, _ = self.tokenize(request.source, request.pair, request.max_tokens)
         if request.target and request.target.strip():
             return self._with_target(source, self._decoder_ids(request.target))
+        if type(self.network).__name__.endswith("ForSequenceClassification"):
+            return self._classified(source)
         if not self.network.can_generate():
             raise InputError(f"{self.name} has no head to write with. Type a target.")
-        limit = min(_MAX_WRITTEN, self.max_tokens - 1)
+        limit = min(max(_MAX_WRITTEN, settings().max_generated), self.max_tokens - 1)
         sequence = write_greedily(self.network, source.tensors, limit)
         ids = sequence[:-1]  # the last token is predicted, and never read
         return replace(
@@ -37,6 +41,15 @@ class TranslationReader(TextReader):
             # The length tells, and the last token does not: BART and Marian force an end token at the limit.
             notes=(cut_short_note(limit),) if len(ids) >= limit else (),
         )
+
+    def _classified(self, source: Encoded) -> Encoded:
+        """A classifier such as BART-MNLI writes nothing: its decoder reads the source again, shifted right."""
+        config = self.network.config
+        encoded = self._with_target(source, [config.decoder_start_token_id, *source.tokens.ids[:-1]])
+        with torch.inference_mode():
+            best = int(forward(self.network, encoded.tensors, with_head=True).logits[0].argmax())
+        note = say("The decoder reads the same text, and its likeliest class is {label}.", label=config.id2label[best])
+        return replace(encoded, notes=(note,) if config.num_labels > 1 else ())
 
     def _with_target(self, source: Encoded, ids: Sequence[int]) -> Encoded:
         tensors = {**source.tensors, "decoder_input_ids": torch.tensor([ids])}

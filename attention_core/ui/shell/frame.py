@@ -7,7 +7,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils import script_requests
 
 from attention_core.errors import BusyError, InputError
+from attention_core.models.card import precision_note
 from attention_core.models.catalogue import CATALOGUE
+from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.shell import toolbar, tour
 from attention_core.ui.visit import address, exports, keeper, state
@@ -53,6 +55,8 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
         if stop:
             tour.banner(stop)
     st.session_state["status"] = st.empty()
+    if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
+        prose.small(precision_note())
 
     with exports.collecting():
         try:

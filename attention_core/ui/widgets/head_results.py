@@ -12,7 +12,7 @@ from attention_core.analysis import maps
 from attention_core.figures.charts import heads as head_charts
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.models.card import Card, Head
-from attention_core.models.run import Run
+from attention_core.models.run import Run, real_heads
 from attention_core.phrases import say, say_count
 from attention_core.ui.visit import sitemap, state
 from attention_core.ui.visit.exports import exports
@@ -25,6 +25,7 @@ def with_links(table: pd.DataFrame, card: Card, text: str) -> pd.DataFrame:
     """Adds `link`. A text too long for one is left behind."""
     shared = _state(card, text)
     start = sitemap.address("inspect_heads", shared) or sitemap.address("inspect_heads", {"model": card.name})
+    table = real_heads(table, card)
     heads = zip(table["layer"], table["head"], strict=True)
     return table.assign(link=[f"{start}&layer={layer}&head={head}" for layer, head in heads])
 

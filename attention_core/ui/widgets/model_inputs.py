@@ -8,11 +8,12 @@ import streamlit as st
 
 from attention_core.errors import TooLongAudioError, TooLongError
 from attention_core.io import fasta
-from attention_core.models.card import Card
+from attention_core.models.card import Card, precision_note
 from attention_core.models.catalogue import UBIQUITIN
+from attention_core.models.checkpoints.hub import split_tower
 from attention_core.models.run import Run
 from attention_core.phrases import say, say_count
-from attention_core.settings import MAX_GENERATED, SAMPLES
+from attention_core.settings import SAMPLES, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, model_picker, pins, snippets
@@ -48,6 +49,8 @@ def ask(card: Card) -> Input:
 
 def show_folded(card: Card, given: Input) -> None:
     """What is set under More, in sight, each on a button that unsets it."""
+    if card.tower:
+        _offer_other_tower(card)
     shown: dict[str, str] = {}
     if card.modality == "text" and (pair := state.text("pair").strip()):
         brief = prose.quoted(pair if len(pair) <= 60 else pair[:60] + "…")
@@ -69,6 +72,15 @@ def show_folded(card: Card, given: Input) -> None:
                 controls.action(
                     prose.literal(label), unset, icon=":material/close:", type="tertiary", key=f"unset.{name}"
                 )
+
+
+def _offer_other_tower(card: Card) -> None:
+    whole = split_tower(card.name)[0]
+    label, other = say("Open the text tower"), f"{whole}#text"
+    if card.tower == "text":
+        label, other = say("Open the image tower"), whole
+    values = dict.fromkeys(["layer", "head", *_STALE]) | {"model": other}
+    controls.action(label, values, icon=":material/swap_horiz:", type="tertiary", key="tower")
 
 
 def of_text(text: str, cut_name: str = "first") -> Input:
@@ -98,8 +110,8 @@ def run(name: str, given: Input, cut_name: str = "first") -> Run:
                 controls.action(f"{start} to {min(start + problem.window, problem.seconds):.0f} s", {"start": start})
         raise prose.Halt from problem
     cut = [say("Only the first {count:,} tokens are used.", count=given.max_tokens)] if given.max_tokens else []
-    if cut or found.notes:
-        prose.small(" ".join([*cut, *found.notes]))
+    if notes := cut + [note for note in found.notes if note != precision_note()]:  # that one heads every model page
+        prose.small(" ".join(notes))
     return found
 
 
@@ -118,7 +130,8 @@ def _text(card: Card) -> Input:
     pair, generate, chat = "", 0, False
     with controls.folded(say("More")):
         if card.task == "next_token":
-            generate = controls.slider("generate", say("Tokens to generate"), 0, MAX_GENERATED, 0, resets=_STALE)
+            most = settings().max_generated
+            generate = controls.slider("generate", say("Tokens to generate"), 0, most, 0, resets=_STALE)
         if card.has_chat_template:
             chat = controls.toggle("chat", say("Use the chat template"), resets=_STALE)
         if card.takes_pairs and not chat:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import CATALOGUE, title_of
+from attention_core.models.checkpoints.hub import split_tower
 from attention_core.server import access
 from attention_core.ui import prose
 from attention_core.ui.visit import state
@@ -58,7 +59,8 @@ def pick_model(
 def confirmed(chosen: str) -> str:
     """The model's canonical name. One that only a link asked for is not downloaded without a yes."""
     name = access.canonical(chosen)
-    if name in access.offered() or chosen in _asked_for():
+    whole = split_tower(name)[0]
+    if whole in access.offered() or split_tower(chosen)[0] in {split_tower(each)[0] for each in _asked_for()}:
         return name
     st.warning(prose.literal(f"This link asks for {name}, which is not on this server's menu."))
     st.button(
@@ -75,10 +77,11 @@ def pick_head(
     card: Card, default: Head, kind: str | None = None, suffix: str = "", offers_mean: bool = False
 ) -> tuple[int, int | None]:
     """Two small menus. The head is None for the mean of the layer."""
-    layers, heads = card.shape(kind)
-    layer_names = {str(layer): str(layer) for layer in range(layers)}
+    layers, heads = card.layers(kind), card.shape(kind)[1]
+    layer_names = {str(layer): str(layer) for layer in layers}
+    nearest = min(layers, key=lambda layer: abs(layer - default[0]))
     head_names = {str(head): str(head) for head in range(heads)} | ({MEAN: "mean"} if offers_mean else {})
-    layer = controls.menu(f"layer{suffix}", "Layer", layer_names, str(min(default[0], layers - 1)), width=80)
+    layer = controls.menu(f"layer{suffix}", "Layer", layer_names, str(nearest), width=80)
     head = controls.menu(
         f"head{suffix}", "Head", head_names, str(min(default[1], heads - 1)), width=92 if offers_mean else 80
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from attention_core.attention import AttentionTrace
+from attention_core.settings import settings
 
 
 def script(imports: str, *lines: str, result: str) -> str:
@@ -26,7 +27,8 @@ MODEL_IMPORTS = "from attention_core import analysis, models"
 
 
 def load(name: str, variable: str = "model") -> str:
-    return f"{variable} = models.load({name.removeprefix('local:')!r})"
+    dtype = "" if settings().dtype == "float32" else f", dtype={settings().dtype!r}"
+    return f"{variable} = models.load({name.removeprefix('local:')!r}{dtype})"
 
 
 def attention(trace: AttentionTrace, mask: str = "") -> str:

@@ -87,7 +87,7 @@ def _pick_scope(subject: Subject) -> list[Head] | None:
     figure = GridFigure(
         "scope",
         say("Chosen heads"),
-        Layout.of_heads(subject.card.shape(), largest=36),
+        Layout.of_heads(subject.card.shape(), largest=36, without=subject.card.empty_layers),
         Thumbnails(maps.thumbnails(subject.run)),
         hint=say("Click heads to choose them."),
         off_name=say("chosen"),

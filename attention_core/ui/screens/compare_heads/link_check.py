@@ -1,5 +1,6 @@
 """Checking a link between two words on many marked sentences."""
 
+import numpy as np
 import streamlit as st
 
 from attention_core.analysis.link_check import LinkJob
@@ -29,14 +30,19 @@ def does_it_hold(a: Panel, b: Panel) -> str:
     if found is not None:
         by_head, heads = found.groupby(["layer", "head"])["hit"], a.card.shape()[1]
         hits, count = by_head.sum(), found["line"].nunique()
-        best = divmod(int(hits.argmax()), heads)
+        best = a.card.heads()[hits.argmax()]
         rival = "No head does better." if hits[best] == hits[a.head] else f"{best[0]}.{best[1]} finds {hits[best]}."
         with summary:
             prose.takeaway(f"A's head {a.head[0]}.{a.head[1]} finds the key in {hits[a.head]} of {count}. {rival}")
         with picture:
-            shares = Values(by_head.mean().to_numpy(), "share found", UNIT)
+            shares = Values(by_head.mean().reindex(list(np.ndindex(a.card.shape()))).to_numpy(), "share found", UNIT)
             figure = GridFigure.of_heads(
-                "check", "Share of keys found", a.card.shape(), shares, selected=a.head[0] * heads + a.head[1]
+                "check",
+                "Share of keys found",
+                a.card.shape(),
+                shares,
+                selected=a.head[0] * heads + a.head[1],
+                without=a.card.empty_layers,
             )
             show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
         with inputs:

@@ -30,7 +30,7 @@ _PRONOUNS = {"he", "she", "it", "they", "him", "her", "them", "his", "its", "the
 
 def _likely_link(run: Run) -> tuple[int, int]:
     """Two words to open on: a pronoun if there is one, and the word that the model's example head sends it to."""
-    shown = analysis.head_map(run, *default_head(run.card.name), merge_words=True)
+    shown = analysis.head_map(run, *max(default_head(run.card.name), run.card.heads()[0]), merge_words=True)
     pronouns = [i for i, word in enumerate(shown.rows.labels) if word.lower() in _PRONOUNS]
     source = pronouns[-1] if pronouns else shown.telling_row()
     is_candidate = ~np.array(shown.columns.resting) & (np.arange(len(shown.values)) != source)
@@ -88,7 +88,7 @@ def which_change(a: Panel, b: Panel) -> str:
     if a.key == b.key:
         prose.takeaway("A and B have the same text and model, so no head changes. Give B another of either.")
         return ""
-    if a.card.shape() != b.card.shape():
+    if a.card.heads() != b.card.heads():
         prose.takeaway(
             say(
                 "These models differ in their numbers of layers or heads, so no head has a counterpart. "

@@ -64,6 +64,7 @@ def _draw_roles(
         prose.halt(f"These sentences give no chance to measure “{ROLES[role]}”. Choose another role, or add sentences.")
     best = divmod(int(np.nanargmax(scores)), heads)
     head = (state.integer("layer", best[0], 0, layers - 1), state.integer("head", best[1], 0, heads - 1))
+    head = best if head[0] in card.empty_layers else head
     index = head[0] * heads + head[1]
     with summary:
         prose.takeaway(_reading(scores, best, role, sentences))
@@ -79,6 +80,7 @@ def _draw_roles(
             (layers, heads),
             Values(scores, ROLES[role], scale),
             selected=index,
+            without=card.empty_layers,
         )
         show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)
     with points:

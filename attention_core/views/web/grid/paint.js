@@ -41,11 +41,12 @@ import { veilPixel } from "../head/picture.js";
  * @property {Record<string, string>} words
  */
 
+const OFF_CANVAS = -1000; // where the cells go that `order` leaves out
 const MOST_ROWS = 16; // a deeper model continues in a second block to the right
 
 /** @param {GridData} data @param {number} room */
 export function layOut(data, room) {
-  const rows = Math.ceil(data.names.length / data.per_row);
+  const rows = Math.ceil(data.order.length / data.per_row);
   const blocks = data.row_labels.length && room > 360 ? Math.ceil(rows / MOST_ROWS) : 1;
   const rowsInBlock = Math.ceil(rows / blocks);
   const left = data.row_labels.length ? 8 + 6.6 * Math.max(...data.row_labels.map((label) => label.length)) : 0;
@@ -54,7 +55,7 @@ export function layOut(data, room) {
   const gap = pitch > 64 ? 12 : 3;
   const height = data.thumbnails ? pitch - gap : Math.min(pitch - gap, 27);
   const rowPitch = height + gap + (data.captions.length ? 14 : 0);
-  const boxes = data.names.map(() => ({ x: 0, y: 0, row: 0, column: 0 }));
+  const boxes = data.names.map(() => ({ x: OFF_CANVAS, y: OFF_CANVAS, row: 0, column: 0 }));
   data.order.forEach((index, slot) => {
     const [row, column] = [Math.floor(slot / data.per_row), slot % data.per_row];
     const blockLeft = Math.floor(row / rowsInBlock) * (left + pitch * data.per_row);

@@ -37,7 +37,10 @@ export function controls(saved, state, change) {
   const statistics = named(stack.statistics, (each) => each.value_title ?? "");
   return [
     menu("kind", kinds),
-    menu("layer", numbers(stack.layers.length)),
+    menu(
+      "layer",
+      numbers(stack.layers.length).filter(([layer]) => !stack.empty_layers.includes(layer)),
+    ),
     menu("head", [...numbers(stack.shape[0]), [null, words.mean]]),
     menu("measure", measures),
     menu("sort", [["none", words.layer], ...statistics]),

@@ -23,6 +23,7 @@ export type Stack = {
   label: string;
   shape: [heads: number, n: number, m: number];
   layers: Layer[];
+  empty_layers: number[];
   special: boolean[];
   switches: ("words" | "hide")[];
   trims: Record<string, Trimmed>; // by whether words are merged and special tokens hidden, as "10"

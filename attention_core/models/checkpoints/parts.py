@@ -1,0 +1,49 @@
+"""Checkpoints that hold more than one network: two towers, or a language model with eyes or ears attached."""
+
+from typing import Any
+
+import transformers
+from transformers.models.auto import modeling_auto as auto
+
+from attention_core.errors import InputError
+
+_TOWERS = {
+    "clip": {"image": "CLIPVisionModel", "text": "CLIPTextModel"},
+    "siglip": {"image": "SiglipVisionModel", "text": "SiglipTextModel"},
+}
+# What is read from a model's config here, and a wrapper keeps one level down.
+_TEXT_SETTINGS = (
+    "final_logit_softcapping",
+    "max_position_embeddings",
+    "num_hidden_layers",
+    "sliding_window",
+    "use_cache",
+    "vocab_size",
+)
+
+
+def tower_of(name: str, config: Any, asked: str = "") -> str:
+    """The tower to open, which is the image's unless one is asked for. Nothing if the model has no towers."""
+    if asked and config.model_type not in _TOWERS:
+        raise InputError(f"{name} is a {config.model_type} model, which has no towers to choose from. Leave that out.")
+    return asked or ("image" if config.model_type in _TOWERS else "")
+
+
+def tower_class(config: Any, tower: str) -> tuple[Any, Any]:
+    """The class and the config of one tower."""
+    own_config = config.text_config if tower == "text" else config.vision_config
+    return getattr(transformers, _TOWERS[config.model_type][tower]), own_config
+
+
+def wraps_a_language_model(config: Any) -> bool:
+    is_listed = config.model_type in auto.MODEL_FOR_MULTIMODAL_LM_MAPPING_NAMES
+    return is_listed and getattr(config, "text_config", None) is not None and not config.is_encoder_decoder
+
+
+def as_language_model(network: Any) -> None:
+    """Given no picture, a wrapper runs its text model alone. So it only needs to describe itself as that model."""
+    config = network.config
+    if wraps_a_language_model(config):
+        for setting in _TEXT_SETTINGS:
+            if hasattr(config.text_config, setting):
+                setattr(config, setting, getattr(config.text_config, setting))
