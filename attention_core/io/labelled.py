@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -46,6 +46,9 @@ def read_labelled(
     label: Column | Literal["guess"] = "guess",
     has_header: bool | None = None,
     encoding: str | None = None,
+    first_row: int | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     """Read a file, or `data` as if it had that name, as the columns text, pair and label.
 
@@ -54,19 +57,20 @@ def read_labelled(
     import pandas as pd
 
     content = text_files.read_bytes(name) if data is None else data
-    guess = read_corpus(name, content, text, has_header, encoding=encoding)
+    read = partial(read_corpus, name, content, encoding=encoding, first_row=first_row, delimiter=delimiter, sheet=sheet)
+    guess = read(text, has_header)
 
     @cache
     def cells(column: int) -> dict[int, str]:
         try:
-            found = read_corpus(name, content, column, guess.has_header, encoding=encoding)
+            found = read(column, guess.has_header)
         except InputError:  # the file has been read once, so this column is empty
             return {}
         return {each.line - 1: each.text for each in found.sentences}
 
     second = _named(guess.columns, _SECOND) if pair == "guess" else _number(guess.columns, pair)
     if text is None and second is not None and (first := _named(guess.columns, _FIRST)) is not None:
-        guess = read_corpus(name, content, first, guess.has_header, encoding=encoding)
+        guess = read(first, guess.has_header)
     second = None if pair == "guess" and second == guess.column else second
     others = [column for column in range(len(guess.columns)) if column not in (guess.column, second)]
     labels = _named(guess.columns, _LABEL) if label == "guess" else _number(guess.columns, label)

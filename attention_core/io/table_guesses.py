@@ -17,7 +17,7 @@ TEXT_HEADING = re.compile(
     r"(text|sentence|utterance|content|prompt|review|comment)s?\d?|文|本文|例文|テキスト", re.IGNORECASE
 )
 NOT_TEXT_HEADING = re.compile(
-    r"id|idx|index|no\.?|label|class|category|genre|sentiment|score|番号|ラベル", re.IGNORECASE
+    r"id|idx|index|no\.|label|class|category|genre|sentiment|score|番号|ラベル", re.IGNORECASE
 )
 _HEADING = re.compile(
     rf"{TEXT_HEADING.pattern}|{NOT_TEXT_HEADING.pattern}|source|target|versus|answer|patch[_ ]from|example|question|"

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from attention_core import InputError
-from attention_core.analysis import read_corpus, read_prompts
+from attention_core.analysis import read_corpus, read_labelled, read_prompts
 from attention_core.io import archives
 from attention_core.io.rows import Row
 from attention_core.io.table_files import Choices, read_table
@@ -152,7 +152,9 @@ def test_an_archive_is_refused_before_it_is_expanded(configure, monkeypatch):
         read("a.xlsx", file.getvalue())
 
 
-def test_prompts_take_the_same_settings():
+def test_prompts_and_labelled_sets_take_the_same_settings():
     data = workbook(data=[["text", "mine", "target"], ["no", "One", " a"], ["no", "Two", " b"]])
     assert read_prompts("a.xlsx", data, column="mine").to_numpy().tolist() == [["One", " a"], ["Two", " b"]]
     assert read_prompts("a.xlsx", data, column=1, has_header=False)["text"].tolist() == ["mine", "One", "Two"]
+    labelled = read_labelled("a.xlsx", data, text=1, label=2, first_row=3)
+    assert labelled.to_numpy().tolist() == [["Two", "b"]] and len(labelled.attrs["skipped"]) == 2

@@ -10,20 +10,19 @@ from attention_core import analysis
 from attention_core.analysis.answers import listed
 from attention_core.analysis.rows import Rows, guess_classes
 from attention_core.errors import InputError
-from attention_core.io import text_files
 from attention_core.io.labelled import Layout
+from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
 from attention_core.phrases import say, say_count
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls
+from attention_core.ui.widgets import controls, table_choices
 
 MOST_ROWS = 100_000
 _MOST_MENUS = 30  # labels that are matched by hand
 _NONE, _LEAVE_OUT = "none", "out"
-_SUFFIXES = ("csv", "tsv", "xlsx", "jsonl", "txt")
 MEANINGS = tuple(f"means{i}" for i in range(_MOST_MENUS))  # the state's name for the class of each label, in order
-_ABOUT_THE_FILE = ("text_column", "pair_column", "label_column", "header", "encoding", "rows", *MEANINGS)
+_ABOUT_THE_FILE = ("text_column", "pair_column", "label_column", *table_choices.names(), "rows", *MEANINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +89,7 @@ def pick_meanings(card: Card, picked: PickedSet) -> dict[str, str | None] | None
 
 
 def _upload(card: Card) -> PickedSet:
-    file = controls.upload("set", say("A file with a text in each row"), _SUFFIXES, _ABOUT_THE_FILE)
+    file = controls.upload("set", say("A file with a text in each row"), SUFFIXES, _ABOUT_THE_FILE)
     if file is None:
         prose.halt(say("Choose a table with a column of texts and one of labels, or a .txt file of lines."))
     digest = serving.fingerprint(file.data)
@@ -102,14 +101,9 @@ def _upload(card: Card) -> PickedSet:
         return PickedSet(table, key, f"analysis.read_labelled({file.name!r}{options})")
 
     with controls.row():
-        encodings = {"": say("Detect it")} | {name: name for name in text_files.COMMON_ENCODINGS}
-        encoding = controls.menu("encoding", say("Encoding"), encodings, "", width=150)
-        given: dict[str, object] = {"encoding": encoding} if encoding else {}
+        given: dict[str, object] = table_choices.pick(file)[0].given()
         layout: Layout = read(given).table.attrs["layout"]
         if layout.headings:
-            if controls.toggle("header", say("First row is a header"), layout.has_header) != layout.has_header:
-                given["has_header"] = not layout.has_header
-                layout = read(given).table.attrs["layout"]
             given |= _pick_columns(layout, card)
     picked = read(given)
     first = " · ".join(str(cell)[:100] for cell in picked.table.iloc[0] if cell is not None)
@@ -118,7 +112,7 @@ def _upload(card: Card) -> PickedSet:
             "{count:,} row, read as {encoding}: {first}",
             "{count:,} rows, read as {encoding}. The first: {first}",
             len(picked.table),
-            encoding=layout.encoding,
+            encoding=layout.encoding or "XLSX",
             first=prose.quoted(first),
         )
     )
