@@ -13,7 +13,7 @@ from attention_core.figures.lit_pairs import LitPairsFigure
 from attention_core.figures.palette import GREY
 from attention_core.text.numbers import number
 
-_WIDTH, _ROW, _NODE = 620, 52, (46, 22)
+_WIDTH, _ROW, _NODE = 620, 60, (76, 30)
 _PORTS = {"query": -12, "key": 0, "value": 12, "": 0}
 _X, _Y = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
 
@@ -32,8 +32,15 @@ def circuit_chart(figure: CircuitFigure) -> Chart:
         ports += [{"x": x2, "y": y2, "site": figure.sites[link.site]}] if link.site else []
     boxes = []
     for node in figure.nodes:
-        (x, y), half = places[node.id], width / 2 if node.row else width
-        box = {"x": x - half, "x2": x + half, "y": y - height / 2, "y2": y + height / 2, "middle": x, "level": y}
+        (x, y), half = places[node.id], width / 2 if node.name or not node.row else width / 3
+        box = {
+            "x": x - half,
+            "x2": x + half,
+            "y": y - height / 2,
+            "y2": y + height / 2,
+            "middle": x,
+            "level": y - 5 * bool(node.name),
+        }
         boxes.append(box | {"label": node.label, "name": node.name, "opacity": 0.35 if node.is_ghost else 1})
     rows = [{"x": 0, "y": _ROW * (row + 0.5), "label": label} for row, label in enumerate(figure.row_labels)]
 
@@ -49,7 +56,7 @@ def circuit_chart(figure: CircuitFigure) -> Chart:
         .encode(
             _X,
             _Y,
-            keyed("sign", figure.signs, [PAPER["signed"][0], PAPER["signed"][-1]]),
+            keyed("sign", figure.signs, [PAPER["signed"][1], PAPER["signed"][-2]]),
             detail="link:N",
             order="step:Q",
             strokeWidth=alt.StrokeWidth("width:Q", scale=None),
@@ -58,7 +65,7 @@ def circuit_chart(figure: CircuitFigure) -> Chart:
         .mark_rect(fill="white", stroke=PAPER["accent"], cornerRadius=8)
         .encode(_X, _Y, faded, x2="x2:Q", y2="y2:Q"),
         chart(boxes).mark_text(fontSize=12, fontWeight="bold").encode(faded, text="label:N", **centre),
-        chart(boxes).mark_text(fontSize=10, dy=-18, limit=88).encode(faded, text="name:N", **centre),
+        chart(boxes).mark_text(fontSize=10, dy=12, limit=width - 4).encode(faded, text="name:N", **centre),
         chart(ports)
         .mark_circle(size=60, opacity=1)
         .encode(_X, _Y, keyed("site", figure.sites, [PAPER[site] for site in figure.sites])),
