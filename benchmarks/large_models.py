@@ -7,6 +7,7 @@ Each figure comes from a fresh process. It needs about 5 GB of memory, and 4 GB 
 
 import argparse
 import multiprocessing
+import os
 import re
 import tempfile
 import time
@@ -90,6 +91,7 @@ def alone(work: Callable[..., Any], *arguments: object) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", action="store_true", help="only check that it runs, on a small Llama")
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     is_tiny = parser.parse_args().tiny
     layers, width, length = (2, 256, 32) if is_tiny else (16, 2048, 2048)
     report = Report()

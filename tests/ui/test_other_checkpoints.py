@@ -8,6 +8,8 @@ from tests.models.test_checkpoints import EYES, WORDS, built, image_processor, s
 from tests.tiny_models import tiny
 from tests.tiny_tokenizers import MOST_IDS
 
+TASK = {"prompts": "typed", "rows": "The cat sat,␣on,␣it,The mat sat", "circuit": "1.0,3.1"}
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -25,6 +27,7 @@ def folder(tmp_path_factory):
         *(("compare_heads", {"question": question}) for question in ("change", "link", "check", "alike")),
         ("head_atlas", {"corpus": "paste", "lines": "The cat sat.\nDogs bark."}),
         ("ablation", {}),
+        *(("circuits", TASK | {"step": step}) for step in ("heads", "paths", "proof")),
         ("ablation", {"experiment": "kernel", "scope": "some", "heads": "3.1"}),
     ],
 )

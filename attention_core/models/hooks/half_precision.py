@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from transformers.pytorch_utils import Conv1D
 
+from attention_core.models.hooks import onednn
+
 _WIDENED_AT_ONCE = 4_000_000  # weights
 _FEW_ROWS = 8  # with no more, widening the weights costs more than it saves
 
@@ -37,11 +39,12 @@ def _linear(module: Any, x: Tensor) -> Tensor:
     if x.shape[:-1].numel() <= _FEW_ROWS and weight.is_contiguous():
         return torch.nn.functional.linear(x, weight, module.bias)
     wide, step = x.float(), max(1, _WIDENED_AT_ONCE // weight.shape[1])
+    product = onednn.linear if onednn.works() else torch.nn.functional.linear
     output = x.new_empty(*x.shape[:-1], len(weight))
     for start in range(0, len(weight), step):
         rows = slice(start, start + step)
         bias = None if module.bias is None else module.bias[rows].float()
-        output[..., rows] = torch.nn.functional.linear(wide, weight[rows].float(), bias)
+        output[..., rows] = product(wide, weight[rows].float(), bias)
     return output
 
 

@@ -137,7 +137,12 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
         figure = GridFigure.of_heads(
-            "effect_map", title, card.shape(), hint=hint, values=Values(values, say("effect"), scale)
+            "effect_map",
+            title,
+            card.shape(),
+            hint=hint,
+            values=Values(values, say("effect"), scale),
+            without=card.empty_layers,
         )
         show.grid(
             figure, lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])), lead=True
@@ -146,7 +151,13 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
     note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
     hint = say("Click heads to switch them off.")
     figure = GridFigure.of_heads(
-        "effect_map", title, card.shape(), hint=hint, note=note, values=Values(values, say("effect"), scale)
+        "effect_map",
+        title,
+        card.shape(),
+        hint=hint,
+        note=note,
+        values=Values(values, say("effect"), scale),
+        without=card.empty_layers,
     )
     return pick_heads("off", card, _first_off(subject), figure, lead=True)
 

@@ -12,6 +12,7 @@ from attention_core.arrays import Bools, Floats
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import Scale
 from attention_core.models.card import Head
+from attention_core.models.run import real_heads
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui.screens.circuits.task import Task, heads_in
@@ -34,6 +35,7 @@ class HeadMap:
 
     def __init__(self, task: Task, title: str, outlined: Sequence[Head], on_click: Callable[[Head], None]) -> None:
         self._shape, self._title, self._outlined = task.card.shape(), title, outlined
+        self._empty_layers = task.card.empty_layers
         per_layer = self._shape[1]
         self._on_click = lambda index: on_click(divmod(index, per_layer))
         self._slot, self._drafts = task.layout.picture.empty(), count()
@@ -60,6 +62,7 @@ class HeadMap:
             off=[layer * self._shape[1] + head for layer, head in self._outlined],
             note=reading.note,
             hint=say("Click a head to add it to the circuit, or to take it out."),
+            without=self._empty_layers,
         )
         names = [
             say("{head} (estimate)", head=name) if rough else name
@@ -96,4 +99,4 @@ def tables(task: Task, table: pd.DataFrame, by_prompt: Callable[[], pd.DataFrame
         head_results.folded_table(
             "effects", say("Effects"), linked.sort_values("effect", key=np.abs, ascending=False), columns
         )
-    exports().tables["by_prompt"] = Offer(say("Effects on each prompt"), by_prompt)
+    exports().tables["by_prompt"] = Offer(say("Effects on each prompt"), lambda: real_heads(by_prompt(), task.card))
