@@ -16,7 +16,7 @@ from attention_core.settings import settings
 if TYPE_CHECKING:
     from attention_core.models.model import Model
 
-_SLACK = 1.3  # for the gradients in flight, and the gaps that the allocator leaves
+_SLACK = 1.7  # for the gradients in flight, and the gaps that the allocator leaves
 _kept_per_token: WeakKeyDictionary[Model, int] = WeakKeyDictionary()
 
 

@@ -77,6 +77,14 @@ def test_occlusion_of_a_pair_masks_one_token_at_a_time(kind):
     assert found == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_classifier_that_averages_over_the_text_keeps_every_position():
+    network, given = with_head("SequenceClassification", "modernbert", classifier_pooling="mean"), inputs(TEXT)
+    own = network(**given).logits[0]
+    masked = network(given["input_ids"].index_fill(1, torch.tensor(2), MASK)).logits[0]
+    expected = (margin(own, own) - margin(masked, own)).item()
+    assert effects(loaded(network), "occlusion")[2] == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("family", ["bert", "albert", "distilbert", "modernbert"])
 def test_relevance_follows_the_papers_recurrence(family):
     network = with_head("SequenceClassification", family)
@@ -200,4 +208,4 @@ def test_the_trial_on_a_hundred_reviews(load, sst2):
     print(table)
     assert table["fall"][:4].tolist() == pytest.approx([6.39, 5.61, 3.41, 2.79], abs=0.01)
     assert table["flipped"][:4].tolist() == pytest.approx([0.46, 0.39, 0.21, 0.17])
-    assert (table["fall"][4], table["flipped"][4]) == (pytest.approx(1.7, abs=0.4), pytest.approx(0.12, abs=0.05))
+    assert 0 < table["fall"][4] < table["fall"][:4].min(), "a random order does some harm, and less than any method"

@@ -43,6 +43,8 @@ def test_a_files_labels_are_asked_about_and_its_error_opens_with_one_click(visit
     choose(page, "“low” means", "NEGATIVE")
     expect(page.get_by_text("The model is right on 2 of 3")).to_be_visible()
     page.get_by_role("button", name="I wanted to love it.").click()
+    expect(page).to_have_url(re.compile("text=I"))
+    settle(page)
     expect(field(page, "Text")).to_have_value("I wanted to love it.")
     expect(page.locator(".al-effects-row").last).to_contain_text("love")
     expect(page.locator("[data-lead]")).to_be_in_viewport()

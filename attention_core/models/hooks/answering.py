@@ -17,9 +17,10 @@ class Place:
     position: int
     spans: np.ndarray | None = None  # (answers, 2): the first and last token of each span that could answer a question
 
-    def logits(self, network: Any, tensors: Tensors) -> Tensor:
+    def logits(self, network: Any, tensors: Tensors, shortcuts: Shortcuts | None = None) -> Tensor:
         """(batch, answers). Call it inside `probing`. A span's logit is that of its start plus that of its end."""
-        shortcuts = Shortcuts(positions=slice(self.position, self.position + 1))
+        shortcuts = shortcuts or Shortcuts()
+        shortcuts.positions = slice(self.position, self.position + 1)
         with taking(shortcuts):
             output = forward(network, tensors, with_head=True)
         if self.spans is not None:

@@ -5,18 +5,22 @@ the vocabulary in a model that has none, or the mean colour of the model's train
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
 from attention_core.arrays import Floats
 from attention_core.models.hooks.answering import Place
-from attention_core.models.hooks.capture import Call, probing
+from attention_core.models.hooks.capture import Call, Probe, probing
 from attention_core.models.hooks.passes import Tensors
+from attention_core.models.hooks.shortcuts import Shortcuts
 from attention_core.text.picture import Picture
 
 _WORDS_AT_ONCE = 4096
+_takes_shortcut: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 class Fading:
@@ -37,15 +41,38 @@ class Fading:
 
     def logits(self, network: Any, presence: Floats) -> Floats:
         """(batch, tokens) -> (batch, answers)."""
-        with probing(Call.output):
-            return self.place.logits(network, self._faded(self._whole.new_tensor(presence))).cpu().numpy()
+        probe, shortcuts = self._with_shortcut(network, presence.shape)
+        with probing(probe):
+            return self.place.logits(network, self._faded(self._whole.new_tensor(presence)), shortcuts).cpu().numpy()
 
     def slopes(self, network: Any, presence: Floats, score: Callable[[Tensor], Tensor]) -> tuple[Floats, Floats]:
         """The scores (batch,), and how fast each rises with each token's presence (batch, tokens)."""
-        with probing(Call.output, gradients=True):
+        probe, shortcuts = self._with_shortcut(network, presence.shape)
+        with probing(probe, gradients=True):
             marked = self._whole.new_tensor(presence).requires_grad_()
-            scores = score(self.place.logits(network, self._faded(marked)))
+            scores = score(self.place.logits(network, self._faded(marked), shortcuts))
             return scores.detach().cpu().numpy(), torch.autograd.grad(scores.sum(), marked)[0].cpu().numpy()
+
+    def _with_shortcut(self, network: Any, shape: tuple[int, ...]) -> tuple[Probe, Shortcuts]:
+        """After the last layer's attention, only the position that is read needs its linear layers."""
+        shortcuts, position = Shortcuts(shape=shape), self.place.position
+        if self.place.spans is not None or not self._reads_one_position(network, shape[1]):
+            return Call.output, shortcuts
+        return partial(_then_only, position, network, shortcuts), shortcuts
+
+    def _reads_one_position(self, network: Any, length: int) -> bool:
+        """Some classifiers average over the text, so try the shortcut once on each network before relying on it."""
+        if network not in _takes_shortcut:
+            presence = self._whole.new_ones(1, length)
+            with probing(Call.output):
+                plain = self.place.logits(network, self._faded(presence))
+            shortcuts = Shortcuts(shape=tuple(presence.shape))
+            with probing(partial(_then_only, self.place.position, network, shortcuts)):
+                quick = self.place.logits(network, self._faded(presence), shortcuts)
+            if length == 1:  # which proves nothing
+                return False
+            _takes_shortcut[network] = torch.allclose(quick, plain, rtol=1e-4, atol=1e-4)
+        return _takes_shortcut[network]
 
     def _faded(self, presence: Tensor) -> Tensors:
         others = {name: tensor.expand(len(presence), *tensor.shape[1:]) for name, tensor in self._others.items()}
@@ -56,6 +83,12 @@ class Fading:
         pixels = torch.nn.functional.interpolate(patches, (seen_height, seen_width))
         unseen = (0, self._whole.shape[-1] - seen_width, 0, self._whole.shape[-2] - seen_height)
         return others | {"pixel_values": self._whole * torch.nn.functional.pad(pixels, unseen)}
+
+
+def _then_only(position: int, network: Any, shortcuts: Shortcuts, call: Call) -> Tensor:
+    if call.index == network.config.num_hidden_layers - 1:
+        shortcuts.compute(slice(position, position + 1))
+    return call.output()
 
 
 def _average(embed: Any) -> Tensor:
