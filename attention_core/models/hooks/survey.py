@@ -180,7 +180,7 @@ class _Trial:
         self._agrees &= is_boolean and matches
         self.modules.append(call.module)
         self.grams.append(None)
-        if matches and expected.dtype != torch.float32:  # go on from its own weights, so that rounding does not pile up
+        if matches:  # go on from its own weights, so that rounding does not pile up
             self._last_output = replace(call, v=call.v.to(expected.dtype)).mix(expected)
         else:
             self._last_output = call.mix(weights)
