@@ -74,6 +74,8 @@ class Pruning:
 def measure_of(card: Card) -> Measure:
     card.require_text(say("Pruning"))
     card.require_qkv()
+    if card.empty_layers:
+        raise InputError(say("Pruning needs attention in every layer, unlike {model}.", model=card.name))
     if gives_one_class(card):
         return "accuracy"
     if card.task in ("next_token", "fill_mask"):

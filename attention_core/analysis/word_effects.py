@@ -149,6 +149,8 @@ def obstacle(model: Model, method: Method, length: int) -> InputError | None:
         return InputError(
             say("Relevance needs the gradient of each weight, which {model} hides.", model=model.card.name)
         )
+    if method in ("rollout", "relevance") and model.card.empty_layers:
+        return InputError(model.card.chain_limitation)
     if method in WITH_GRADIENTS and length > (longest := longest_with_gradients(model)):
         return TooLongError(length, longest, say("a gradient within the memory budget"))
     return None
@@ -196,7 +198,7 @@ class WordsJob(Job[Explanation]):
 
     def _read_weights(self, model: Model) -> None:
         run, rows = model.record(self._case.encoded), list(self._case.read_at)
-        self._keep("attention", run.weights(model.card.shape()[0] - 1)[rows].mean(axis=0))
+        self._keep("attention", run.weights(model.card.layers()[-1])[rows].mean(axis=0))
         if "rollout" in self._methods:
             self._keep("rollout", rollout(run)[rows].mean(axis=0))
 

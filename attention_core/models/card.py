@@ -21,7 +21,7 @@ Wiring = Literal["norm_before", "norm_after", "norm_on_outputs", "norm_around", 
 
 
 def precision_note() -> str:
-    return say("The model runs in bfloat16, which rounds each step to about three digits. Small differences are noise.")
+    return say("The model runs in bfloat16, whose rounding grows from layer to layer. Confirm a finding in float32.")
 
 
 @dataclass(frozen=True)
@@ -149,15 +149,16 @@ class Card:
         if self.limitation:
             raise InputError(f"This needs Q, K and V, and {self.name} {self.limitation}. Choose another model.")
 
+    @property
+    def chain_limitation(self) -> str:
+        """Why attention cannot be followed from layer to layer, or nothing if it can."""
+        if not self.empty_layers:
+            return ""
+        return say("This follows attention alone, and {model} also mixes tokens in other ways.", model=self.name)
+
     def require_attention_alone(self) -> None:
-        if self.empty_layers:
-            raise InputError(
-                say(
-                    "This follows attention from layer to layer, and {model} also mixes tokens in layers that have "
-                    "none. Choose another method or model.",
-                    model=self.name,
-                )
-            )
+        if self.chain_limitation:
+            raise InputError(self.chain_limitation)
 
     def require_text(self, what: str) -> None:
         if self.tower == "image":

@@ -261,6 +261,11 @@ def test_in_bfloat16_a_model_predicts_and_a_wrong_attention_is_still_caught(monk
         effects = [analysis.head_effects(model, text, "b", estimate=estimate)["effect"] for model in (half, exact)]
         assert_allclose(*effects, atol=0.05)
     assert effects[1].abs().max() > 0.15 and half.run(text, generate=2).written == exact.run(text, generate=2).written
+    for method in ("occlusion", "relevance", "integrated_gradients"):
+        found = [analysis.token_effects(model, text, method, target="b", steps=8)["effect"] for model in (half, exact)]
+        assert_allclose(*found, atol=0.15 * found[1].abs().max())
+    curves = [analysis.pruning_curve(model, [text, "g f e d", "b a c"], removed=[0]) for model in (half, exact)]
+    assert_allclose(*(curve["perplexity"] for curve in curves), rtol=0.05)
     with pytest.raises(InputError, match="Use float32"):
         analysis.logit_lens(half, text)
     with pytest.raises(InputError, match="float32 or bfloat16"):

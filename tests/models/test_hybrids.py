@@ -68,6 +68,15 @@ def test_what_has_no_meaning_is_refused(model):
             ask()
     with pytest.raises(InputError, match="also mixes tokens"):
         analysis.rollout(run)
+    with pytest.raises(InputError, match="also mixes tokens"):
+        analysis.token_effects(model, TEXT, "relevance")
+    with pytest.raises(InputError, match="every layer"):
+        analysis.pruning_curve(model, [TEXT, OTHER])
     with pytest.raises(InputError, match="known way"):
         analysis.logit_lens(model, TEXT)
     assert set(analysis.syntax_heads(model)["layer"]) <= {1, 3} and run.view().to_html()
+
+
+def test_words_are_ranked_by_the_last_layer_that_has_attention(model):
+    effects = analysis.token_effects(model, TEXT, "attention")["effect"]
+    np.testing.assert_allclose(effects, model.run(TEXT).weights(3)[-1], atol=1e-6)

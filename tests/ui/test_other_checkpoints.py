@@ -27,6 +27,7 @@ def folder(tmp_path_factory):
         *(("compare_heads", {"question": question}) for question in ("change", "link", "check", "alike")),
         ("head_atlas", {"corpus": "paste", "lines": "The cat sat.\nDogs bark."}),
         ("ablation", {}),
+        ("word_effects", {"text": "The cat sat", "steps": 16}),
         *(("circuits", TASK | {"step": step}) for step in ("heads", "paths", "proof")),
         ("ablation", {"experiment": "kernel", "scope": "some", "heads": "3.1"}),
     ],

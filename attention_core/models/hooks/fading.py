@@ -36,8 +36,9 @@ class Fading:
             self._blank = self._whole.new_zeros(())
         else:
             embed = network.get_input_embeddings()
-            self._whole = embed(tensors["input_ids"].to(network.device))
+            self._whole = embed(tensors["input_ids"].to(network.device)).float()
             self._blank = _average(embed) if mask_id is None else embed(torch.tensor(mask_id, device=network.device))
+            self._blank = self._blank.float()
 
     def logits(self, network: Any, presence: Floats) -> Floats:
         """(batch, tokens) -> (batch, answers)."""
@@ -94,4 +95,4 @@ def _then_only(position: int, network: Any, shortcuts: Shortcuts, call: Call) ->
 def _average(embed: Any) -> Tensor:
     """Through the module, which may scale what it looks up."""
     ids = torch.arange(len(embed.weight), device=embed.weight.device)
-    return torch.stack([embed(some).sum(0) for some in ids.split(_WORDS_AT_ONCE)]).sum(0) / len(ids)
+    return torch.stack([embed(some).float().sum(0) for some in ids.split(_WORDS_AT_ONCE)]).sum(0) / len(ids)
