@@ -5,6 +5,7 @@ python -m benchmarks.word_effects [--quick]
 
 import argparse
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -20,7 +21,7 @@ from attention_core import analysis, models
 from attention_core.analysis.word_effects import TOKENS_AT_ONCE, Method
 from attention_core.models.catalogue import CATALOGUE, GPT2, SST2
 from attention_core.models.gradient_memory import longest_with_gradients
-from attention_core.settings import MB, SAMPLES, settings
+from attention_core.settings import MB, SAMPLES, Settings, settings, variable_for
 from benchmarks.peers.install import Worker, python_with
 from benchmarks.report import Report, medians, ms, seconds
 
@@ -101,6 +102,8 @@ def over_rows(report: Report, few: int, many: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
+    os.environ[variable_for("memory_mb")] = str(Settings.memory_mb)  # a public server's, not this machine's
+    settings.cache_clear()
     is_quick, report = parser.parse_args().quick, Report()
     texts = [CATALOGUE[SST2].text, " ".join(PASSAGE.split()[:40])]
     beside_captum(report, texts[:1] if is_quick else texts, rounds=1 if is_quick else 3)
