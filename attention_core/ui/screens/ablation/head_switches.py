@@ -49,7 +49,7 @@ def switch_heads_off(subject: Subject) -> list[str]:
     with summary, prose.errors_in(summary):
         if test.patch_from == subject.text:
             prose.halt(say("Patching takes a head's output from another text. Change a word of the other text."))
-        job = serving.with_model(
+        job = serving.job_with_model(
             key,
             subject.card.name,
             lambda model: EffectsJob(

@@ -89,7 +89,7 @@ class Task:
         return serving.with_model(self.key(name), self.card.name, work)
 
     def job(self, name: Hashable, make: Callable[[Model], J]) -> J:
-        return self.ask(name, make)
+        return serving.job_with_model(self.key(name), self.card.name, make)
 
     def follow(self, name: Hashable, job: Job[Any], label: str, preview: Callable[[Any], None] | None = None) -> Any:
         return serving.run_job(self.key(name), job, self.card.name, label, preview)
