@@ -5,7 +5,7 @@ import io
 from PIL import Image
 
 from attention_core.ui.visit.sitemap import PAGES
-from benchmarks.harness import ROOT, chromium, new_page, serve, settle
+from benchmarks.harness import PROJECTOR, ROOT, chromium, new_page, serve, settle
 
 FOLDER = ROOT / "docs" / "pictures"
 SHOTS: dict[str, tuple[str, dict[str, object]]] = {name: (name, {}) for name in PAGES} | {
@@ -19,7 +19,7 @@ def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     with serve() as server, chromium() as browser:
         for name, (path, values) in SHOTS.items():
-            page = new_page(browser, device_scale_factor=1.5)
+            page = new_page(browser, viewport=PROJECTOR, device_scale_factor=1.5)
             page.goto(server.address(path, **values))
             settle(page)
             Image.open(io.BytesIO(page.screenshot())).save(FOLDER / f"{name}.webp", quality=88)

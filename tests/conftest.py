@@ -8,14 +8,13 @@ from hypothesis import settings as hypothesis_settings
 from attention_core import models
 from attention_core.settings import settings, variable_for
 
-os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
-
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith(variable_for(""))]:
     del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
 os.environ[variable_for("limits")] = "server"  # and however large the machine is
+os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
 
 
 @pytest.fixture(scope="session")
