@@ -5,9 +5,7 @@ python -m benchmarks.follow [--rounds 9] [--longest 1024]
 
 import argparse
 import random
-import threading
 import time
-from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -18,24 +16,7 @@ from attention_core.analysis.sentence import WINDOW
 from attention_core.models.catalogue import GPT2
 from attention_core.settings import settings
 from benchmarks import harness, stopwatch
-from benchmarks.report import Report, medians, ms, seconds
-
-
-def peak_mb(server: harness.Server, work: Callable[[], object]) -> float:
-    samples, is_done = [server.rss_mb], threading.Event()
-
-    def watch() -> None:
-        while not is_done.wait(0.01):
-            samples.append(server.rss_mb)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        work()
-    finally:
-        is_done.set()
-        watcher.join()
-    return max(samples)
+from benchmarks.report import Report, medians, ms, peak_mb, seconds
 
 
 def empty_rerun(page: Page) -> float:
@@ -81,7 +62,7 @@ def main() -> None:
 
         budget = settings().memory_mb
         report.table("GPT-2, with the lens and a stage open", "Tokens", f"Peak memory, ≤ {budget:,} MB")
-        report.row(f"{options.longest:,}", report.at_most(peak_mb(server, longest), budget, "{:,.0f} MB"))
+        report.row(f"{options.longest:,}", report.at_most(peak_mb(longest, server.process), budget, "{:,.0f} MB"))
     report.finish()
 
 

@@ -3,11 +3,14 @@
 import os
 import platform
 import re
+import threading
 import time
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from statistics import median
+
+import psutil
 
 
 class Report:
@@ -49,6 +52,25 @@ def medians(*measures: Callable[[], float], rounds: int = 9) -> list[float]:
     """The measures take turns, so that a slow spell of the machine falls on them all. The first round warms up."""
     taken = [[measure() for measure in measures] for _ in range(rounds + 1)]
     return [median(column) for column in zip(*taken[1:], strict=True)]
+
+
+def peak_mb(work: Callable[[], object], process: psutil.Process | None = None) -> float:
+    """The most that a process, by default this one, holds meanwhile."""
+    watched, is_done = process or psutil.Process(), threading.Event()
+    samples = [watched.memory_info().rss]
+
+    def watch() -> None:
+        while not is_done.wait(0.005):
+            samples.append(watched.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        work()
+    finally:
+        is_done.set()
+        watcher.join()
+    return max(samples) / 1e6
 
 
 def ms(duration_s: float) -> str:

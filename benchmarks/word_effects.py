@@ -6,7 +6,6 @@ python -m benchmarks.word_effects [--quick]
 import argparse
 import multiprocessing
 import os
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -23,7 +22,7 @@ from attention_core.models.catalogue import CATALOGUE, GPT2, SST2
 from attention_core.models.gradient_memory import longest_with_gradients
 from attention_core.settings import MB, SAMPLES, Settings, settings, variable_for
 from benchmarks.peers.install import Worker, python_with
-from benchmarks.report import Report, medians, ms, seconds
+from benchmarks.report import Report, medians, ms, peak_mb, seconds
 
 STEPS = 50  # Captum's default
 PASSAGE = (SAMPLES / "lighthouse.txt").read_text(encoding="utf-8")
@@ -49,24 +48,6 @@ def beside_captum(report: Report, texts: list[str], rounds: int) -> None:
 
 def _seconds_told(ask: Callable[[], list[float]]) -> float:
     return ask()[0]
-
-
-def peak_mb(work: Callable[[], object]) -> float:
-    """The most that this process holds meanwhile."""
-    process, seen, is_done = psutil.Process(), [0], threading.Event()
-
-    def watch() -> None:
-        while not is_done.wait(0.002):
-            seen[0] = max(seen[0], process.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        work()
-    finally:
-        is_done.set()
-        watcher.join()
-    return seen[0] / MB
 
 
 def at_the_longest(name: str) -> tuple[int, float]:
