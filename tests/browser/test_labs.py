@@ -8,7 +8,7 @@ from attention_core.experiments.exercises import EXERCISES
 from attention_core.ui.shell.tour import STOPS
 from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import PHONE, serve, settle
-from tests.browser.actions import download, press, row
+from tests.browser.actions import download, open_in_place, press, row
 
 
 def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
@@ -45,8 +45,10 @@ def test_the_whole_tour_on_a_phone(server, open_url):
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_every_page_draws_and_axe_finds_nothing_serious_in_our_views(server, open_url, theme):
+    page = open_url(server.address(), color_scheme=theme)
     for name in ["", *PAGES]:
-        page = open_url(server.address(name), color_scheme=theme)
+        open_in_place(page, name)
+        assert not page.get_by_test_id("stException").count(), name
         for chart in page.get_by_test_id("stVegaLiteChart").all():
             expect(chart.locator("g.role-mark path").first).to_be_attached()
         assert page.locator("[data-view], [data-testid=stVegaLiteChart]").first.bounding_box()["y"] < 500
@@ -55,4 +57,3 @@ def test_every_page_draws_and_axe_finds_nothing_serious_in_our_views(server, ope
             (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
         ]
         assert not serious, name
-        page.goto("about:blank")

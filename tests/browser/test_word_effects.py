@@ -12,7 +12,10 @@ FILE = "review,stars\nI wanted to love it.,low\n<b>Superb</b> in every way.,high
 
 
 def choose(page, menu, option):
-    page.get_by_role("combobox", name=re.compile(menu)).click()
+    box = page.get_by_role("combobox", name=re.compile(menu))
+    box.scroll_into_view_if_needed()  # a list that opens while the page scrolls closes again
+    settle(page)
+    box.click()
     page.get_by_role("option", name=option).click()
     settle(page)
 

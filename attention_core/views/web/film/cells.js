@@ -48,7 +48,9 @@ export function createCells() {
     if (size !== room.join()) build(room);
     size = room.join();
     const [colours, level] = [ramp(theme, part.scale.scheme), leveller(part.scale)];
-    caption.replaceChildren(el("b", `al-${part.role}`, {}, part.title), " ", el("span", "al-muted", {}, part.note));
+    if (caption.textContent !== `${part.title} ${part.note}`) {
+      caption.replaceChildren(el("b", `al-${part.role}`, {}, part.title), " ", el("span", "al-muted", {}, part.note));
+    }
     table.dataset.id = part.id;
     table.setAttribute("aria-label", part.title);
     table.classList.toggle("al-film-compact", part.compact);
@@ -89,5 +91,5 @@ export function createCells() {
  * @param {HTMLElement} cell @param {string} text @param {string} className */
 function write(cell, text, className) {
   if (cell.textContent !== text) cell.textContent = text;
-  cell.className = className;
+  if (cell.className !== className) cell.className = className;
 }

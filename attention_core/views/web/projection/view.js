@@ -132,12 +132,21 @@ export default (root) => {
     end: () => void sheet.commit(),
   });
 
+  /** @type {Record<string, string>} */
+  let drawnFrom = {};
+  /** A drag bends one plane, and the others need no repainting. @param {string} id @param {unknown[]} inputs */
+  function hasChanged(id, ...inputs) {
+    const before = drawnFrom[id];
+    drawnFrom[id] = JSON.stringify(inputs);
+    return drawnFrom[id] !== before;
+  }
+
   /** @param {Record<string, Matrix>} stages @param {number} side */
   function paintPlanes(stages, side) {
     const { tokens, words, captions } = data;
     const isFlat = stages.x[0].length === 2;
     planes.x.node.hidden = !isFlat;
-    if (isFlat) {
+    if (isFlat && hasChanged("x", stages.x, tokens, side)) {
       const arrows = arrowsOf(stages.x, tokens, "plain");
       for (const [i, arrow] of arrows.entries()) arrow.grip = gripOf("x", i, fill(words.token, { token: tokens[i] }));
       planes.x.draw({ arrows, side, label: words.x, under: bentGrid(IDENTITY, "plain") });
@@ -152,7 +161,9 @@ export default (root) => {
         const grip = gripOf(`w${id}`, row, fill(words.basis, { matrix: title, row: row + 1 }));
         arrows.unshift({ point, name: "", role, look: "bold", grip });
       }
-      planes[id].draw({ arrows, side, label: words[role], under: isBent ? bentGrid(matrix, role) : undefined });
+      if (hasChanged(id, points, matrix, tokens, side)) {
+        planes[id].draw({ arrows, side, label: words[role], under: isBent ? bentGrid(matrix, role) : undefined });
+      }
       canDrag ||= isBent;
     }
     const isShadow = stages.q[0].length > 2 || stages.v[0].length > 2;
@@ -172,7 +183,9 @@ export default (root) => {
       band("x", id, LANES[id]),
       band(id, id === "v" ? "mix" : "softmax", LANES[id]),
     ]);
-    ribbons.replaceChildren(...bands, band("softmax", "mix", "accent"));
+    bands.push(band("softmax", "mix", "accent"));
+    const shapes = bands.map((each) => each.getAttribute("d"));
+    if (hasChanged("ribbons", shapes)) ribbons.replaceChildren(...bands);
   }
 
   function paint() {
@@ -229,6 +242,7 @@ export default (root) => {
         root.append(top, picture, hint, working);
       }
       [data, served] = [next, unpacked(next)];
+      drawnFrom = {}; // once a drag is over, the axes may need to fit again
       paint();
     },
     destroy() {
