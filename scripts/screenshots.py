@@ -18,12 +18,11 @@ SHOTS: dict[str, tuple[str, dict[str, object]]] = {name: (name, {}) for name in 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     with serve() as server, chromium() as browser:
+        page = new_page(browser, viewport=PROJECTOR, device_scale_factor=1.5)
         for name, (path, values) in SHOTS.items():
-            page = new_page(browser, viewport=PROJECTOR, device_scale_factor=1.5)
             page.goto(server.address(path, **values))
             settle(page)
             Image.open(io.BytesIO(page.screenshot())).save(FOLDER / f"{name}.webp", quality=88)
-            page.context.close()
 
 
 if __name__ == "__main__":

@@ -88,9 +88,10 @@ def test_the_browser_answers_alone_and_a_drag_is_one_act(server, visit):
         page.get_by_role("radio", name="4 Mix").click()
         expect(page.locator(".al-working")).to_contain_text("Mix")
         page.wait_for_timeout(50)
-        preview = page.locator("[data-lead]").inner_text()
+        numbers = page.locator("[data-lead] :is(table, .al-working, .al-takeaway)")  # the axes may fit anew
+        preview = numbers.all_inner_texts()
     settle(page)
-    assert page.locator("[data-lead]").inner_text() == preview and "step=mix" in page.url
+    assert len(preview) > 3 and numbers.all_inner_texts() == preview and "step=mix" in page.url
     for act, third in (("Undo", [1, 0]), ("Undo", [1, 1]), ("Redo", [1, 0])):
         press(page, act)
         assert typed(page, "X")[2] == third
