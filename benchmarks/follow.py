@@ -14,7 +14,7 @@ from playwright.sync_api import Page
 
 from attention_core.analysis.sentence import WINDOW
 from attention_core.models.catalogue import GPT2
-from attention_core.settings import settings
+from attention_core.settings import Settings
 from benchmarks import harness, stopwatch
 from benchmarks.report import Report, medians, ms, peak_mb, seconds
 
@@ -60,7 +60,7 @@ def main() -> None:
             page.locator(".al-journey-card[aria-busy=false]").wait_for()
             harness.settle(page)
 
-        budget = settings().memory_mb
+        budget = Settings.memory_mb  # a public server's, not this machine's
         report.table("GPT-2, with the lens and a stage open", "Tokens", f"Peak memory, ≤ {budget:,} MB")
         report.row(f"{options.longest:,}", report.at_most(peak_mb(longest, server.process), budget, "{:,.0f} MB"))
     report.finish()
