@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from attention_core.errors import InputError
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.checkpoints import hub
+from attention_core.phrases import phrase
 from attention_core.server import disk, memory
 from attention_core.settings import settings
 
@@ -48,8 +49,10 @@ def canonical(text: str) -> str:
         return text
     if text.strip().startswith((LOCAL, "/", ".", "~", "\\")):
         raise InputError(
-            "Folders on the server can be opened only if they are on the model menu. "
-            "The owner puts them there with `--models-dir` or ATTENTION_LAB_MODELS_DIR."
+            phrase(
+                "Folders on the server can be opened only if they are on the model menu. "
+                "The owner puts them there with `--models-dir` or ATTENTION_LAB_MODELS_DIR."
+            )
         )
     return in_full(str(hub.parse_name(in_full(text))))
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from attention_core.errors import BusyError
 from attention_core.models.catalogue import title_of
+from attention_core.phrases import phrase
 from attention_core.server import access
 from attention_core.server.queue import POLL_SECONDS
 from attention_core.settings import MB
@@ -63,7 +64,7 @@ class Downloads:
             finished = [other for other, download in self._by_name.items() if download.future.done()]
             is_offered = name in access.offered()
             if not is_offered and len(self._by_name) - len(finished) >= _MAX_DOWNLOADS:
-                raise BusyError("The server is downloading other models. Please try again in a few minutes.")
+                raise BusyError(phrase("The server is downloading other models. Please try again in a few minutes."))
             for other in finished[:-_MAX_KNOWN]:
                 del self._by_name[other]
             download = self._by_name[name] = _Download()
@@ -76,5 +77,7 @@ class Downloads:
 def _progress(name: str, download: _Download) -> tuple[str, float | None]:
     done, total = download.done_bytes, download.total_bytes
     if done < total:
-        return f"Downloading {title_of(name)}: {done / MB:.0f} of {total / MB:.0f} MB", done / total
-    return f"Getting {title_of(name)} ready…", None
+        return phrase(
+            "Downloading {model}: {done:.0f} of {total:.0f} MB", model=title_of(name), done=done / MB, total=total / MB
+        ), done / total
+    return phrase("Getting {model} ready…", model=title_of(name)), None

@@ -10,6 +10,7 @@ from typing import Any
 
 from attention_core.errors import BusyError
 from attention_core.figures.charts import converting
+from attention_core.phrases import phrase
 from attention_core.server import memory
 from attention_core.server.pool import ModelPool
 from attention_core.server.queue import WorkQueue
@@ -66,6 +67,10 @@ class Exporter:
 
     def _no_room(self, needed: int) -> BusyError:
         return BusyError(
-            f"This export needs {needed / MB:.0f} MB of memory, and the server, whose limit is "
-            f"{self._limits.memory_mb:,} MB, has no room for it now. Try later, or run the page's code."
+            phrase(
+                "This export needs {needed:.0f} MB of memory, and the server, whose limit is "
+                "{limit:,} MB, has no room for it now. Try later, or run the page's code.",
+                needed=needed / MB,
+                limit=self._limits.memory_mb,
+            )
         )

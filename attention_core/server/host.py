@@ -23,6 +23,7 @@ from attention_core.errors import BusyError, InputError
 from attention_core.jobs import Job
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
+from attention_core.phrases import phrase
 from attention_core.server import memory
 from attention_core.server.cache import ByteCache, size_of
 from attention_core.server.downloads import Report
@@ -174,4 +175,5 @@ def _length_of(job: Job, done_before: int, seconds: float) -> Length:
 
 def _tell(queue: WorkQueue, report: Report, ticket: Ticket) -> None:
     ahead = queue.ahead_of(ticket)
-    report(f"Waiting for the server: you are number {ahead + 1} in the queue." if ahead else ticket.doing, None)
+    waiting = phrase("Waiting for the server: you are number {place} in the queue.", place=ahead + 1)
+    report(waiting if ahead else ticket.doing, None)

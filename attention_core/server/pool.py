@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 from attention_core.errors import InputError
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CATALOGUE, title_of
+from attention_core.phrases import phrase
 from attention_core.server import memory
 from attention_core.server.downloads import Downloads, Report
 from attention_core.server.queue import WorkQueue, running
@@ -78,9 +79,14 @@ class ModelPool:
     def _require_room(self, name: str, nbytes: int) -> None:
         if nbytes > self._budget:
             raise InputError(
-                f"{title_of(name)} needs at least {nbytes / MB:.0f} MB, and this server's memory budget leaves "
-                f"{self._budget / MB:.0f} MB for models. Choose a smaller one, or on a machine with more memory "
-                "raise ATTENTION_LAB_MEMORY_MB. The labs need no model."
+                phrase(
+                    "{model} needs at least {needed:.0f} MB, and this server's memory budget leaves "
+                    "{room:.0f} MB for models. Choose a smaller one, or on a machine with more memory "
+                    "raise ATTENTION_LAB_MEMORY_MB. The labs need no model.",
+                    model=title_of(name),
+                    needed=nbytes / MB,
+                    room=self._budget / MB,
+                )
             )
 
     def _make_room_for(self, checkpoint: Checkpoint) -> bool:
@@ -98,7 +104,7 @@ class ModelPool:
 
         ticket = running.get()
         assert ticket is not None
-        ticket.doing = f"Loading {title_of(checkpoint.name)}…"
+        ticket.doing = phrase("Loading {model}…", model=title_of(checkpoint.name))
         try:
             model = loading.build(checkpoint)
         except InputError:

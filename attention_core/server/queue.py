@@ -19,6 +19,7 @@ from typing import Any
 
 from attention_core import jobs
 from attention_core.errors import BusyError
+from attention_core.phrases import phrase
 
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 3.0  # longer work that is passed over for this long gets one turn, so that it never starves
@@ -141,8 +142,11 @@ class WorkQueue:
             if ticket is None:
                 if is_new_job and sum(self._length(each) >= Length.JOB for each in self._wanted()) > self._max_jobs:
                     raise BusyError(
-                        f"The server is busy: {self._max_jobs} long jobs are waiting, which is its limit. "
-                        "Please try again in a minute."
+                        phrase(
+                            "The server is busy: {jobs} long jobs are waiting, which is its limit. "
+                            "Please try again in a minute.",
+                            jobs=self._max_jobs,
+                        )
                     )
                 ticket = self._tickets[key] = Ticket(key, next(self._numbers), length, self._clock())
                 threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()

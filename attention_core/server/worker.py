@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import psutil
 
 from attention_core.errors import BusyError
+from attention_core.phrases import phrase
 from attention_core.server import memory
 
 T = TypeVar("T")
@@ -53,7 +54,9 @@ class Worker:
                 return self._executor.submit(work).result()
             except BrokenExecutor as problem:
                 self._executor = None
-                raise BusyError("The server ran out of memory for this. Try again, or choose less.") from problem
+                raise BusyError(
+                    phrase("The server ran out of memory for this. Try again, or choose less.")
+                ) from problem
 
     def stop(self) -> None:
         """End the process now, unless it is working."""

@@ -11,7 +11,7 @@
 | making a `Job` that needs the model | `job_with_model(key, name, lambda model: SomeJob(model, ...))` |
 
 A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
-must not touch Streamlit or the visitor's state. Its result is shared, so never change it. A loop that can last longer
+must not touch Streamlit or the visitor's state. Its result is shared, so it is made in English and never changed. A loop that can last longer
 than a forward pass calls `jobs.give_way()` each time round. A cached result draws nothing.
 """
 
@@ -22,6 +22,7 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, partial
+from gettext import NullTranslations
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
@@ -32,6 +33,7 @@ from attention_core.jobs import Job
 from attention_core.models.card import Card
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
+from attention_core.phrases import say, speaking
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
 from attention_core.server.queue import Length, running
@@ -104,7 +106,8 @@ def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: 
 
 
 def remembered(key: Hashable, work: Callable[[], T]) -> T:
-    return _as_stopped(key, host.results.get_or_make(key, work))
+    with speaking(NullTranslations()):  # the result is shared with visitors of every language
+        return _as_stopped(key, host.results.get_or_make(key, work))
 
 
 def run_job(
@@ -118,17 +121,27 @@ def run_job(
     job, area = _as_stopped(key, job), st.empty()
     if not job.is_finished and key in _stops():
         with area.container(horizontal=True, vertical_alignment="center"):
-            st.button("Continue", key=_button(key, "go"), on_click=_go_on, args=(key,), icon=":material/play_arrow:")
-            prose.small(f"Stopped at {job.done:,} of {job.total:,} {label}. The results so far are shown.")
+            st.button(
+                say("Continue"), key=_button(key, "go"), on_click=_go_on, args=(key,), icon=":material/play_arrow:"
+            )
+            prose.small(
+                say(
+                    "Stopped at {done:,} of {total:,} {units}. The results so far are shown.",
+                    done=job.done,
+                    total=job.total,
+                    units=label,
+                )
+            )
     elif not job.is_finished:
         with area.container():
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.button("Stop", key=_button(key, "stop"), on_click=_stop, args=(key,), icon=":material/stop:")
+                st.button(say("Stop"), key=_button(key, "stop"), on_click=_stop, args=(key,), icon=":material/stop:")
                 bar = st.empty()
             slot = st.empty()
 
         def show(message: str, _: float | None) -> None:
-            bar.progress(job.done / job.total, prose.literal(message or f"{job.done:,} of {job.total:,} {label}"))
+            count = say("{done:,} of {total:,} {units}", done=job.done, total=job.total, units=label)
+            bar.progress(job.done / job.total, prose.literal(message or count))
 
         def show_partial(so_far: T) -> None:
             with slot.container(), suppress(InputError):
