@@ -11,8 +11,9 @@
 | making a `Job` that needs the model | `job_with_model(key, name, lambda model: SomeJob(model, ...))` |
 
 A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
-must not touch Streamlit or the visitor's state. Its result is shared, so it is made in English and never changed. A loop that can last longer
-than a forward pass calls `jobs.give_way()` each time round. A cached result draws nothing.
+must not touch Streamlit or the visitor's state. Its result is shared, so it is made in English and never changed.
+A loop that can last longer than a forward pass calls `jobs.give_way()` each time round.
+A cached result draws nothing.
 """
 
 from __future__ import annotations
