@@ -5,83 +5,165 @@
 | go straight onto this visitor's page | `say("Head {head} looks at {word}.", head="8.10", word="cat")` |
 | are kept: a constant, an error, or part of a result that visitors share | `phrase(...)`, which is English |
 | were kept, and now go onto the page | `said(kept)` |
+| depend on a number | `say_count(one, many, count)`, `phrase_count` |
+| are short, and mean something else elsewhere | `say_as("a step in training", "Step")`, `phrase_as` |
+| have blanks that the browser fills in | `blanks("{row} looks at {key}.")` |
+| are several | `listed(words)`, `sentences(first, second)` |
+| become a key or a file's name | `in_english(kept)` |
 
-A template is always a literal, so that Babel can find it.
+A template is always a literal, so that scripts/messages.py can find it. Joining or slicing a phrase, or putting it in
+pandas or NumPy, leaves plain text, which stays in the language that it was in.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import fields, is_dataclass
+from functools import partial
 from gettext import NullTranslations
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-_ENGLISH = NullTranslations()
-_catalogue: ContextVar[NullTranslations] = ContextVar("catalogue", default=_ENGLISH)
+from attention_core import languages
+from attention_core.languages import ENGLISH
+
+T = TypeVar("T")
+_language: ContextVar[str | None] = ContextVar("language", default=None)
+_whose_thread: Callable[[], str] = lambda: ENGLISH  # noqa: E731
 
 
 class Phrase(str):
-    """Text that remembers its template and values, and so can be said again in another language."""
+    """Text that remembers how it was made, and so can be said again in another language."""
 
-    templates: tuple[str, ...]  # one; the singular and the plural, for the value `count`; or none, for a list
-    values: Mapping[str, Any]
+    again: Callable[[], "Phrase"]
+    language: str
 
-    def __new__(cls, templates: tuple[str, ...], values: Mapping[str, Any]) -> Self:
-        catalogue = _catalogue.get()
-        if not templates:
-            template = catalogue.gettext(", ").join(f"{{{name}}}" for name in values)
-        elif len(templates) == 1:
-            template = catalogue.gettext(templates[0])
-        else:
-            template = catalogue.ngettext(templates[0], templates[1], values["count"])
-        self = super().__new__(cls, template.format(**{name: _again(value) for name, value in values.items()}))
-        self.templates, self.values = templates, values
+    def __new__(cls, text: str, again: Callable[[], "Phrase"], spoken: str | None = None) -> Self:
+        self = super().__new__(cls, text)
+        self.again, self.language = again, spoken or language()
         return self
 
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return self.templates, self.values
+    def __str__(self) -> str:
+        return self  # so that `str(error)` is still a phrase
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Phrase, (str.__str__(self), self.again, self.language)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def say(template: str, /, **values: object) -> Phrase:
-    return Phrase((template,), values)
+    return _filled(_catalogue().gettext(template), partial(say, template), values)
 
 
 def say_count(one: str, many: str, count: int, /, **values: object) -> Phrase:
     """For a sentence that depends on `{count}`."""
-    return Phrase((one, many), {"count": count, **values})
+    translated = _catalogue().ngettext(one, many, int(count))
+    return _filled(translated, partial(say_count, one, many, count), {"count": count, **values})
+
+
+def say_as(meaning: str, template: str, /, **values: object) -> Phrase:
+    """`meaning` is shown to the translator alone."""
+    return _filled(_catalogue().pgettext(meaning, template), partial(say_as, meaning, template), values)
 
 
 def phrase(template: str, /, **values: object) -> Phrase:
-    with speaking(_ENGLISH):
-        return Phrase((template,), values)
+    with speaking(ENGLISH):
+        return say(template, **values)
 
 
 def phrase_count(one: str, many: str, count: int, /, **values: object) -> Phrase:
-    with speaking(_ENGLISH):
-        return Phrase((one, many), {"count": count, **values})
+    with speaking(ENGLISH):
+        return say_count(one, many, count, **values)
+
+
+def phrase_as(meaning: str, template: str, /, **values: object) -> Phrase:
+    with speaking(ENGLISH):
+        return say_as(meaning, template, **values)
+
+
+def blanks(template: str, /) -> Phrase:
+    """A template with its placeholders left in, for views/web/shared/words.js."""
+    return Phrase(_catalogue().gettext(template), partial(blanks, template))
 
 
 def listed(items: Iterable[str]) -> Phrase:
-    """Words or phrases with the language's own mark between them, as the value of a placeholder."""
-    values = {f"item{index}": item for index, item in enumerate(items)}
-    return Phrase((), values)
+    """Words or phrases with the language's own mark between them."""
+    items = tuple(items)
+    mark = say_as("between the items of a list", "{first}, {second}", first="", second="")
+    return Phrase(mark.join(map(said, items)), partial(listed, items))
+
+
+def sentences(*parts: str) -> Phrase:
+    """One after another, without the empty ones. Not every language puts a space between them."""
+    gap = say_as("between two sentences", "{first} {second}", first="", second="")
+    return Phrase(gap.join(said(part) for part in parts if part), partial(sentences, *parts))
 
 
 def said(kept: str | Exception) -> str:
     """A phrase, or an error's, in this visitor's language. Other text, such as their own, stays as it is."""
-    return _again(kept)
+    text = str(kept) if isinstance(kept, Exception) else kept
+    return text.again() if isinstance(text, Phrase) and text.language != language() else text
+
+
+def said_within(kept: T) -> T:
+    """The same lists, tuples, dicts or dataclass, with every phrase said. Keys and the original stay as they are."""
+    found: Any = kept
+    if isinstance(found, Phrase):
+        found = said(found)
+    elif type(found) is dict:
+        found = {key: said_within(value) for key, value in found.items()}
+    elif type(found) in (list, tuple) and not (found and type(found[0]) in (int, float)):
+        found = type(found)(map(said_within, found))
+    elif is_dataclass(found) and not isinstance(found, type):
+        found = copy.copy(found)
+        for field in fields(found):
+            object.__setattr__(found, field.name, said_within(getattr(found, field.name)))
+    return found
+
+
+def recalled(english: str) -> str:
+    """Like `said`, for a phrase with no placeholders that pandas or a file has made plain. Never for users' text."""
+    return said(english) if isinstance(english, Phrase) or not english else _catalogue().gettext(english)
+
+
+def in_english(kept: str) -> str:
+    """Plain text, the same for every visitor."""
+    with speaking(ENGLISH):
+        return str.__str__(said(kept))
+
+
+def language() -> str:
+    return _language.get() or _whose_thread()
 
 
 @contextmanager
-def speaking(catalogue: NullTranslations) -> Iterator[None]:
+def speaking(code: str) -> Iterator[None]:
     """Choose the language of this thread alone."""
-    token = _catalogue.set(catalogue)
+    token = _language.set(code)
     try:
         yield
     finally:
-        _catalogue.reset(token)
+        _language.reset(token)
 
 
-def _again(value: Any) -> Any:
-    if isinstance(value, Exception):
-        value = value.args[0] if len(value.args) == 1 and isinstance(value.args[0], Phrase) else str(value)
-    return Phrase(value.templates, value.values) if isinstance(value, Phrase) else value
+def in_this_language(work: Callable[[], T]) -> Callable[[], T]:
+    """For work on this visitor's behalf that another thread will do, such as making a download."""
+    return speaking(language())(work)
+
+
+def follow(whose_thread: Callable[[], str]) -> None:
+    """Outside `speaking`, ask this for the language of the visitor whom the calling thread serves."""
+    global _whose_thread
+    _whose_thread = whose_thread
+
+
+def _catalogue() -> NullTranslations:
+    return languages.catalogue(language())
+
+
+def _filled(translated: str, make: Callable[..., Phrase], values: Mapping[str, Any]) -> Phrase:
+    kept = {name: str(value) if isinstance(value, Exception) else value for name, value in values.items()}
+    text = translated.format(**{name: said(value) for name, value in kept.items()})
+    return Phrase(text, partial(make, **kept))
