@@ -1,10 +1,12 @@
-"""A float32 linear layer through oneDNN, which on AMD processors is twice as fast as PyTorch's default."""
+"""A float32 linear layer through oneDNN, which on AMD processors is up to twice as fast as PyTorch's default."""
 
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
+
+_FEW_ROWS = 32
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -26,6 +28,10 @@ def works() -> bool:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    # A transposed matrix (GPT-2's, and any on the way back) halves oneDNN's speed, which only AVX-512 makes up for.
+    is_slowed = not weight.is_contiguous() and x.shape[:-1].numel() > _FEW_ROWS
+    if is_slowed and torch.backends.cpu.get_cpu_capability() != "AVX512":
+        return torch.nn.functional.linear(x, weight, bias)
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
 
 
