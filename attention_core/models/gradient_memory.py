@@ -51,6 +51,7 @@ def _bytes_per_token(model: Model) -> int:
                 tensors["inputs_embeds"] = model.network.get_input_embeddings()(ids)
             tensors["inputs_embeds" if "inputs_embeds" in tensors else "pixel_values"].requires_grad_()
             length = forward(model.network, tensors)[0].shape[1]
+        alive.clear()  # their graph holds `note` and so this list: a circle that would keep the weights for ever
         layers, heads = model.card.shape()
         _kept_per_token[model] = max(sum(kept.values()) // length - 4 * layers * heads * length, 0)
     return _kept_per_token[model]

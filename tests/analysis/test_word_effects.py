@@ -1,5 +1,7 @@
 """Word effects and their trial, against plain transformers and the published method."""
 
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -141,6 +143,16 @@ def test_a_pictures_patches_are_explained():
     expected = margin(own, own) - margin(network(hidden).logits[0], own)
     assert effects(model, "occlusion", picture)[1 + 1 * 4 + 2] == pytest.approx(expected.item(), abs=1e-4)
     assert effects(model, "relevance", picture).min() >= 0 < effects(model, "relevance", picture).max()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_is_freed_after_it_has_explained_something(method):
+    model = loaded(with_head("SequenceClassification"))
+    weights = [weakref.ref(each) for each in model.network.parameters()]
+    effects(model, method, steps=4)
+    del model
+    gc.collect()
+    assert not any(each() is not None for each in weights)
 
 
 def test_gradients_touch_neither_the_weights_nor_another_threads_run():
