@@ -80,7 +80,7 @@ class Visitor:
         self._values.clear()
         return self._rerun(patience_s=patience_s, is_new_address=True)
 
-    def set(self, values: Mapping[str, object]) -> Answer:
+    def set(self, values: Mapping[str, object], patience_s: float = PATIENCE_S) -> Answer:
         """Change the page's state as a gesture in one of its pictures does."""
         keeper, fragment = self._controls["attention_lab_keeper"]
         self._acts += 1
@@ -89,7 +89,7 @@ class Visitor:
             id=f"$$STREAMLIT_INTERNAL_KEY_{keeper.id}__events",
             json_trigger_value=json.dumps([{"event": "acts", "value": acts}]),
         )
-        return self._rerun(fragment, trigger)
+        return self._rerun(fragment, trigger, patience_s)
 
     def unfold(self, label: str) -> Answer:
         """Open a popover, such as Export."""

@@ -41,6 +41,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)  # one line for each computation, with nothing that a visitor typed
 
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
+_SECONDS_FOR_EACH_FOLLOWER = 0.25
 _SECONDS_TO_JUDGE_A_JOB = 3.0
 _LARGEST_TRAVELLING_JOB = 5 * MB  # a lab's job goes to the worker and back at each step
 
@@ -60,7 +61,7 @@ class Host:
         checkpoint = self.pool.fetch(name, report)
 
         def length(seconds: float) -> Length:
-            return max(least, Length.SHORT if name in self.pool.loaded else Length.PASS)
+            return max(least, Length.SHORT if self.pool.is_built(name) else Length.PASS)
 
         def with_room(model: Model) -> T:
             if least == Length.PASS:  # its result is as large as its working memory
@@ -104,7 +105,7 @@ class Host:
             ticket, previewed = running.get(), time.monotonic()
             while not job.is_finished:
                 step()
-                if ticket and preview and time.monotonic() - previewed > _SECONDS_BETWEEN_PARTIAL_RESULTS:
+                if ticket and preview and time.monotonic() - previewed > _between_partial_results(ticket):
                     with suppress(InputError):  # so far, everything may have been skipped
                         ticket.partial = job.result()
                     previewed = time.monotonic()
@@ -129,7 +130,7 @@ class Host:
     def _free_memory(self) -> None:
         token = running.set(None)  # the export's turn is in another queue
         try:
-            if self.pool.loaded:
+            if self.pool.has_been_asked:
                 self._models.do("room for an export", lambda: self.pool.make_room(0))
         finally:
             running.reset(token)
@@ -163,6 +164,11 @@ class Host:
 
     def _advance_in_worker(self, job: Job) -> None:
         job.catch_up_with(self._lab_worker.call(job.advanced))
+
+
+def _between_partial_results(ticket: Ticket) -> float:
+    """Every follower draws each one, which in a crowd would take longer than the job."""
+    return max(_SECONDS_BETWEEN_PARTIAL_RESULTS, _SECONDS_FOR_EACH_FOLLOWER * len(ticket.followers))
 
 
 def _length_of(job: Job, done_before: int, seconds: float) -> Length:

@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
+import mmap
 import os
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -46,6 +48,24 @@ def release_memory() -> None:
     _ask_glibc("malloc_trim", 0)
 
 
+def give_back_mapped(blocks: Mapping[int, int]) -> int:
+    """Stop holding the mapped files that these blocks (address: bytes) lie in. Returns the bytes that are still held.
+
+    The addresses stay valid, and the system reads each page again when it is next used. The caller must keep the
+    mappings alive. One that has been written to is left alone, since its changes are in memory only.
+    """
+    if sys.platform != "linux":
+        return sum(blocks.values())
+    held = dict(blocks)
+    for region in psutil.Process().memory_maps(grouped=False):
+        start, end = (int(each, 16) for each in region.addr.split("-"))
+        is_unchanged_file = region.path.startswith("/") and not (region.anonymous or region.swap)
+        if is_unchanged_file and any(start <= address < end for address in held):
+            _ask_glibc("madvise", ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+            held = {address: nbytes for address, nbytes in held.items() if not start <= address < end}
+    return sum(held.values())
+
+
 def holds_more_than(nbytes: float) -> bool:
     """Whether the server does, even after returning its free memory."""
     if held_bytes() <= nbytes:
@@ -72,6 +92,6 @@ def count_in_children() -> None:
     _workers.update(child.pid for child in psutil.Process().children())
 
 
-def _ask_glibc(function: str, *arguments: int) -> None:
+def _ask_glibc(function: str, *arguments: object) -> None:
     with suppress(OSError, AttributeError):  # other C libraries have neither the calls nor the habit
         getattr(ctypes.CDLL("libc.so.6"), function)(*arguments)

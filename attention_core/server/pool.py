@@ -2,11 +2,15 @@
 
 A model is only ever used, loaded or evicted during a turn in the work queue. So visitors who want the same model
 share one load. A model in use is never evicted, even while its work has given way.
+
+A class uses more models than fit, and building one takes seconds. So an evicted model first *rests*: it stays built,
+and gives back its weights' memory, which is mapped from their file. It is dropped only if that is not enough.
 """
 
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
@@ -27,14 +31,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_CARDS = 200
+_MAX_RESTING = 3  # each still holds its tokenizer
 
 
 class ModelPool:
     def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf) -> None:
         """`budget` is the bytes for models. Above `ceiling` bytes for the whole server, idle models go too."""
         memory.limit_hidden_caches()
+        _share_the_cores()
         self._budget, self._queue, self._ceiling = budget, queue, ceiling
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
+        self._resting: OrderedDict[str, tuple[Model, int]] = OrderedDict()
         self._in_use: Counter[str] = Counter()
         self._downloads = Downloads()
         self.cards: dict[str, Card] = {}
@@ -44,6 +51,9 @@ class ModelPool:
     @property
     def loaded(self) -> list[str]:
         return list(self._loaded)
+
+    def is_built(self, name: str) -> bool:
+        return name in self._loaded or name in self._resting
 
     def fetch(self, name: str, report: Report) -> Checkpoint:
         """Call this before the turn, so that nobody waits behind a download."""
@@ -59,7 +69,9 @@ class ModelPool:
         name = checkpoint.name
         while name not in self._loaded and not self._make_room_for(checkpoint):
             self._queue.step_aside()
-        if name not in self._loaded:
+        if name in self._resting:
+            self._loaded[name] = self._resting.pop(name)
+        elif name not in self._loaded:
             self._load(checkpoint)
         self._loaded.move_to_end(name)
         self._in_use[name] += 1
@@ -69,10 +81,10 @@ class ModelPool:
         finally:
             self._in_use[name] -= 1
 
-    def make_room(self, nbytes: int, keep: int = 0) -> bool:
-        """Call this during a turn. Drops idle models until so many more bytes fit, and says whether they do."""
+    def make_room(self, nbytes: int, keep: int = 0, sparing: str = "") -> bool:
+        """Call this during a turn. Evicts idle models until so many more bytes fit, and says whether they do."""
         while memory.holds_more_than(self._ceiling - self.set_aside - nbytes):
-            if len(self._loaded) <= keep or not self._drop_oldest():
+            if not ((len(self._loaded) > keep and self._evict_oldest()) or self._drop_resting(sparing)):
                 return False
         return True
 
@@ -92,12 +104,14 @@ class ModelPool:
     def _make_room_for(self, checkpoint: Checkpoint) -> bool:
         """Evict first, so that the old and the new never overlap. False while a model in use is in the way."""
         while sum(size for _, size in self._loaded.values()) + checkpoint.nbytes > self._budget:
-            if not self._drop_oldest():
+            if not self._evict_oldest():
                 return False
         # Weights are mapped from disk and count only once they are read, so they are allowed for in advance.
         # Those of half precision are held in both forms while they are converted.
         is_half = "16" in str(getattr(checkpoint.config, "dtype", ""))
-        return self.make_room(checkpoint.nbytes * (3 if is_half else 2) // 2) or not self._loaded
+        return (
+            self.make_room(checkpoint.nbytes * (3 if is_half else 2) // 2, sparing=checkpoint.name) or not self._loaded
+        )
 
     def _load(self, checkpoint: Checkpoint) -> None:
         from attention_core.models import loading
@@ -117,9 +131,39 @@ class ModelPool:
         if len(self.cards) > _MAX_CARDS:
             del self.cards[next(iter(self.cards))]
 
-    def _drop_oldest(self) -> bool:
+    def _evict_oldest(self) -> bool:
         idle = next((name for name in self._loaded if not self._in_use[name]), None)
-        if idle is not None:
-            del self._loaded[idle]
+        if idle is None:
+            return False
+        self._resting[idle] = self._loaded.pop(idle)
+        if not _give_back_weights(self._resting[idle][0]):
+            del self._resting[idle]
             memory.release_memory()
-        return idle is not None
+        elif len(self._resting) > _MAX_RESTING:
+            self._drop_resting()
+        return True
+
+    def _drop_resting(self, sparing: str = "") -> bool:
+        oldest = next((name for name in self._resting if name != sparing), None)
+        if oldest is not None:
+            del self._resting[oldest]
+            memory.release_memory()
+        return oldest is not None
+
+
+def _share_the_cores() -> None:
+    """Call this before PyTorch is imported.
+
+    Its threads wait for one another by spinning. While a page is being drawn, two of them share a core, and each
+    spins through the other's turn: a pass of BERT on 2 cores then takes 2 s in place of 0.2.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # on Linux, a moment's spin still catches the next step
+
+
+def _give_back_weights(model: Model) -> bool:
+    """False where they are copies, as after a change of precision or an adapter."""
+    weights = list(model.network.parameters())
+    in_copies = memory.give_back_mapped({each.data_ptr(): each.nbytes for each in weights})
+    return in_copies < 0.05 * sum(each.nbytes for each in weights)

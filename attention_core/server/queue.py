@@ -75,6 +75,18 @@ class Ticket:
 
 
 running: ContextVar[Ticket | None] = ContextVar("running", default=None)  # set in the work's own thread
+_arrival: ContextVar[int | None] = ContextVar("arrival", default=None)
+_numbers = itertools.count(1)
+
+
+@contextmanager
+def as_one_arrival() -> Iterator[None]:
+    """A page asks for its work piece by piece. Each piece keeps the page's place, ahead of those who came later."""
+    token = _arrival.set(next(_numbers))
+    try:
+        yield
+    finally:
+        _arrival.reset(token)
 
 
 @atexit.register
@@ -90,7 +102,6 @@ class WorkQueue:
     def __init__(self, max_jobs: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._max_jobs, self._clock = max_jobs, clock
         self._tickets: dict[Hashable, Ticket] = {}
-        self._numbers = itertools.count()
         self._current: Ticket | None = None
         self._turn_began = self._relieved_at = clock()
         self._is_relief = False
@@ -148,7 +159,7 @@ class WorkQueue:
                             jobs=self._max_jobs,
                         )
                     )
-                ticket = self._tickets[key] = Ticket(key, next(self._numbers), length, self._clock())
+                ticket = self._tickets[key] = Ticket(key, _arrival.get() or next(_numbers), length, self._clock())
                 threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()
             ticket.followers.append(me)
             if self._current is None:
@@ -209,6 +220,8 @@ class WorkQueue:
                 ticket.is_blocked = False
         in_order = sorted((each for each in self._wanted() if not each.is_blocked), key=self._order)
         firsts = [next(group) for _, group in itertools.groupby(in_order, self._length)]
+        if any(self._length(each) == Length.JOB for each in firsts):  # a job that is set up early only waits longer
+            firsts = [each for each in firsts if self._length(each) != Length.SET_UP]
         starved = min(firsts[1:], key=lambda each: each.rested_since, default=None)
         self._is_relief = starved is not None and now - max(starved.rested_since, self._relieved_at) > PATIENCE_SECONDS
         self._current = starved if self._is_relief else next(iter(firsts), None)

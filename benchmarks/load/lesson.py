@@ -15,6 +15,7 @@ from benchmarks.load.habits import HABITS, Habit
 from benchmarks.load.watched import BUDGET_MB, Watched, watched
 from benchmarks.report import Report, ms
 from benchmarks.stopwatch import new_text
+from benchmarks.visitor import PATIENCE_S
 
 PAUSE_S = (5, 15)
 SHARE_STAYING = 0.6  # of requests that are another edit on the same page
@@ -63,7 +64,8 @@ def _attend(server: Watched, number: int, end: float) -> Diary:
         is_staying = bool(visitor.page) and chance.random() < SHARE_STAYING
         page = visitor.page if is_staying else chance.choices(list(habits), [h.share for h in habits.values()])[0]
         values = habits[page].values(chance, own_word)
-        answer = visitor.set(values) if is_staying else visitor.open(page, values)
+        patience = end - time.monotonic() + PATIENCE_S  # a long job may end only after the class has
+        answer = visitor.set(values, patience) if is_staying else visitor.open(page, values, patience)
         (diary.edits if is_staying else diary.arrivals)[page].append(answer.seconds)
         strangers = set(re.findall(rb"pupil\d{3}", b"".join(answer.raw))) - {own_word.encode()}
         is_wrong = bool(strangers) or (answer.is_sound and not habits[page].is_own(answer, values))

@@ -1,8 +1,10 @@
 """Sharing models and memory between visitors."""
 
+import sys
 import threading
 import weakref
 
+import psutil
 import pytest
 
 from attention_core.errors import InputError
@@ -61,7 +63,34 @@ def test_a_model_in_use_stays_even_while_its_work_gives_way_and_is_then_freed(sh
     first = visitors.submit(shared.use, "local:a", work, length=Length.JOB)
     assert is_working.wait(30)
     shared.use("local:b", on_wait=lambda _: is_waiting.set())
-    assert shared.pool.loaded == ["local:b"] and first.result()() is None
+    assert shared.pool.loaded == ["local:b"]
+    assert not shared.pool.make_room(10**16) and first.result()() is None
+
+
+def resident_bytes(folder):
+    return sum(region.rss for region in psutil.Process().memory_maps() if region.path.startswith(str(folder)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere an evicted model is dropped")
+def test_an_evicted_model_gives_back_its_weights_and_returns_without_being_built(shared, tmp_path, monkeypatch):
+    def weights(model):
+        return model.run("a b c").weights(1)
+
+    before = shared.use("local:a", weights)
+    assert resident_bytes(tmp_path / "a")
+    shared.use("local:b")
+    assert not resident_bytes(tmp_path / "a")
+    monkeypatch.setattr(loading, "build", None)
+    assert (shared.use("local:a", weights) == before).all() and shared.pool.loaded == ["local:a"]
+
+
+def test_a_model_whose_weights_were_written_to_is_dropped_and_never_silently_restored(shared):
+    def halve(model):
+        model.network.get_input_embeddings().weight.data /= 2
+
+    shared.use("local:a", halve)
+    shared.use("local:b")
+    assert not shared.pool.is_built("local:a")
 
 
 def test_a_model_over_the_budget_is_refused(shared):

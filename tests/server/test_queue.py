@@ -2,12 +2,13 @@
 
 import threading
 from contextlib import contextmanager
+from contextvars import copy_context
 
 import pytest
 
 from attention_core.errors import BusyError, InputError
 from attention_core.jobs import give_way
-from attention_core.server.queue import GRACE_SECONDS, Length, WorkQueue
+from attention_core.server.queue import GRACE_SECONDS, Length, WorkQueue, as_one_arrival
 
 PATIENCE = 30
 
@@ -18,7 +19,7 @@ class Room:
         self.queue = WorkQueue(max_jobs, clock=lambda: self.now)
         self.leaving = set()
 
-    def ask(self, key, work=None, length=Length.SHORT, steps=1, seconds=0.01, **options):
+    def ask(self, key, work=None, length=Length.SHORT, steps=1, seconds=0.01, context=None, **options):
         """Returns once the visitor is seen waiting, or has an answer."""
         is_settled = threading.Event()
 
@@ -36,7 +37,8 @@ class Room:
             if key in self.leaving:
                 raise KeyError(key)
 
-        answer = self._visitors.submit(self.queue.do, key, work or fake_work, on_wait, lambda _: length, **options)
+        run = (copy_context() if context is None else context).run
+        answer = self._visitors.submit(run, self.queue.do, key, work or fake_work, on_wait, lambda _: length, **options)
         answer.add_done_callback(lambda _: is_settled.set())
         assert is_settled.wait(PATIENCE)
         return answer
@@ -86,6 +88,22 @@ def test_setting_up_a_job_waits_for_begun_jobs_but_not_for_one_of_minutes(room):
         asked = [room.ask(name, length=length) for name, length in lengths.items()]
     answers(asked)
     assert room.log == ["sweep", "set-up", "atlas"]
+
+
+def test_the_pieces_of_one_page_go_before_those_of_a_page_that_came_later(room):
+    with as_one_arrival():
+        early_page = copy_context()
+    with room.busy():
+        asked = [room.ask("later page"), room.ask("earlier page", context=early_page)]
+    answers(asked)
+    assert room.log == ["earlier page", "later page"]
+
+
+def test_no_set_up_interrupts_a_job(room):
+    with room.busy():
+        asked = [room.ask("job", length=Length.JOB, steps=8, seconds=1), room.ask("set-up", length=Length.SET_UP)]
+    answers(asked)
+    assert room.log == [*["job"] * 8, "set-up"]
 
 
 def test_short_work_overtakes_a_job_at_its_next_step(room):

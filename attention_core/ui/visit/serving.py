@@ -60,18 +60,11 @@ def card(name: str) -> Card:
     return host.pool.cards.get(name) or with_model(("card", name), name, lambda model: model.card)
 
 
-def run(name: str, source: Any, **options: Any) -> Run:
+def run(name: str, source: Any, *, leads_to_a_job: bool = False, **options: Any) -> Run:
+    """With `leads_to_a_job`, the page has nothing to show before a job ends, so this waits behind earlier jobs."""
     key, is_long = run_key(name, source, **options), len(source) > _LONG_INPUT or bool(options.get("generate"))
-    return _cached(
-        key,
-        partial(
-            host.with_model,
-            key,
-            name,
-            lambda model: model.run(source, **options),
-            least=Length.PASS if is_long else Length.SHORT,
-        ),
-    )
+    least = Length.PASS if is_long else Length.SET_UP if leads_to_a_job else Length.SHORT
+    return _cached(key, partial(host.with_model, key, name, lambda model: model.run(source, **options), least=least))
 
 
 def run_key(name: str, source: Any, **options: Any) -> Hashable:

@@ -1,5 +1,6 @@
 """What a visitor sees while the server works for them."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ from attention_core.phrases import say
 from attention_core.server.downloads import Report
 from attention_core.ui import prose
 
-_SECONDS_BETWEEN_UPDATES = 0.5  # a hundred visitors may be watching, and each update takes from the work
+_SECONDS_BETWEEN_UPDATES = 0.5
+_UPDATES_A_SECOND = 30  # for all visitors together: each takes the interpreter from the work that they are waiting for
 
 
 @contextmanager
@@ -43,8 +45,13 @@ def sparingly(show: Report, extra: Callable[[], object] = lambda: None) -> Repor
         nonlocal shown, shown_at
         st.session_state.get("status")  # any use of the session is a point at which Streamlit can end the script
         news = (message, fraction, extra())
-        if news != shown and time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
+        if news != shown and time.monotonic() - shown_at > _pause():
             shown, shown_at = news, time.monotonic()
             show(message, fraction)
 
     return report
+
+
+def _pause() -> float:
+    """Each waiting visitor has a thread."""
+    return max(_SECONDS_BETWEEN_UPDATES, threading.active_count() / _UPDATES_A_SECOND)
