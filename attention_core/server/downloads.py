@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from attention_core.errors import BusyError
 from attention_core.models.catalogue import title_of
 from attention_core.phrases import phrase
 from attention_core.server import access
-from attention_core.server.queue import POLL_SECONDS
+from attention_core.server.queue import has_ended
 from attention_core.settings import MB
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Downloads:
     def checkpoint(self, name: str, report: Report) -> Checkpoint:
         """Wait until the model's files are here. `report` may raise to give up."""
         download = self._download(name)
-        while not wait([download.future], POLL_SECONDS).done:
+        while not has_ended(download.future):
             report(*_progress(name, download))
         return download.future.result()
 

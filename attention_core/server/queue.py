@@ -6,6 +6,7 @@ ticket. Each piece runs in a thread of its own, one piece at a time, and may be 
 """
 
 import atexit
+import bisect
 import itertools
 import threading
 import time
@@ -25,6 +26,8 @@ POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 3.0  # longer work that is passed over for this long gets one turn, so that it never starves
 GRACE_SECONDS = 5.0  # a click ends a visitor's script for a moment, and must not cost the place
 _HEAD_START_SECONDS = 0.2
+_NEXT_PIECE_SECONDS = 0.1  # a page that has had one piece of work asks for its next within this
+_CROWD = 25  # threads
 _MOST_SECONDS = (0.5, 6.0)  # work that has had more is no longer taken for short, or for one pass
 
 
@@ -53,22 +56,18 @@ class Ticket:
     doing: str = ""  # the work's own word for its followers
     partial: Any = None  # its result so far, if it has one
     future: Future[Any] = field(default_factory=Future)
-    followers: list[threading.Thread] = field(default_factory=list)
+    followers: list[tuple[int, threading.Thread]] = field(default_factory=list)  # in order of arrival
     has_turn: threading.Event = field(default_factory=threading.Event)
     _leaving: threading.Condition = field(default_factory=threading.Condition)
     _gone: int = 0
 
-    def wait(self) -> bool:
-        """Wait a moment. True once the work has ended."""
-        return bool(wait([self.future], POLL_SECONDS).done)
-
-    def leave_in_order(self) -> None:
+    def leave_in_order(self, me: tuple[int, threading.Thread]) -> None:
         """Followers draw their pages one after another. All at once, the first to come would finish with the last."""
-        place = self.followers.index(threading.current_thread())
+        place = self.followers.index(me)
         with self._leaving:
             self._leaving.wait_for(lambda: self._gone >= place, place * _HEAD_START_SECONDS)
         if place:
-            self.followers[place - 1].join(_HEAD_START_SECONDS)  # a script's thread ends with its page
+            self.followers[place - 1][1].join(_HEAD_START_SECONDS)  # a script's thread ends with its page
         with self._leaving:
             self._gone = max(self._gone, place + 1)
             self._leaving.notify_all()
@@ -89,6 +88,11 @@ def as_one_arrival() -> Iterator[None]:
         _arrival.reset(token)
 
 
+def has_ended(future: Future[Any]) -> bool:
+    """Wait a moment for it. In a crowd the moment is longer, since every look takes the interpreter from the work."""
+    return bool(wait([future], POLL_SECONDS * max(1, threading.active_count() / _CROWD)).done)
+
+
 @atexit.register
 def _let_work_end() -> None:
     """A thread that is still inside PyTorch when the interpreter ends would abort the process."""
@@ -104,7 +108,7 @@ class WorkQueue:
         self._tickets: dict[Hashable, Ticket] = {}
         self._current: Ticket | None = None
         self._turn_began = self._relieved_at = clock()
-        self._is_relief = False
+        self._is_relief = self._is_expecting = False
         self._lock = threading.Lock()
 
     def do(
@@ -123,7 +127,7 @@ class WorkQueue:
         if running.get():  # part of some larger work, which has its turn already
             return work()
         with self._following(key, work, length, is_new_job) as ticket:
-            while not ticket.wait():
+            while not has_ended(ticket.future):
                 on_wait(ticket)
         return ticket.future.result()
 
@@ -147,7 +151,7 @@ class WorkQueue:
     def _following(
         self, key: Hashable, work: Callable[[], Any], length: Callable[[float], Length], is_new_job: bool
     ) -> Iterator[Ticket]:
-        me = threading.current_thread()
+        me = (_arrival.get() or next(_numbers), threading.current_thread())
         with self._lock:
             ticket = self._tickets.get(key)
             if ticket is None:
@@ -159,14 +163,14 @@ class WorkQueue:
                             jobs=self._max_jobs,
                         )
                     )
-                ticket = self._tickets[key] = Ticket(key, _arrival.get() or next(_numbers), length, self._clock())
+                ticket = self._tickets[key] = Ticket(key, me[0], length, self._clock())
                 threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()
-            ticket.followers.append(me)
+            bisect.insort(ticket.followers, me, key=lambda follower: follower[0])
             if self._current is None:
                 self._hand_over()
         try:
             yield ticket
-            ticket.leave_in_order()
+            ticket.leave_in_order(me)
         finally:
             with self._lock:
                 if not ticket.future.done():
@@ -190,7 +194,14 @@ class WorkQueue:
                 ticket.future.set_result(result)
             else:
                 ticket.future.set_exception(problem)
-            self._hand_over()
+            self._end_turn()
+            only_jobs_wait = self._is_expecting = all(self._length(each) >= Length.JOB for each in self._wanted())
+        if only_jobs_wait:  # or the page would sit through a step of some later job before each of its pieces
+            time.sleep(_NEXT_PIECE_SECONDS)
+        with self._lock:
+            self._is_expecting = False
+            if self._current is None:
+                self._hand_over()
 
     def _pause(self, ticket: Ticket) -> None:
         with self._lock:
@@ -201,14 +212,14 @@ class WorkQueue:
     def _await_turn(self, ticket: Ticket) -> None:
         while not ticket.has_turn.wait(5 * POLL_SECONDS):
             with self._lock:
-                if self._current is None:
+                if self._current is None and not self._is_expecting:
                     self._hand_over()
                 is_left = not ticket.followers and self._clock() - ticket.left_at > GRACE_SECONDS
                 if is_left and ticket is not self._current:
                     del self._tickets[ticket.key]
                     raise Abandoned
 
-    def _hand_over(self) -> None:
+    def _end_turn(self) -> None:
         now = self._clock()
         if self._current:
             self._current.seconds += now - self._turn_began
@@ -218,6 +229,11 @@ class WorkQueue:
         if not (self._current and self._current.is_blocked):
             for ticket in self._tickets.values():
                 ticket.is_blocked = False
+        self._current = None
+
+    def _hand_over(self) -> None:
+        self._end_turn()
+        now = self._clock()
         in_order = sorted((each for each in self._wanted() if not each.is_blocked), key=self._order)
         firsts = [next(group) for _, group in itertools.groupby(in_order, self._length)]
         if any(self._length(each) == Length.JOB for each in firsts):  # a job that is set up early only waits longer

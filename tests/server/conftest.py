@@ -9,6 +9,7 @@ from attention_core.server import queue
 def quick_polls(monkeypatch):
     monkeypatch.setattr(queue, "POLL_SECONDS", 0.005)
     monkeypatch.setattr(queue, "_HEAD_START_SECONDS", 0.001)
+    monkeypatch.setattr(queue, "_NEXT_PIECE_SECONDS", 0.001)
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from scipy.signal import resample_poly
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongAudioError
@@ -33,6 +32,8 @@ def read_sound(source: Any, start: float | None, rate: int, window: int) -> tupl
         sound = sound / peak / 2
         notes.append(say("The recording was very faint or very loud, and has been brought to a usual level."))
     ratio = Fraction(rate, own_rate).limit_denominator(1000)
+    from scipy.signal import resample_poly  # late: it would add a second to every cold start
+
     return resample_poly(sound, ratio.numerator, ratio.denominator)[: window * rate], tuple(notes)
 
 
