@@ -1,5 +1,7 @@
 """The errors that users meet. Each message names the cause and the remedy."""
 
+from attention_core.phrases import phrase
+
 
 class InputError(ValueError):
     """The input cannot be used as it is."""
@@ -10,8 +12,13 @@ class TooLongError(InputError):
 
     def __init__(self, count: int, limit: int, whose: str) -> None:
         super().__init__(
-            f"The text has {count:,} tokens and {whose} takes at most {limit:,}. "
-            f"Shorten it, or use its first {limit:,} tokens."
+            phrase(
+                "The text has {count:,} tokens and {whose} takes at most {limit:,}. "
+                "Shorten it, or use its first {limit:,} tokens.",
+                count=count,
+                whose=whose,
+                limit=limit,
+            )
         )
         self.count = count
         self.limit = limit
@@ -22,8 +29,12 @@ class TooLongAudioError(InputError):
 
     def __init__(self, seconds: float, window: int) -> None:
         super().__init__(
-            f"The recording lasts {seconds:.1f} s and the model hears {window} s at a time. "
-            "Choose the second at which to start."
+            phrase(
+                "The recording lasts {seconds:.1f} s and the model hears {window} s at a time. "
+                "Choose the second at which to start.",
+                seconds=seconds,
+                window=window,
+            )
         )
         self.seconds = seconds
         self.window = window

@@ -1,12 +1,20 @@
-"""The languages. Each is a folder in locales/, named by its code, with messages.po and lessons/."""
+"""Each language is a folder in locales/, named by its code: messages.po, lessons/ and perhaps examples.json."""
 
 import io
+import json
+import re
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
+from typing import NamedTuple
 
 LOCALES = Path(__file__).resolve().parent / "locales"
 ENGLISH = "en"  # the language of the source, which needs no messages.po
+
+
+class Section(NamedTuple):
+    title: str
+    body: str
 
 
 @cache
@@ -42,6 +50,23 @@ def catalogue(code: str) -> NullTranslations:
     return GNUTranslations(compiled)
 
 
-def lesson_text(code: str, lesson: str) -> str:
-    file = LOCALES / code / "lessons" / f"{lesson}.md"
-    return (file if file.is_file() else LOCALES / ENGLISH / "lessons" / file.name).read_text(encoding="utf-8")
+@cache
+def examples(code: str) -> dict[str, dict[str, dict[str, object]]]:
+    """By page, then by title: the page's state for each example."""
+    file = LOCALES / code / "examples.json"
+    return json.loads(file.read_bytes()) if file.is_file() else {}
+
+
+@cache
+def lesson(code: str, name: str) -> dict[str, Section]:
+    """What the translation lacks stays in English."""
+    english, translated = (read_lesson(LOCALES / each / "lessons" / f"{name}.md") for each in (ENGLISH, code))
+    return english | translated
+
+
+def read_lesson(file: Path) -> dict[str, Section]:
+    """Split at the `## ` headings. A translated one keeps the English as its key: `## Why scale? | なぜ割るのか`."""
+    text = file.read_text(encoding="utf-8") if file.is_file() else ""
+    parts = re.split(r"^## (.+?)(?: \| (.+))?\n", text, flags=re.MULTILINE)
+    found = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    return {key: Section(title or key, body.strip()) for key, title, body in found}

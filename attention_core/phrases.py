@@ -15,11 +15,9 @@ A template is always a literal, so that scripts/messages.py can find it. Joining
 pandas or NumPy, leaves plain text, which stays in the language that it was in.
 """
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import fields, is_dataclass
 from functools import partial
 from gettext import NullTranslations
 from typing import Any, Self, TypeVar
@@ -35,10 +33,10 @@ _whose_thread: Callable[[], str] = lambda: ENGLISH  # noqa: E731
 class Phrase(str):
     """Text that remembers how it was made, and so can be said again in another language."""
 
-    again: Callable[[], "Phrase"]
+    again: Callable[[], str]
     language: str
 
-    def __new__(cls, text: str, again: Callable[[], "Phrase"], spoken: str | None = None) -> Self:
+    def __new__(cls, text: str, again: Callable[[], str], spoken: str | None = None) -> Self:
         self = super().__new__(cls, text)
         self.again, self.language = again, spoken or language()
         return self
@@ -53,49 +51,49 @@ class Phrase(str):
         return self
 
 
-def say(template: str, /, **values: object) -> Phrase:
+def say(template: str, /, **values: object) -> str:
     return _filled(_catalogue().gettext(template), partial(say, template), values)
 
 
-def say_count(one: str, many: str, count: int, /, **values: object) -> Phrase:
+def say_count(one: str, many: str, count: int, /, **values: object) -> str:
     """For a sentence that depends on `{count}`."""
     translated = _catalogue().ngettext(one, many, int(count))
     return _filled(translated, partial(say_count, one, many, count), {"count": count, **values})
 
 
-def say_as(meaning: str, template: str, /, **values: object) -> Phrase:
+def say_as(meaning: str, template: str, /, **values: object) -> str:
     """`meaning` is shown to the translator alone."""
     return _filled(_catalogue().pgettext(meaning, template), partial(say_as, meaning, template), values)
 
 
-def phrase(template: str, /, **values: object) -> Phrase:
+def phrase(template: str, /, **values: object) -> str:
     with speaking(ENGLISH):
         return say(template, **values)
 
 
-def phrase_count(one: str, many: str, count: int, /, **values: object) -> Phrase:
+def phrase_count(one: str, many: str, count: int, /, **values: object) -> str:
     with speaking(ENGLISH):
         return say_count(one, many, count, **values)
 
 
-def phrase_as(meaning: str, template: str, /, **values: object) -> Phrase:
+def phrase_as(meaning: str, template: str, /, **values: object) -> str:
     with speaking(ENGLISH):
         return say_as(meaning, template, **values)
 
 
-def blanks(template: str, /) -> Phrase:
+def blanks(template: str, /) -> str:
     """A template with its placeholders left in, for views/web/shared/words.js."""
     return Phrase(_catalogue().gettext(template), partial(blanks, template))
 
 
-def listed(items: Iterable[str]) -> Phrase:
+def listed(items: Iterable[str]) -> str:
     """Words or phrases with the language's own mark between them."""
     items = tuple(items)
     mark = say_as("between the items of a list", "{first}, {second}", first="", second="")
     return Phrase(mark.join(map(said, items)), partial(listed, items))
 
 
-def sentences(*parts: str) -> Phrase:
+def sentences(*parts: str) -> str:
     """One after another, without the empty ones. Not every language puts a space between them."""
     gap = say_as("between two sentences", "{first} {second}", first="", second="")
     return Phrase(gap.join(said(part) for part in parts if part), partial(sentences, *parts))
@@ -108,19 +106,8 @@ def said(kept: str | Exception) -> str:
 
 
 def said_within(kept: T) -> T:
-    """The same lists, tuples, dicts or dataclass, with every phrase said. Keys and the original stay as they are."""
-    found: Any = kept
-    if isinstance(found, Phrase):
-        found = said(found)
-    elif type(found) is dict:
-        found = {key: said_within(value) for key, value in found.items()}
-    elif type(found) in (list, tuple) and not (found and type(found[0]) in (int, float)):
-        found = type(found)(map(said_within, found))
-    elif is_dataclass(found) and not isinstance(found, type):
-        found = copy.copy(found)
-        for field in fields(found):
-            object.__setattr__(found, field.name, said_within(getattr(found, field.name)))
-    return found
+    """A copy of nested lists, tuples and dicts, with every phrase among their values said."""
+    return kept if language() == ENGLISH else _within(kept)  # what is kept is English already
 
 
 def recalled(english: str) -> str:
@@ -130,6 +117,8 @@ def recalled(english: str) -> str:
 
 def in_english(kept: str) -> str:
     """Plain text, the same for every visitor."""
+    if not isinstance(kept, Phrase):
+        return kept
     with speaking(ENGLISH):
         return str.__str__(said(kept))
 
@@ -150,7 +139,13 @@ def speaking(code: str) -> Iterator[None]:
 
 def in_this_language(work: Callable[[], T]) -> Callable[[], T]:
     """For work on this visitor's behalf that another thread will do, such as making a download."""
-    return speaking(language())(work)
+    code = language()
+
+    def done() -> T:
+        with speaking(code):
+            return work()
+
+    return done
 
 
 def follow(whose_thread: Callable[[], str]) -> None:
@@ -163,7 +158,15 @@ def _catalogue() -> NullTranslations:
     return languages.catalogue(language())
 
 
-def _filled(translated: str, make: Callable[..., Phrase], values: Mapping[str, Any]) -> Phrase:
+def _within(kept: Any) -> Any:
+    if isinstance(kept, dict):
+        return {key: _within(value) for key, value in kept.items()}
+    if type(kept) in (list, tuple):
+        return type(kept)(map(_within, kept))
+    return said(kept) if isinstance(kept, Phrase) else kept
+
+
+def _filled(translated: str, make: Callable[..., str], values: Mapping[str, Any]) -> str:
     kept = {name: str(value) if isinstance(value, Exception) else value for name, value in values.items()}
     text = translated.format(**{name: said(value) for name, value in kept.items()})
     return Phrase(text, partial(make, **kept))

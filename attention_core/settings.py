@@ -19,7 +19,6 @@ _PACKAGE = Path(__file__).resolve().parent
 APP_ROOT = _PACKAGE / "app" if (_PACKAGE / "app" / "pages").is_dir() else _PACKAGE.parent
 
 SAMPLES = _PACKAGE / "samples"
-LOCALES = _PACKAGE / "locales"
 MB = 1_000_000
 DTYPES = ("float32", "bfloat16")
 LIBRARIES_MB = 600  # Streamlit, pandas, PyTorch and transformers, once imported

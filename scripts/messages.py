@@ -1,12 +1,11 @@
 """Keep the translations in step with the source.
 
-python scripts/messages.py update ja    rewrite locales/ja/messages.po: new messages come empty, unused ones go
-python scripts/messages.py check        list what is missing, unused or mismatched, in every language
+python -m scripts.messages update ja    rewrite locales/ja/messages.po: new messages come empty, unused ones go
+python -m scripts.messages check        list what is missing, unused or mismatched, in every language
 """
 
 import argparse
 import ast
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +13,9 @@ from string import Formatter
 
 from babel.messages import Catalog, Message, pofile
 
+from attention_core.languages import ENGLISH, LOCALES, codes, read_lesson
+
 ROOT = Path(__file__).resolve().parent.parent
-LOCALES = ROOT / "attention_core" / "locales"
 # The leading arguments of each call in attention_core/phrases.py.
 CALLS = {
     **dict.fromkeys(("say", "phrase", "blanks"), ("text",)),
@@ -80,19 +80,18 @@ def message_problems(source: Catalog, translated: Catalog) -> Iterator[str]:
 
 
 def lesson_problems(english: Path, translated: Path) -> Iterator[str]:
-    """A translated heading keeps the English one as its key: `## Why scale? | なぜ割るのか`."""
     for name in sorted({file.name for folder in (english, translated) for file in folder.glob("*.md")}):
-        wanted, found = _sections(english / name), _sections(translated / name)
+        wanted, found = read_lesson(english / name), read_lesson(translated / name)
         for key, (_, body) in wanted.items():
-            if key not in found or found[key][1] in ("", body):
+            if key not in found or found[key].body in ("", body):
                 yield f"missing: lessons/{name}, section {key!r}"
-            elif key[0].isupper() and not found[key][0]:  # a key in lower case is never shown
+            elif key[0].isupper() and found[key].title == key:  # a key in lower case is never shown
                 yield f"missing: lessons/{name}, the heading after '## {key} | '"
         yield from (f"unused: lessons/{name}, section {key!r}" for key in found if key not in wanted)
 
 
 def problems(code: str) -> list[str]:
-    lessons = lesson_problems(LOCALES / "en" / "lessons", LOCALES / code / "lessons")
+    lessons = lesson_problems(LOCALES / ENGLISH / "lessons", LOCALES / code / "lessons")
     return [*message_problems(extract(), read(code)), *lessons]
 
 
@@ -112,16 +111,10 @@ def _placeholders(template: str) -> set[tuple[str | None, ...]] | None:
         return None
 
 
-def _sections(file: Path) -> dict[str, tuple[str, str]]:
-    text = file.read_text(encoding="utf-8") if file.exists() else ""
-    parts = re.split(r"^## (.+?)(?: \| (.+))?\n", text, flags=re.MULTILINE)
-    return {key: (title, body.strip()) for key, title, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=("update", "check"))
-    parser.add_argument("codes", nargs="*", default=[file.parent.name for file in LOCALES.glob("*/messages.po")])
+    parser.add_argument("codes", nargs="*", default=[code for code in codes() if code != ENGLISH])
     given = parser.parse_args()
     if given.action == "update":
         for code in given.codes:

@@ -10,6 +10,7 @@ from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
+from attention_core.phrases import phrase
 from attention_core.text.maps import HeadMap
 
 if TYPE_CHECKING:
@@ -41,15 +42,19 @@ def save(
     path = Path(path).expanduser()
     file_format = path.suffix.lower().removeprefix(".")
     if file_format not in files.FORMATS or style not in styles:
-        raise InputError(f"Name a .svg, .pdf or .png file, and one of the styles {', '.join(styles)}.")
+        raise InputError(
+            phrase("Name a .svg, .pdf or .png file, and one of the styles {styles}.", styles=", ".join(styles))
+        )
     if isinstance(shown, pd.DataFrame):
         drawing = sheet.grid_chart(papers.as_grid(shown, column, title))
     else:
         shown = papers.as_map(shown, tokens)
         if row is not None and row not in range(len(shown.values)):
-            raise InputError(f"There is no row {row}. They run from 0 to {len(shown.values) - 1}.")
+            raise InputError(
+                phrase("There is no row {row}. They run from 0 to {last}.", row=row, last=len(shown.values) - 1)
+            )
         scale = Scale.fitting("signed" if (shown.values < 0).any() else "weights", shown.values)
         drawing = styles[style](HeadFigure("head", title, shown, scale, pinned=None if row is None else (row, None)))
     if file_format not in files.legible_formats(drawing):
-        raise InputError("This machine has no font for some of the labels. Install one, or save as .svg.")
+        raise InputError(phrase("This machine has no font for some of the labels. Install one, or save as .svg."))
     path.write_bytes(files.render(drawing, file_format))

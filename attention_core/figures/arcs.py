@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from attention_core.phrases import say
+from attention_core.phrases import phrase, say
 from attention_core.text.words import Arc
 
 Outcome = Literal["treebank", "right", "wrong"]
 OUTCOMES: dict[Outcome, str] = {
-    "treebank": say("treebank"),
-    "right": say("head is right"),
-    "wrong": say("head is wrong"),
+    "treebank": phrase("treebank"),
+    "right": phrase("head is right"),
+    "wrong": phrase("head is wrong"),
 }
 
 

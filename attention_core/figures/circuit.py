@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 from attention_core.text.numbers import number
 
 Head = tuple[int, int]
@@ -98,8 +98,8 @@ class CircuitFigure:
             "sites": {site: title for site, title in self.sites.items() if site in {link.site for link in links}},
             "groups": _groups({**self.ghosts, **self.heads}),
             "words": {
-                "head": say("Head {head}", head="{head}"),
-                "ghost": say("Head {head}, in the paper only", head="{head}"),
+                "head": blanks("Head {head}"),
+                "ghost": blanks("Head {head}, in the paper only"),
                 "hint": say("Point at a head for its paths, and click it to look inside."),
             },
         }

@@ -13,7 +13,7 @@ from attention_core.figures.fields import digest
 from attention_core.figures.frames import Frames
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.table import Table
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +105,7 @@ class Film:
             "equation": self.equation,
             "words": {
                 "masked": say("masked"),
-                "cell": say(
-                    "{rows} {row}, {columns} {column}: {value}",
-                    **{name: f"{{{name}}}" for name in ("rows", "row", "columns", "column", "value")},
-                ),
+                "cell": blanks("{rows} {row}, {columns} {column}: {value}"),
             },
         }
 
@@ -156,7 +153,7 @@ def _described(part: Part, numbers: _Numbers) -> dict[str, object]:
             return {
                 "kind": "heat",
                 "title": part.title,
-                "value_title": part.value_title,
+                "value_title": part.scale.legend(part.value_title),
                 "axis_titles": part.axis_titles or (say("query"), say("key")),
                 "shape": part.map.values.shape,
                 "values": numbers.add(part.map.with_gaps()),

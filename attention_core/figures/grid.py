@@ -12,7 +12,7 @@ from attention_core.arrays import Floats
 from attention_core.figures.fields import colour_levels, digest, picture_fields
 from attention_core.figures.overlay import ON_PHOTOGRAPH
 from attention_core.figures.scale import UNIT, Scale
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class GridFigure:
         return found
 
     def legend_data(self) -> dict[str, Any]:
-        return {"legends": [{"scale": asdict(scale), "title": title} for scale, title in self.legends]}
+        return {"legends": [{"scale": asdict(scale), "title": scale.legend(title)} for scale, title in self.legends]}
 
     def data(self) -> dict[str, Any]:
         data = self.layout.data() | self.legend_data() | {"thumbnail_shape": (1, 1)}
@@ -180,6 +180,6 @@ def cell_text(value: float) -> str:
 
 def _words() -> dict[str, str]:
     return {
-        "keys": say("{title}. Arrow keys move, and Enter selects.", title="{title}"),
+        "keys": blanks("{title}. Arrow keys move, and Enter selects."),
         "unmeasured": say("not measured"),
     }

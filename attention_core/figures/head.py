@@ -11,7 +11,7 @@ from attention_core.arrays import Floats
 from attention_core.figures.fields import digest, picture_fields
 from attention_core.figures.overlay import ON_PHOTOGRAPH, ON_SPECTROGRAM, Overlay
 from attention_core.figures.scale import Scale
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say, say_as
 from attention_core.text.maps import HeadMap
 from attention_core.text.picture import Picture
 
@@ -158,14 +158,11 @@ class HeadFigure:
 
 def _words() -> dict[str, str]:
     return {
-        "heatmap": say(
-            "{title}, {queries} queries by {keys} keys. Arrow keys move, Enter pins, plus and minus zoom.",
-            title="{title}",
-            queries="{queries}",
-            keys="{keys}",
+        "heatmap": blanks(
+            "{title}, {queries} queries by {keys} keys. Arrow keys move, Enter pins, plus and minus zoom."
         ),
         "hint": say("Point at a cell for its value. Click to pin it."),
-        "sketch": say("{title}, in outline. Its numbers are on their way.", title="{title}"),
+        "sketch": blanks("{title}, in outline. Its numbers are on their way."),
         "picture": say("The input, lit where the selected query looks"),
         "nothing": say("nothing"),
         "query": say("query"),
@@ -174,6 +171,6 @@ def _words() -> dict[str, str]:
         "keys": say("Keys"),
         "zoom_in": say("Zoom in"),
         "zoom_out": say("Zoom out"),
-        "fit": say("Fit"),
+        "fit": say_as("zoom so that all of it fits", "Fit"),
         "show_all": say("Show everything"),
     }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ class LensFigure:
     is_final: Bools  # already the last layer's answer
 
     def data(self) -> dict[str, Any]:
-        cell = say("After layer {{layer}}, at “{{token}}”: “{{answer}}”, {{percent}}%")
+        cell = blanks("After layer {layer}, at “{token}”: “{answer}”, {percent}%")
         return vars(self) | {
             "probabilities": self.probabilities.tolist(),
             "is_final": self.is_final.tolist(),

@@ -12,7 +12,7 @@ from attention_core.attention import AttentionTrace
 from attention_core.figures import formula
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Cell, Table
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,16 @@ class MaskFigure:
 
 def _words() -> dict[str, str]:
     """The view fills these in as the mask is painted."""
-    pair = {"query": "{query}", "key": "{key}"}
     return {
-        "allows": say("Your mask allows {count} of {total} cells.", count="{count}", total="{total}"),
+        "allows": blanks("Your mask allows {count} of {total} cells."),
         "sealed": say("No word sees a later one."),
-        "one_leak": say("The future leaks: {query} sees {key}.", **pair),
-        "leaks": say("The future leaks through {count} cells, ringed in red.", count="{count}"),
-        "one_empty": say("{query} may look at nothing, so its weights and output are zero.", query="{query}"),
-        "empty": say("{count} words may look at nothing, so their weights and outputs are zero.", count="{count}"),
+        "one_leak": blanks("The future leaks: {query} sees {key}."),
+        "leaks": blanks("The future leaks through {count} cells, ringed in red."),
+        "one_empty": blanks("{query} may look at nothing, so its weights and output are zero."),
+        "empty": blanks("{count} words may look at nothing, so their weights and outputs are zero."),
         "hint": say("Drag across the mask to paint it. Enter flips a cell, and Shift with the arrow keys paints."),
-        "gives": say("{query} gives {key} a weight of {weight}.", weight="{weight}", **pair),
-        "blocked": say("{query} may not look at {key}.", **pair),
+        "gives": blanks("{query} gives {key} a weight of {weight}."),
+        "blocked": blanks("{query} may not look at {key}."),
         "axes": say("Rows are queries and columns are keys."),
         "undo": say("Undo"),
         "redo": say("Redo"),

@@ -10,7 +10,7 @@ from attention_core.arrays import Floats
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.multihead import MultiHeadTrace, concatenate
-from attention_core.phrases import say, say_count
+from attention_core.phrases import listed, say, say_count, sentences
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class MultiHeadFigure:
             "The heads share {count} key/value heads: grouped-query attention.",
             kv_heads,
         )
-        return split if self.group == 1 else f"{split} {sharing}"
+        return split if self.group == 1 else sentences(split, sharing)
 
     def head_tables(self) -> list[Table]:
         weights = np.where(self.trace.heads.allowed[0], self.trace.heads.weights[0], np.nan)
@@ -127,7 +127,7 @@ class MultiHeadFigure:
         favourites = [self.keys[key] for key in rows.argmax(axis=1)]
         if len(set(favourites)) == 1:
             return say("“{query}” looks most at “{key}” in every head.", query=query, key=favourites[0])
-        keys = ", ".join(f"“{key}”" for key in favourites)
+        keys = listed(say("“{label}”", label=key) for key in favourites)
         return say("The heads disagree. Head by head, “{query}” looks most at {keys}.", query=query, keys=keys)
 
 

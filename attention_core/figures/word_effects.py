@@ -10,7 +10,7 @@ from attention_core.arrays import Floats
 from attention_core.figures.fields import digest, picture_fields
 from attention_core.figures.overlay import ON_PHOTOGRAPH
 from attention_core.figures.scale import Scale
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.text.axes import Axis
 from attention_core.text.numbers import number
 from attention_core.text.picture import Picture
@@ -51,7 +51,11 @@ class WordsFigure:
 
     @property
     def key(self) -> dict[str, str]:
-        return {"for": say("for"), "against": say("against"), "unsigned": say("looked at, with no direction")}
+        return {
+            "for": say_as("speaks for an answer", "for"),
+            "against": say_as("speaks against an answer", "against"),
+            "unsigned": say("looked at, with no direction"),
+        }
 
     def data(self) -> dict[str, Any]:
         rows = [

@@ -9,9 +9,10 @@ from types import CodeType
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from attention_core.phrases import said
 from attention_core.ui.screens.home.welcome import home
 from attention_core.ui.shell.frame import frame
-from attention_core.ui.visit import keeper
+from attention_core.ui.visit import keeper, language
 from attention_core.ui.visit.sitemap import PAGES
 from attention_core.views import assets
 
@@ -43,6 +44,7 @@ def ensure_frame(page_file: str) -> None:
 
 
 def _navigation() -> st.Page:
+    language.read()
     st.set_page_config(page_icon=assets.icon(), layout="wide")
     sections = {
         "": [
@@ -57,9 +59,9 @@ def _navigation() -> st.Page:
     }
     for name, entry in PAGES.items():
         page = st.Page(
-            partial(frame, name, _body(name)), title=entry.title, icon=f":material/{entry.icon}:", url_path=name
+            partial(frame, name, _body(name)), title=said(entry.title), icon=f":material/{entry.icon}:", url_path=name
         )
-        sections.setdefault(entry.section, []).append(page)
+        sections.setdefault(said(entry.section), []).append(page)
     return st.navigation(sections, position="top")
 
 

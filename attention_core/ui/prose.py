@@ -4,18 +4,16 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from attention_core import languages
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments.arithmetic import Line
 from attention_core.io.record import escape
-from attention_core.settings import LOCALES
-
-_LESSONS = LOCALES / "en" / "lessons"
+from attention_core.phrases import language, said, say
 
 
 class Halt(Exception):
@@ -24,6 +22,7 @@ class Halt(Exception):
 
 def literal(text: str) -> str:
     """Markdown that shows exactly this text."""
+    text = said(text)
     # Streamlit turns --, ->, :smile: and addresses into other things even when escaped; a word joiner stops it.
     joined = re.sub(r"(?<=-)(?=[->])|(?<=<)(?=[-=])|(?<=[>~])(?==)|(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", text)
     return escape(joined)
@@ -31,25 +30,24 @@ def literal(text: str) -> str:
 
 def quoted(label: str) -> str:
     """A token inside a sentence, isolated so that right-to-left text cannot reorder its neighbours."""
-    return f"“{label}”" if label.isascii() else f"“\u2068{label}\u2069”"
+    label = said(label)
+    return say("“{label}”", label=label if label.isascii() else f"\u2068{label}\u2069")
 
 
 def takeaway(sentence: str) -> None:
     """The one sentence that says what to look at."""
-    st.html(f'<p class="al-takeaway">{html.escape(sentence)}</p>')
+    st.html(f'<p class="al-takeaway">{_text(sentence)}</p>')
 
 
 def small(text: str) -> None:
-    st.html(f'<p class="al-small">{html.escape(text)}</p>')
+    st.html(f'<p class="al-small">{_text(text)}</p>')
 
 
 def working(lines: Sequence[Line]) -> None:
     """Arithmetic written out, with each number in the colour of its role."""
     rows = (
-        f"<dt>{html.escape(line.title)}</dt><dd>"
-        + "".join(
-            f'<b class="al-{role}">{html.escape(text)}</b>' if role else html.escape(text) for text, role in line.parts
-        )
+        f"<dt>{_text(line.title)}</dt><dd>"
+        + "".join(f'<b class="al-{role}">{_text(text)}</b>' if role else _text(text) for text, role in line.parts)
         + "</dd>"
         for line in lines
     )
@@ -57,8 +55,8 @@ def working(lines: Sequence[Line]) -> None:
 
 
 def listing(title: str, rows: Sequence[tuple[str, str]]) -> None:
-    items = "".join(f"<dt>{html.escape(term)}</dt><dd><bdi>{html.escape(text)}</bdi></dd>" for term, text in rows)
-    st.html(f'<p class="al-small"><b>{html.escape(title)}</b></p><dl class="al-working">{items}</dl>')
+    items = "".join(f"<dt>{_text(term)}</dt><dd><bdi>{_text(text)}</bdi></dd>" for term, text in rows)
+    st.html(f'<p class="al-small"><b>{_text(title)}</b></p><dl class="al-working">{items}</dl>')
 
 
 def halt(message: str, *, is_error: bool = False) -> NoReturn:
@@ -76,11 +74,9 @@ def errors_in(place: DeltaGenerator) -> Iterator[None]:
         raise Halt from problem
 
 
-@cache
 def sections(name: str) -> dict[str, str]:
-    """A lesson file, split at its `## ` headings."""
-    parts = re.split(r"^## (.+)\n", (_LESSONS / f"{name}.md").read_text(encoding="utf-8"), flags=re.MULTILINE)
-    return {heading: body.strip() for heading, body in zip(parts[1::2], parts[2::2], strict=True)}
+    """A lesson file in the visitor's language, by its English headings."""
+    return {key: section.body for key, section in languages.lesson(language(), name).items()}
 
 
 def lesson(name: str, heading: str) -> None:
@@ -89,6 +85,11 @@ def lesson(name: str, heading: str) -> None:
 
 def in_depth(name: str, *headings: str) -> None:
     for heading in headings:
-        fold = st.expander(heading, icon=":material/menu_book:", key=f"{name}.{heading}", on_change="rerun")
+        section = languages.lesson(language(), name)[heading]
+        fold = st.expander(section.title, icon=":material/menu_book:", key=f"{name}.{heading}", on_change="rerun")
         if fold.open:
-            fold.markdown(sections(name)[heading])
+            fold.markdown(section.body)
+
+
+def _text(words: str) -> str:
+    return html.escape(said(words))

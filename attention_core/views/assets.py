@@ -11,6 +11,7 @@ from urllib.parse import quote
 import numpy as np
 
 from attention_core.figures.palette import PALETTE, css_variables
+from attention_core.phrases import said_within
 
 Bundle = Literal["app", "run"]  # the dashboard, or a run with no server. `npm run build` makes them from web/
 _WEB = Path(__file__).parent / "web"
@@ -39,5 +40,5 @@ def encode(data: Mapping[str, Any]) -> bytes:
     arrays = {name: value for name, value in data.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in data.items() if name not in arrays}
     header["arrays"] = [[name, array.dtype.name, array.nbytes] for name, array in arrays.items()]
-    text = json.dumps(header, allow_nan=False).encode()
+    text = json.dumps(said_within(header), allow_nan=False).encode()
     return b"".join([struct.pack("<I", len(text)), text, *(array.tobytes() for array in arrays.values())])

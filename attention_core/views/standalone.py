@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from attention_core.phrases import language, said, said_within
 from attention_core.views import assets
 
 _PAGE = """<!doctype html>
-<html lang="en">
+<html lang="{language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title}</title>
@@ -51,7 +52,7 @@ class RunView:
             file.writelines(self._encoded(self._opening()))
 
     def _opening(self) -> str:
-        return _PAGE.format(title=html.escape(self.title), icon=assets.icon())
+        return _PAGE.format(language=language(), title=html.escape(said(self.title)), icon=assets.icon())
 
     def _joined(self, opening: str) -> bytes:
         page = io.BytesIO(bytes(self._size(opening)))  # at its full size, so that it is never copied to grow
@@ -80,7 +81,7 @@ class RunView:
             return {"array": index, "type": _saved_type(array).name}
 
         # With every < escaped, no token can end the script element or open a comment.
-        header = json.dumps(self.content, default=refer, allow_nan=False).replace("<", "\\u003c")
+        header = json.dumps(said_within(self.content), default=refer, allow_nan=False).replace("<", "\\u003c")
         yield f'{opening}<div class="al-run"><style>{assets.stylesheet("run")}</style>'.encode()
         yield f'<script type="application/json">{header}</script>'.encode()
         for _, array in arrays.values():  # each in an element of its own, decoded only when its layer is opened

@@ -1,6 +1,7 @@
 """What the charts share."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from altair.utils import schemapi
 
 from attention_core.figures.palette import SERIES
+from attention_core.phrases import language, said, said_within
 
 Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
 Rows = pd.DataFrame | Sequence[dict[str, Any]]
@@ -29,6 +31,11 @@ def chart(rows: Rows) -> alt.Chart:
     return alt.Chart(data(rows))
 
 
+def columns_taken(label: str) -> int:
+    """The width of a label, where a Latin letter takes 1 and a Japanese one 2."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in said(label))
+
+
 def series_colour(field: str, names: Sequence[str], title: str | None = None, columns: int = 0) -> alt.Color:
     legend = alt.Legend(orient="top", title=title, titleOrient="left", labelLimit=260, columns=columns, symbolOpacity=1)
     return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(names), range=SERIES), legend=legend)
@@ -37,8 +44,8 @@ def series_colour(field: str, names: Sequence[str], title: str | None = None, co
 def to_spec(drawing: Chart) -> dict[str, Any]:
     """The datasets get fixed names, so that when only numbers change the browser keeps the chart it has."""
     if isinstance(drawing, dict):
-        return drawing
-    spec = drawing.to_dict(validate=False)
+        return said_within(drawing)
+    spec = said_within(drawing.to_dict(validate=False))
     datasets = spec.pop("datasets", {})
     spec["config"] = {
         "legend": {"offset": 8, "padding": 0},
@@ -64,7 +71,7 @@ def filled(layout: Callable[..., Chart], *options: Any, **datasets: Rows) -> Cha
     Altair takes 30 to 70 ms to build a layered chart, so a lab keeps the layout and changes only the numbers.
     """
     values = {name: data(rows)["values"] for name, rows in datasets.items()}
-    return json.loads(_built(layout, options)) | {"datasets": values}
+    return json.loads(_built(layout, options, language())) | {"datasets": values}
 
 
 def named(dataset: str) -> alt.Chart:
@@ -72,7 +79,7 @@ def named(dataset: str) -> alt.Chart:
 
 
 @lru_cache(maxsize=256)
-def _built(layout: Callable[..., Chart], options: tuple[Any, ...]) -> str:
+def _built(layout: Callable[..., Chart], options: tuple[Any, ...], _language: str) -> str:
     return json.dumps(to_spec(layout(*options)))
 
 

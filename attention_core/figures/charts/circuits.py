@@ -11,6 +11,7 @@ from attention_core.figures.charts.colours import PAPER
 from attention_core.figures.circuit import CircuitFigure
 from attention_core.figures.lit_pairs import LitPairsFigure
 from attention_core.figures.palette import GREY
+from attention_core.phrases import said
 from attention_core.text.numbers import number
 
 _WIDTH, _ROW, _NODE = 620, 60, (76, 30)
@@ -81,7 +82,7 @@ def circuit_chart(figure: CircuitFigure) -> Chart:
 def bars_chart(figure: BarsFigure) -> Chart:
     bars = [
         {"row": row, "value": bar.value, "colour": GREY if bar.is_muted else PAPER["accent"], "text": number(bar.value)}
-        | {"label": f"{bar.label} {bar.ending}".strip()}
+        | {"label": f"{said(bar.label)} {said(bar.ending)}".strip()}
         for row, bar in enumerate(figure.bars)
     ]
     marks = [{"row": row, "value": mark} for row, bar in enumerate(figure.bars) for mark in bar.marks]
@@ -92,7 +93,7 @@ def bars_chart(figure: BarsFigure) -> Chart:
         chart(bars).mark_text(align="right", limit=460).encode(y, x=alt.value(-10), text="label:N"),
         chart(bars).mark_text(align="left").encode(y, x=alt.value(310), text="text:N"),
     ]
-    title = alt.Title(figure.title, subtitle=f"○ {figure.mark_title}" if marks else "")
+    title = alt.Title(figure.title, subtitle=f"○ {said(figure.mark_title)}" if marks else "")
     return alt.layer(*layers).properties(title=title, width=300, height=24 * max(len(bars), 1))
 
 

@@ -3,6 +3,9 @@
 import math
 import re
 import threading
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 _PNG_SCALE = 4
@@ -11,10 +14,18 @@ _MOST_PNG_PIXELS = 16_000_000  # a very large figure gets a smaller scale
 one_at_a_time = threading.Lock()  # which bounds the memory
 
 
-def convert(spec: dict[str, Any], file_format: str) -> bytes:
+@cache
+def converter() -> ModuleType:
+    """vl-convert, with our Japanese font: a server may have none."""
     import vl_convert
 
+    vl_convert.register_font_directory(str(Path(__file__).parent / "fonts"))
+    return vl_convert
+
+
+def convert(spec: dict[str, Any], file_format: str) -> bytes:
     with one_at_a_time:
+        vl_convert = converter()
         svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])  # a chart never fetches anything
         if file_format == "svg":
             return svg.encode()

@@ -8,14 +8,15 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from attention_core.figures.charts.base import Chart, chart, filled, named, series_colour
+from attention_core.figures.charts.base import Chart, chart, columns_taken, filled, named, series_colour
 from attention_core.figures.curves import Curves, Ruler
 from attention_core.figures.palette import ACCENT, GREY
+from attention_core.phrases import said
 
 
 def curves_chart(figure: Curves) -> Chart:
     """What the browser's view shows, on the same axes and in the same colours."""
-    frames = [pd.DataFrame(figure.columns(line)).assign(name=line.name) for line in figure.lines]
+    frames = [pd.DataFrame(figure.columns(line)).assign(name=said(line.name)) for line in figure.lines]
     rows, axes = pd.concat(frames, ignore_index=True), figure.axes()
     across, up = _along(figure.x, *axes["x"]), _along(figure.y, *axes["y"])
     colours = alt.Scale(domain=[line.name for line in figure.lines], range=figure.colours)
@@ -155,4 +156,5 @@ def _decades(values: pd.DataFrame) -> list[float]:
 
 def _legend_columns(names: Sequence[str]) -> int:
     """A legend does not wrap by itself, and a phone has room for about 40 characters."""
-    return 0 if sum(len(name) + 3 for name in names) <= 44 else max(1, 44 // (max(map(len, names)) + 3))
+    widths = [columns_taken(name) + 3 for name in names]
+    return 0 if sum(widths) <= 44 else max(1, 44 // max(widths))

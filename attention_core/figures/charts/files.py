@@ -10,7 +10,9 @@ from attention_core.figures.charts.base import Chart, in_plain_letters, to_spec
 
 FORMATS = ("svg", "pdf", "png")
 _BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
-_PAPER_STYLE = {
+_JAPANESE = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
+_JAPANESE_FONT = {"font": "Noto Sans CJK JP, Hiragino Sans, Yu Gothic, sans-serif"}  # the first is ours
+_PAPER_STYLE: dict[str, Any] = {
     "view": {"stroke": None, "continuousWidth": 460},
     "axis": {"gridColor": "#e8e8ec", "labelFontSize": 11, "titleFontSize": 12},
     "title": {"anchor": "start", "fontSize": 14},
@@ -23,11 +25,12 @@ def render(drawing: Chart, file_format: str) -> bytes:
 
 def for_paper(drawing: Chart) -> dict[str, Any]:
     spec = in_plain_letters(to_spec(drawing))
-    return spec | {"config": _PAPER_STYLE, "background": "white", "padding": 12, "autosize": "pad"}
+    font = _JAPANESE_FONT if _JAPANESE.search(json.dumps(spec, ensure_ascii=False)) else {}
+    return spec | {"config": _PAPER_STYLE | font, "background": "white", "padding": 12, "autosize": "pad"}
 
 
 def legible_formats(drawing: Chart) -> tuple[str, ...]:
-    """PDF and PNG are drawn with this server's fonts. SVG keeps text as text."""
+    """PDF and PNG are drawn with this server's fonts and those in fonts/. SVG keeps text as text."""
     text = json.dumps(to_spec(drawing), ensure_ascii=False)
     # The bundled font covers Latin, Greek and Cyrillic. For the rest, one letter stands for its block.
     samples = {ord(letter) >> 7: letter for letter in set(_BEYOND_CYRILLIC.findall(text)) if _is_essential(letter)}
@@ -41,11 +44,11 @@ def _is_essential(character: str) -> bool:
 @cache
 def _can_draw(character: str) -> bool:
     """A character with no font is drawn just like one that Unicode has not assigned."""
-    import vl_convert
 
     def drawn(text: str) -> bytes:
         body = f'<text y="24" font-size="24" font-family="sans-serif">{text}</text>'
-        return vl_convert.svg_to_png(f'<svg xmlns="http://www.w3.org/2000/svg" width="32" height="32">{body}</svg>')
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="32" height="32">{body}</svg>'
+        return converting.converter().svg_to_png(svg)
 
     with converting.one_at_a_time:
         return drawn(character) not in (drawn("\U000effff"), drawn(""))

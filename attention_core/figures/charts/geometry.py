@@ -1,5 +1,6 @@
 """Vectors in the plane: the angle behind a dot product, and outputs inside the hull of the values."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from attention_core.arrays import Floats
 from attention_core.experiments.projection import angle_between, convex_hull
 from attention_core.figures.charts.base import Chart, filled, named
 from attention_core.figures.palette import ACCENT, GREY, KEY, QUERY, VALUE
+from attention_core.phrases import say
 
 _COLOURS = {"query": QUERY, "key": KEY, "value": VALUE, "output": ACCENT, "X": GREY}
 Row = dict[str, Any]
@@ -88,10 +90,14 @@ def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float 
 def _plane_layout(shapes: frozenset[str], roles: Sequence[str], side: int) -> Chart:
     scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=5, grid=True)
     colour = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
+    titles = {"query": say("query"), "key": say("key"), "value": say("value"), "output": say("output"), "X": "X"}
+    legend = alt.Legend(
+        orient="top", title=None, values=list(roles), labelExpr=f"{json.dumps(titles, ensure_ascii=False)}[datum.value]"
+    )
     base = named("marks").encode(
         x=alt.X("x:Q", scale=scale, axis=axis, title=None),
         y=alt.Y("y:Q", scale=scale, axis=axis, title=None),
-        color=alt.Color("role:N", scale=colour, legend=alt.Legend(orient="top", title=None, values=list(roles))),
+        color=alt.Color("role:N", scale=colour, legend=legend),
     )
     opacity = alt.Opacity("opacity:Q", scale=None)
     tooltip = ["role:N", "name:N", alt.Tooltip("x:Q", format=".3f"), alt.Tooltip("y:Q", format=".3f")]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from attention_core.figures.arcs import OUTCOMES, ArcsFigure
-from attention_core.figures.charts.base import Chart, chart, series_colour
+from attention_core.figures.charts.base import Chart, chart, columns_taken, series_colour
 from attention_core.figures.palette import GREY, QUERY, VALUE
 
 _WRONG = "#e0475b"
@@ -54,7 +54,7 @@ def scatter(
 def arcs(figure: ArcsFigure) -> Chart:
     """Above the words, the treebank's dependencies; below, where the head looked."""
     words = figure.words
-    widths = np.array([len(word) * (1 if word.isascii() else 2) + 2 for word in words])
+    widths = np.array([columns_taken(word) + 2 for word in words])
     centres = np.cumsum(widths) - widths / 2
     outcomes = dict(zip(OUTCOMES.values(), (GREY, VALUE, _WRONG), strict=True))
     rows = [

@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 from PIL import Image, ImageDraw
 
-from attention_core.figures.charts.base import Chart, chart
+from attention_core.figures.charts.base import Chart, chart, columns_taken
 from attention_core.figures.charts.colours import PAPER, embedded, ink, legend, resized, rgb
 from attention_core.figures.grid import GridFigure, cell_text
 from attention_core.figures.overlay import ON_PHOTOGRAPH
@@ -17,7 +17,7 @@ _GAP = 4
 
 def grid_chart(figure: GridFigure) -> Chart:
     layout, values = figure.layout, figure.values
-    side = max([48, *(_LETTER * len(label) for label in (*layout.column_labels, *layout.captions))])
+    side = max([48, *(_LETTER * columns_taken(label) for label in (*layout.column_labels, *layout.captions))])
     pitch_x, pitch_y = side + _GAP, side + _GAP + (14 if layout.captions else 0)
     width, height = layout.per_row * pitch_x, -(-len(layout.slots) // layout.per_row) * pitch_y
     sheet = Image.new("RGB", (_SHARPNESS * width, _SHARPNESS * height), "white")
@@ -25,7 +25,7 @@ def grid_chart(figure: GridFigure) -> Chart:
     texts: list[tuple[float, float, str, str]] = []
     texts += [((j + 0.5) * pitch_x, -7, label, "black") for j, label in enumerate(layout.column_labels)]
     for i, label in enumerate(layout.row_labels):
-        texts.append((-4 - 3 * max(map(len, layout.row_labels)), i * pitch_y + side / 2, label, "black"))
+        texts.append((-4 - 3 * max(map(columns_taken, layout.row_labels)), i * pitch_y + side / 2, label, "black"))
     for slot, index in enumerate(layout.slots):
         row, column = divmod(slot, layout.per_row)
         x, y = column * pitch_x + _GAP // 2, row * pitch_y + _GAP // 2

@@ -1,6 +1,5 @@
 """The interactive views again, as still charts with labels and a legend, for papers and slides."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 
 import altair as alt
@@ -8,14 +7,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from attention_core.arrays import Floats
-from attention_core.figures.charts.base import Chart, chart
+from attention_core.figures.charts.base import Chart, chart, columns_taken
 from attention_core.figures.charts.colours import MASKED, PAPER, colour, embedded, ink, legend, resized, rgb
 from attention_core.figures.charts.sheet import grid_chart
 from attention_core.figures.fields import colour_levels
 from attention_core.figures.head import LEAST_WRITTEN, HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.text.axes import Axis
 from attention_core.text.numbers import number
 
@@ -30,9 +29,9 @@ def table_chart(table: Table) -> Chart:
     titles = (say("query"), say("key")) if (table.row_role, table.column_role) == ("query", "key") else ("", "")
     titles = ("", say("dimension")) if table.columns is None else titles
     labels = table.rows, table.column_labels
-    return _matrix(table.values, labels, titles, table.colour_scale, say("value"), table.text).properties(
-        title=table.title
-    )
+    return _matrix(
+        table.values, labels, titles, table.colour_scale, say_as("any number in a table", "value"), table.text
+    ).properties(title=table.title)
 
 
 def head_chart(figure: HeadFigure) -> Chart:
@@ -86,7 +85,7 @@ def sentence_chart(figure: HeadFigure) -> Chart:
     query = figure.pinned[0] if figure.pinned else shown.telling_row()
     tokens, x, y = [], 0.0, 0
     for label, value in zip(shown.columns.labels, shown.values[query], strict=True):
-        size = 12 + sum(14 if unicodedata.east_asian_width(character) in "WF" else 7.6 for character in label)
+        size = 12 + 7.6 * columns_taken(label)
         x, y = (0, y + line_height) if x and x + size > width else (x, y)
         box = {"x": x, "x2": x + size - 3, "middle": x + size / 2 - 1, "y": y, "y2": y + 26}
         tokens.append(box | {"label": label, "value": value, "ink": ink(value, figure.scale)})

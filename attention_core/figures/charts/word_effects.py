@@ -1,11 +1,9 @@
 """The word effects as still charts."""
 
-import unicodedata
-
 import altair as alt
 from PIL import Image
 
-from attention_core.figures.charts.base import Chart, chart
+from attention_core.figures.charts.base import Chart, chart, columns_taken
 from attention_core.figures.charts.colours import embedded, ink, rgb
 from attention_core.figures.word_effects import PatchesFigure, WordsFigure
 from attention_core.phrases import say
@@ -20,7 +18,7 @@ def words_chart(figure: WordsFigure) -> Chart:
         titles.append({"y": y, "title": row.title})
         x, scale = float(_MARGIN), row.scale
         for index, (label, tint, text) in enumerate(zip(figure.words.labels, row.tints, row.texts, strict=True)):
-            size = max(42, 12 + sum(14 if unicodedata.east_asian_width(each) in "WF" else 7.6 for each in label))
+            size = max(42, 12 + 7.6 * columns_taken(label))
             if x > _MARGIN and (x + size > _WIDTH or index == figure.words.boundary):
                 x, y = _MARGIN, y + _LINE
             box = {"x": x, "x2": x + size - 3, "middle": x + size / 2 - 1, "y": y, "y2": y + 26}

@@ -12,6 +12,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from attention_core.io import links
 from attention_core.io.formats import FORMAT
+from attention_core.phrases import phrase
+from attention_core.ui.visit import language
 from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
 
 _KEPT = "kept."
@@ -50,7 +52,7 @@ def read(name: str) -> None:
         now.current, now.trail, now.orders.go = page, [query], None
         now.handlers.clear()
         if "tour" not in page.chosen:  # a stop of the tour is not the visitor's own work
-            now.orders.left[name] = as_text(query)
+            now.orders.left[name] = as_text({key: text for key, text in query.items() if key != links.LANGUAGE})
     if has_moved or query != now.trail[-1]:  # an address for the page just left may have landed on this one
         st.query_params.from_dict(now.trail[-1])
     _bring_large_values(page)
@@ -59,9 +61,9 @@ def read(name: str) -> None:
 def write(page: PageState) -> None:
     now = visit()
     query = query_of(page.chosen | {_KEPT + name: key for name, key in page.elsewhere.items()}, now)
-    now.trail = [*now.trail[-_TRAIL:], query]
+    now.trail = [*now.trail[-_TRAIL:], query | language.in_links()]
     now.orders.left[page.name] = as_text(query)
-    st.query_params.from_dict(query)
+    st.query_params.from_dict(now.trail[-1])
 
 
 def take_found(found: Mapping[str, str | None]) -> None:
@@ -75,8 +77,11 @@ def take_found(found: Mapping[str, str | None]) -> None:
         for name in lost:
             del page.elsewhere[name]
             page.notes.append(
-                f"This address leaves “{name}” in the browser that made it, because it is too large for a link, "
-                "so the example stands in its place. To pass it on, save an experiment file from Share."
+                phrase(
+                    "This address leaves “{name}” in the browser that made it, because it is too large for a link, "
+                    "so the example stands in its place. To pass it on, save an experiment file from Share.",
+                    name=name,
+                )
             )
 
 

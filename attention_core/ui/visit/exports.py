@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import numpy as np
 
 from attention_core.io.tables import matrix_frame, to_npz
+from attention_core.phrases import in_english, in_this_language, said
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,11 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Offer(Generic[T]):
     title: str
-    make: Callable[[], T]  # called only when a visitor asks for it
+    make: Callable[[], T]  # called only when a visitor asks for it, and perhaps in another thread
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "title", said(self.title))
+        object.__setattr__(self, "make", in_this_language(self.make))
 
 
 @dataclass
@@ -43,17 +48,18 @@ class Exports:
         self.tables[id] = Offer(title, lambda: frame)
 
     def add_matrix(self, id: str, title: str, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
+        rows, columns = list(map(in_english, rows)), list(map(in_english, columns))
         self.add_array(id, title, values)
         self.labels[id] = (rows, columns)
         self.tables[id] = Offer(title, partial(matrix_frame, values, rows, columns))
 
     def to_npz(self) -> bytes:
-        """All the numbers. The file is for people, so its names are the titles."""
-        frames = {offer.title: offer.make() for id, offer in self.tables.items() if id not in self.arrays}
-        arrays = {offer.title: offer.make() for offer in self.arrays.values()}
+        """All the numbers. The file is for people, so its names are the titles, in English."""
+        frames = {in_english(offer.title): offer.make() for id, offer in self.tables.items() if id not in self.arrays}
+        arrays = {in_english(offer.title): offer.make() for offer in self.arrays.values()}
         for id, sides in self.labels.items():
             for side, labels in zip(("rows", "columns"), sides, strict=True):
-                arrays[f"{self.arrays[id].title}/{side}"] = np.array(labels, str)
+                arrays[f"{in_english(self.arrays[id].title)}/{side}"] = np.array(labels, str)
         return to_npz(frames, arrays)
 
 

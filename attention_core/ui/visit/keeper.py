@@ -8,7 +8,8 @@ from typing import Any
 
 import streamlit as st
 
-from attention_core.ui.visit import address, record, state
+from attention_core import phrases
+from attention_core.ui.visit import address, language, record, state
 from attention_core.ui.visit.session import Event, visit
 from attention_core.views import assets
 
@@ -32,6 +33,7 @@ def send_orders(pages: Mapping[str, bool]) -> None:
     """`pages` says of each page whether the model and text follow the visitor to it."""
     now = visit()
     data = vars(now.orders) | {"answered": max(now.answered.values(), default=0), "pages": pages}
+    data["languages"] = language.for_keeper()
     _component(_KEEPER, _KEEPER_STUB)(key=_KEEPER, data=assets.encode(data), on_acts_change=_receive)
 
 
@@ -46,6 +48,7 @@ def mount(
     if on_event:
         now.handlers[key] = on_event
     about = {"view": view, "key": key, "answered": now.answered.get(key, 0), "lead": lead}
+    about |= {"lang": phrases.language(), "quotation": phrases.blanks("“{label}”")}
     _component("view", _VIEW_STUB)(key=key, data=assets.encode({**data, "mount": about}))
 
 

@@ -23,7 +23,6 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, partial
-from gettext import NullTranslations
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
@@ -31,6 +30,7 @@ from streamlit import config
 
 from attention_core.errors import InputError
 from attention_core.jobs import Job
+from attention_core.languages import ENGLISH
 from attention_core.models.card import Card
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
@@ -100,7 +100,7 @@ def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: 
 
 
 def remembered(key: Hashable, work: Callable[[], T]) -> T:
-    with speaking(NullTranslations()):  # the result is shared with visitors of every language
+    with speaking(ENGLISH):  # the result is shared with visitors of every language
         return _as_stopped(key, host.results.get_or_make(key, work))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 from cachetools import LRUCache
 
+from attention_core.languages import ENGLISH
 from attention_core.settings import MB, settings
 
 Event = dict[str, Any]
@@ -49,6 +50,8 @@ def _large_things() -> LRUCache[str, Any]:
 @dataclass
 class Visit:
     token: str = field(default_factory=lambda: secrets.token_hex(4))
+    language: str = ENGLISH
+    asked_language: str | None = None  # by the link or the switch, as opposed to the browser
     pages: dict[str, PageState] = field(default_factory=dict)
     current: PageState | None = None
     trail: list[Query] = field(default_factory=list)  # the addresses since the visitor arrived; the last is now

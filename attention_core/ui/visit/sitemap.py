@@ -9,10 +9,11 @@ import streamlit as st
 
 from attention_core.io import links
 from attention_core.models.catalogue import BERT, GPT2, SST2
+from attention_core.phrases import phrase
 from attention_core.settings import APP_ROOT
-from attention_core.ui.visit import state
+from attention_core.ui.visit import language, state
 
-LABS, MODELS = "From scratch", "Real models"
+LABS, MODELS = phrase("From scratch"), phrase("Real models")
 
 
 @dataclass(frozen=True)
@@ -30,47 +31,87 @@ class Entry:
 
 
 _ENTRIES = (
-    Entry("hand_lab", LABS, "Hand lab", "edit_note", "Attention with numbers small enough to check by hand."),
+    Entry(
+        "hand_lab",
+        LABS,
+        phrase("Hand lab"),
+        "edit_note",
+        phrase("Attention with numbers small enough to check by hand."),
+    ),
     Entry(
         "projection_lab",
         LABS,
-        "Projection lab",
+        phrase("Projection lab"),
         "transform",
-        "Q, K and V are three views of the same tokens.",
+        phrase("Q, K and V are three views of the same tokens."),
     ),
-    Entry("scaling", LABS, "Scaling and entropy", "thermostat", "Why scores are divided by √dₖ."),
-    Entry("masks", LABS, "Masks", "visibility_off", "Who may look at whom."),
-    Entry("multi_head", LABS, "Multi-head", "call_split", "Split, attend, concatenate, project."),
+    Entry("scaling", LABS, phrase("Scaling and entropy"), "thermostat", phrase("Why scores are divided by √dₖ.")),
+    Entry("masks", LABS, phrase("Masks"), "visibility_off", phrase("Who may look at whom.")),
+    Entry("multi_head", LABS, phrase("Multi-head"), "call_split", phrase("Split, attend, concatenate, project.")),
     Entry(
         "positions",
         LABS,
-        "Positions",
+        phrase("Positions"),
         "format_list_numbered",
-        "Attention is blind to order until it is told.",
+        phrase("Attention is blind to order until it is told."),
     ),
-    Entry("efficient_attention", LABS, "Efficient attention", "bolt", "What n² costs, and four ways around it."),
-    Entry("training", LABS, "Training", "trending_down", "Watch a pattern form from nothing."),
+    Entry(
+        "efficient_attention",
+        LABS,
+        phrase("Efficient attention"),
+        "bolt",
+        phrase("What n² costs, and four ways around it."),
+    ),
+    Entry("training", LABS, phrase("Training"), "trending_down", phrase("Watch a pattern form from nothing.")),
     Entry(
         "follow_sentence",
         MODELS,
-        "Follow a sentence",
+        phrase("Follow a sentence"),
         "route",
-        "Through a real model, from its words to the next word.",
+        phrase("Through a real model, from its words to the next word."),
         GPT2,
     ),
     Entry(
         "inspect_heads",
         MODELS,
-        "Inspect heads",
+        phrase("Inspect heads"),
         "grid_view",
-        "Every head of a real model, on your own input.",
+        phrase("Every head of a real model, on your own input."),
         BERT,
     ),
-    Entry("compare_heads", MODELS, "Compare heads", "compare", "Heads, sentences and models side by side.", BERT),
-    Entry("head_atlas", MODELS, "Head atlas", "map", "What each head does, measured over many sentences.", BERT),
-    Entry("word_effects", MODELS, "Word effects", "ink_highlighter", "Which words drove this prediction?", SST2),
-    Entry("ablation", MODELS, "Ablation", "power_settings_new", "Test a head by changing it.", GPT2),
-    Entry("circuits", MODELS, "Circuits", "account_tree", "Which heads do a task, and who feeds them.", GPT2),
+    Entry(
+        "compare_heads",
+        MODELS,
+        phrase("Compare heads"),
+        "compare",
+        phrase("Heads, sentences and models side by side."),
+        BERT,
+    ),
+    Entry(
+        "head_atlas",
+        MODELS,
+        phrase("Head atlas"),
+        "map",
+        phrase("What each head does, measured over many sentences."),
+        BERT,
+    ),
+    Entry(
+        "word_effects",
+        MODELS,
+        phrase("Word effects"),
+        "ink_highlighter",
+        phrase("Which words drove this prediction?"),
+        SST2,
+    ),
+    Entry("ablation", MODELS, phrase("Ablation"), "power_settings_new", phrase("Test a head by changing it."), GPT2),
+    Entry(
+        "circuits",
+        MODELS,
+        phrase("Circuits"),
+        "account_tree",
+        phrase("Which heads do a task, and who feeds them."),
+        GPT2,
+    ),
 )
 PAGES = {entry.name: entry for entry in _ENTRIES}
 
@@ -81,4 +122,7 @@ def address(page: str, values: Mapping[str, object]) -> str | None:
     here = urlsplit(st.context.url or "http://localhost:8501")
     root = here.path.rstrip("/").removesuffix(f"/{state.current().name}").removesuffix("/~/+")  # Cloud's frame
     url = f"{here.scheme}://{here.netloc}{root}/{page}"
-    return None if query is None else f"{url}?{urlencode(query, safe='/,')}" if query else url
+    if query is None:
+        return None
+    query |= language.in_links()
+    return f"{url}?{urlencode(query, safe='/,')}" if query else url

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from attention_core.io.saved_state import SavedState, Upload
+from attention_core.phrases import in_english, phrase, said
 from attention_core.ui.visit import address
 from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
 
@@ -89,9 +90,10 @@ def notes(is_complete: bool) -> list[str]:
     page = current()
     if is_complete:
         if ignored := sorted(page.unclaimed - page.shown.keys()):
-            page.notes.append(f"These settings are not used here, and were ignored: {_brief(', '.join(ignored))}.")
+            names = _brief(", ".join(ignored))
+            page.notes.append(phrase("These settings are not used here, and were ignored: {names}.", names=names))
         page.unclaimed = set()
-    return list(dict.fromkeys(page.notes))
+    return list(dict.fromkeys(map(said, page.notes)))
 
 
 def upload_name(slot: str) -> str | None:
@@ -128,7 +130,7 @@ def latest(name: str, default: str = "") -> str:
 
 
 def to_text(value: object) -> str:
-    return str(int(value)) if isinstance(value, bool) else str(value)
+    return str(int(value)) if isinstance(value, bool) else in_english(str(value))
 
 
 def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
@@ -142,7 +144,8 @@ def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
             value = parse(page.chosen[name])
         except ValueError:
             if name in page.from_link:
-                page.notes.append(f"Ignored {name} = “{_brief(page.chosen.pop(name))}”: it must be {expected}.")
+                about = {"name": name, "given": _brief(page.chosen.pop(name)), "expected": expected}
+                page.notes.append(phrase("Ignored {name} = “{given}”: it must be {expected}.", **about))
         else:
             page.shown[name] = page.chosen[name]
             return value
@@ -151,25 +154,28 @@ def read(name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
 
 
 def text(name: str, default: str = "") -> str:
-    return read(name, default, str, "text")
+    return read(name, default, str, "")
 
 
 def flag(name: str, default: bool = False) -> bool:
-    return read(name, default, lambda given: bool(["0", "1", "false", "true"].index(given.lower()) % 2), "0 or 1")
+    words = ["0", "1", "false", "true"]
+    return read(name, default, lambda given: bool(words.index(given.lower()) % 2), phrase("0 or 1"))
 
 
 def option(name: str, options: Collection[str], default: str) -> str:
     names = list(options)
     listed = ", ".join(names if len(names) <= 10 else [*names[:3], "…", *names[-2:]])
-    return read(name, default, lambda given: names[names.index(given)], f"one of {listed}")
+    return read(name, default, lambda given: names[names.index(given)], phrase("one of {options}", options=listed))
 
 
 def integer(name: str, default: int, low: int, high: int) -> int:
-    return read(name, default, lambda given: _within(int(given), low, high), f"a whole number from {low} to {high}")
+    expected = phrase("a whole number from {low} to {high}", low=low, high=high)
+    return read(name, default, lambda given: _within(int(given), low, high), expected)
 
 
 def number(name: str, default: float, low: float, high: float) -> float:
-    return read(name, default, lambda given: _within(float(given), low, high), f"a number from {low} to {high}")
+    expected = phrase("a number from {low} to {high}", low=low, high=high)
+    return read(name, default, lambda given: _within(float(given), low, high), expected)
 
 
 def several(name: str, options: Collection[str], default: list[str], expected: str = "") -> list[str]:
@@ -180,7 +186,7 @@ def several(name: str, options: Collection[str], default: list[str], expected: s
             raise ValueError(given)
         return given
 
-    listed = read(name, ",".join(default), parse, expected or f"some of {', '.join(options)}")
+    listed = read(name, ",".join(default), parse, expected or phrase("some of {options}", options=", ".join(options)))
     return list(dict.fromkeys(filter(None, listed.split(","))))
 
 

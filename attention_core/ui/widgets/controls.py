@@ -9,12 +9,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.io.saved_state import Upload
+from attention_core.phrases import in_english, language, phrase, said, said_within, say
 from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.visit import state
 from attention_core.ui.visit.session import visit
 
 MAX_SEED = 2**32 - 1
+_MORE = phrase("More")
 _is_drawn = ContextVar("is_drawn", default=True)
 
 
@@ -24,12 +26,13 @@ def row() -> DeltaGenerator:
 
 
 @contextmanager
-def folded(label: str = "More", icon: str = "tune") -> Iterator[bool]:
+def folded(label: str = _MORE, icon: str = "tune") -> Iterator[bool]:
     """Controls that few need, behind one button. While it is shut they give their values and draw nothing.
 
     Every element slows every rerun, so draw anything else in here only if the value given, "is open", is true.
     """
-    menu = st.popover(label, icon=f":material/{icon}:", key=f"{state.current().name}.fold.{label}", on_change="rerun")
+    key = f"{state.current().name}.fold.{in_english(label)}"
+    menu = st.popover(said(label), icon=f":material/{icon}:", key=key, on_change="rerun")
     token = _is_drawn.set(bool(menu.open))
     try:
         with menu:
@@ -46,7 +49,7 @@ def is_drawn() -> bool:
 def toggle(name: str, label: str, default: bool = False, *, resets: Sequence[str] = (), **options: Any) -> bool:
     value = state.flag(name, default)
     if is_drawn():
-        st.toggle(label, value, **_tied(name, value, resets), **options)
+        st.toggle(said(label), value, **_tied(name, value, resets), **said_within(options))
     return value
 
 
@@ -64,7 +67,13 @@ def segments(
     tie = _tied(name, value, resets)
     if is_drawn():
         st.segmented_control(
-            label, list(choices), format_func=choices.__getitem__, default=value, required=True, **tie, **options
+            said(label),
+            list(choices),
+            format_func=_titles(choices),
+            default=value,
+            required=True,
+            **tie,
+            **said_within(options),
         )
     return value
 
@@ -83,7 +92,12 @@ def menu(
     tie = _tied(name, value, resets, version=hash(tuple(choices.items())))
     if is_drawn():
         st.selectbox(
-            label, list(choices), list(choices).index(value), format_func=choices.__getitem__, **tie, **options
+            said(label),
+            list(choices),
+            list(choices).index(value),
+            format_func=_titles(choices),
+            **tie,
+            **said_within(options),
         )
     return value
 
@@ -106,13 +120,13 @@ def pills(name: str, label: str, choices: Mapping[str, str], default: list[str],
     tie = tied(name, value, lambda given: state.update({name: ",".join(given)}))
     if is_drawn():
         st.pills(
-            label,
+            said(label),
             list(choices),
             default=value,
             selection_mode="multi",
-            format_func=choices.__getitem__,
+            format_func=_titles(choices),
             **tie,
-            **options,
+            **said_within(options),
         )
     return value
 
@@ -123,7 +137,9 @@ def slider(
     """Whole numbers if `default` is one."""
     value = _read_number(name, default, low, high)
     if low < high and is_drawn():
-        st.slider(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
+        st.slider(
+            said(label), low, high, value, **_tied(name, value, resets, version=(low, high)), **said_within(options)
+        )
     return value
 
 
@@ -132,7 +148,9 @@ def number(
 ) -> Any:
     value = _read_number(name, default, low, high)
     if is_drawn():
-        st.number_input(label, low, high, value, **_tied(name, value, resets, version=(low, high)), **options)
+        st.number_input(
+            said(label), low, high, value, **_tied(name, value, resets, version=(low, high)), **said_within(options)
+        )
     return value
 
 
@@ -141,12 +159,12 @@ def steps(name: str, label: str, values: Sequence[int], default: int, **options:
     value = int(state.option(name, [str(each) for each in values], str(default)))
     tie = _tied(name, value, (), version=hash(tuple(values)))
     if is_drawn():
-        st.select_slider(label, values, value, format_func="{:,}".format, **tie, **options)
+        st.select_slider(said(label), values, value, format_func="{:,}".format, **tie, **said_within(options))
     return value
 
 
 def seed(default: int = 42, **options: Any) -> int:
-    return number("seed", "Seed", 0, MAX_SEED, default, width=130, **options)
+    return number("seed", say("Seed"), 0, MAX_SEED, default, width=130, **options)
 
 
 def text(
@@ -162,58 +180,68 @@ def text(
     if not is_drawn():
         return value
     if lines == 1:
-        st.text_input(label, value, **_tied(name, value, resets), **options)
+        st.text_input(said(label), value, **_tied(name, value, resets), **said_within(options))
     else:
-        st.text_area(label, value, height=68 if lines == 2 else 140, **_tied(name, value, resets), **options)
+        st.text_area(
+            said(label), value, height=68 if lines == 2 else 140, **_tied(name, value, resets), **said_within(options)
+        )
     return value
 
 
 def upload(name: str, label: str, types: Sequence[str] | None, resets: Sequence[str] = ()) -> Upload | None:
     """The visitor's file, shown by name, or None if they chose none. If the server has lost it, the page ends here."""
-    st.file_uploader(label, types, max_upload_size=settings().upload_mb, **_tied_to_file(name, name, resets))
+    st.file_uploader(said(label), types, max_upload_size=settings().upload_mb, **_tied_to_file(name, name, resets))
     file_name, file = state.upload_name(name), state.upload(name)
     if file_name is None:
         return None
     with st.container(horizontal=True, vertical_alignment="center"):
         if file:
-            prose.small(f"Using your file {prose.quoted(file_name)}.")
-        remove = prose.literal(f"Remove {file_name}")
+            prose.small(say("Using your file {name}.", name=prose.quoted(file_name)))
+        remove = prose.literal(say("Remove {name}", name=file_name))
         st.button(
             remove, on_click=state.set_upload, args=(name, None, resets), type="tertiary", icon=":material/close:"
         )
     if file is None:
         prose.halt(
-            f"The server no longer has {prose.quoted(file_name)}. Choose that file again to go on, or remove it."
+            say(
+                "The server no longer has {name}. Choose that file again to go on, or remove it.",
+                name=prose.quoted(file_name),
+            )
         )
     return file
 
 
 def recording(name: str, label: str, resets: Sequence[str] = ()) -> None:
     if is_drawn():
-        st.audio_input(label, **_tied_to_file(name, f"{name}.microphone", resets))
+        st.audio_input(said(label), **_tied_to_file(name, f"{name}.microphone", resets))
 
 
 def action(label: str, values: Mapping[str, object], **options: Any) -> None:
     """A button that changes the state."""
     if is_drawn():
-        st.button(label, on_click=state.update, args=(values,), **options)
+        st.button(said(label), on_click=state.update, args=(values,), **said_within(options))
 
 
 def presets(label: str, choices: Mapping[str, Mapping[str, object]], **options: Any) -> None:
     """Buttons that each replace the page's state. The one that matches the state is lit."""
-    page = state.current()
+    page, titles = state.current(), {in_english(title): title for title in choices}
+    choices = {in_english(title): values for title, values in choices.items()}
     names = {name for values in choices.values() for name in values}
     chosen = {name: value for name, value in page.chosen.items() if name in names}
     as_text = {title: {name: state.to_text(v) for name, v in values.items()} for title, values in choices.items()}
     lit = next((title for title, values in as_text.items() if values == chosen), None)
     if is_drawn():
         tie = tied("presets", lit, lambda title: state.start_again(choices[str(title or lit)]))
-        st.pills(label, list(choices), default=lit, **tie, **options)
+        st.pills(said(label), list(choices), default=lit, format_func=_titles(titles), **tie, **said_within(options))
+
+
+def _titles(choices: Mapping[str, str]) -> Callable[[str], str]:
+    return {name: said(title) for name, title in choices.items()}.__getitem__
 
 
 def _numbered(labels: Sequence[str]) -> dict[str, str]:
     """Each label shows its position, so that equal tokens stay apart."""
-    return {str(i): f"{text} ({i})" for i, text in enumerate(labels)}
+    return {str(i): f"{said(text)} ({i})" for i, text in enumerate(labels)}
 
 
 def _read_number(name: str, default: Any, low: Any, high: Any) -> Any:
@@ -227,6 +255,7 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
     When anything but the widget itself changes the value, or `version` changes, it becomes a new widget.
     So a value that the browser still holds for the old one can never undo the change.
     """
+    version = (version, language())  # the browser holds a choice by its label
     known = state.current().scratch.setdefault("widgets", {})
     generation, holds = known.get(name, (0, (value, version)))
     generation += holds != (value, version)

@@ -16,7 +16,8 @@ from attention_core.figures.grid import GridFigure
 from attention_core.figures.head import HeadFigure, Zoom
 from attention_core.figures.table import Table
 from attention_core.io.tables import matrix_frame, to_csv
-from attention_core.phrases import say
+from attention_core.languages import ENGLISH
+from attention_core.phrases import in_english, recalled, said, said_within, say, speaking
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
@@ -35,7 +36,8 @@ def matrices(
         exports().add_matrix(table.id, table.title, table.values, table.rows, table.column_labels)
     data = [table.data() for table in tables]
     handler: OnEvent | None = on_select and (lambda event: on_select(event["table"], event["row"], event["column"]))
-    mount("matrices", key, {"tables": data, "selectable": bool(on_select), "shows": digest(data)}, handler, lead)
+    fields = {"tables": data, "selectable": bool(on_select), "shows": digest(data), "masked": say("masked")}
+    mount("matrices", key, fields, handler, lead)
 
 
 def head(
@@ -87,14 +89,29 @@ def chart(id: str, title: str, drawing: Any, description: str, width: Any = "str
     from attention_core.figures.charts.base import to_spec
 
     exports().figures[id] = Offer(title, lambda: drawing)
-    st.vega_lite_chart(spec=to_spec(drawing), width=width, alt=description, key=f"{state.current().name}.chart.{id}")
+    st.vega_lite_chart(
+        spec=to_spec(drawing), width=width, alt=said(description), key=f"{state.current().name}.chart.{id}"
+    )
 
 
-def table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, Any] | None = None, **options: Any) -> None:
-    """A sortable table. `columns` gives the heading or the column_config of each column to show."""
+def table(
+    id: str,
+    title: str,
+    frame: pd.DataFrame,
+    columns: Mapping[str, Any] | None = None,
+    worded: Sequence[str] = (),
+    **options: Any,
+) -> None:
+    """A sortable table. `columns` gives the heading or the column_config of each column to show.
+
+    The cells of the columns in `worded` are our own words. They are translated on screen, and exported in English.
+    """
     exports().tables[id] = Offer(title, lambda: frame.drop(columns="link", errors="ignore"))
-    order = columns and list(columns)
-    st.dataframe(frame, hide_index=True, column_config=columns, column_order=order, alt=title, **options)
+    shown = (
+        frame.assign(**{name: frame[name].map(recalled, na_action="ignore") for name in worded}) if worded else frame
+    )
+    order, headings = columns and list(columns), columns and said_within(dict(columns))
+    st.dataframe(shown, hide_index=True, column_config=headings, column_order=order, alt=said(title), **options)
 
 
 def csv_table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
@@ -113,7 +130,7 @@ def csv_table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, An
 
 
 def slug(title: str) -> str:
-    return re.sub(r"[^a-z0-9.]+", "-", title.lower()).strip("-.") or "figure"
+    return re.sub(r"[^a-z0-9.]+", "-", in_english(title).lower()).strip("-.") or "figure"
 
 
 def decimals(label: str, digits: int = 3, **options: Any) -> Any:
@@ -123,13 +140,15 @@ def decimals(label: str, digits: int = 3, **options: Any) -> Any:
 
 def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
     """A script that reproduces the page's numbers, and the source of the functions that ran."""
-    fold = st.expander("Show the code", icon=":material/code:", key="show_code", on_change="rerun")
+    fold = st.expander(say("Show the code"), icon=":material/code:", key="show_code", on_change="rerun")
     if not fold.open:
         return
-    fold.caption("Run this to get the numbers on this page:")
-    fold.code(snippet(), wrap_lines=True)
+    fold.caption(say("Run this to get the numbers on this page:"))
+    with speaking(ENGLISH):
+        script = snippet()
+    fold.code(script, wrap_lines=True)
     for function in functions:
-        fold.caption(f"How it is computed, from `{function.__module__}`:")
+        fold.caption(say("How it is computed, from `{module}`:", module=function.__module__))
         fold.code(inspect.getsource(function))
 
 

@@ -45,8 +45,7 @@ export function legend(theme, scale, title) {
   const bar = el("span", "al-ramp");
   bar.style.background = ramp(theme, scale.scheme).gradient;
   const end = (value) => String(Number(value.toPrecision(3))).replace("-", "−");
-  const name = scale.log ? `${title} (log)` : title;
-  return el("span", "al-legend", {}, name, el("span", "", {}, end(scale.low)), bar, end(scale.high));
+  return el("span", "al-legend", {}, title, el("span", "", {}, end(scale.low)), bar, end(scale.high));
 }
 
 // Masked cells are striped, so that they never look like small ones.

@@ -24,11 +24,11 @@ export function createMatrices(root, emit) {
   };
 
   return {
-    update({ tables, selectable, shows }) {
+    update({ tables, selectable, shows, masked }) {
       const theme = themeOf(root);
       const focused = root.contains(document.activeElement) ? document.activeElement : null;
       const focusedTable = focused?.closest("table")?.dataset.id;
-      root.replaceChildren(...tables.map((table) => matrixFigure(table, theme, selectable)));
+      root.replaceChildren(...tables.map((table) => matrixFigure(table, theme, selectable, masked)));
       if (focusedTable) {
         const table = [...root.querySelectorAll("table")].find((each) => each.dataset.id === focusedTable);
         cellAt(table, focused.dataset.row, focused.dataset.column)?.focus();
@@ -38,7 +38,7 @@ export function createMatrices(root, emit) {
   };
 }
 
-function matrixFigure(table, theme, selectable) {
+function matrixFigure(table, theme, selectable, masked) {
   const colours = ramp(theme, table.scale.scheme);
   const level = leveller(table.scale);
   const marked = new Set(table.marked.map(String));
@@ -49,7 +49,7 @@ function matrixFigure(table, theme, selectable) {
   const rows = table.cells.map((texts, row) => {
     const cells = texts.map((text, column) => {
       const value = table.values[row][column];
-      const cell = el("td", value === null ? "al-masked" : "", { title: value ?? "masked" }, text);
+      const cell = el("td", value === null ? "al-masked" : "", { title: value ?? masked }, text);
       if (value !== null) {
         cell.style.cssText = `background:${colours.css[level(value)]};color:${colours.text[level(value)]}`;
       }

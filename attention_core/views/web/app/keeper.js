@@ -2,14 +2,16 @@
 import { decode } from "../payload.js";
 import { outbox, sendThrough, showPending } from "./connection.js";
 import { destination } from "./destinations.js";
+import { rememberedLanguage, showSwitch } from "./language.js";
 import { forgetPreviews } from "./mount.js";
-import { goTo, takeOverLinks } from "./navigation.js";
+import { actsHaveArrived, goTo, takeOverLinks } from "./navigation.js";
 import { drawer, findLarge, forgetLarge, keepLarge } from "./storage.js";
 
 /**
  * @typedef {object} Orders
  * @property {number} answered the latest act that the server has done
  * @property {Record<string, boolean>} pages whether each is a model page
+ * @property {import("./language.js").Languages} languages
  * @property {Record<string, string>} left
  * @property {string | null} following
  * @property {Record<string, string>} record what this session has added to the learner's record
@@ -33,6 +35,12 @@ let pages = {};
 /** The server repeats an order until it has reason to stop. @param {string} id */
 const isNew = (id) => !done.has(id) && Boolean(done.add(id));
 
+/** An empty act is answered only after whatever a field sent just before it, on losing the focus. */
+function caughtUp() {
+  outbox.add(KEEPER, {});
+  return actsHaveArrived();
+}
+
 /** @param {import("./index.js").Call} call */
 export async function keep(call) {
   /** @type {Orders} */
@@ -41,9 +49,10 @@ export async function keep(call) {
   sendThrough(call);
   outbox.acknowledge(orders.answered);
   showPending();
+  showSwitch(orders.languages, caughtUp);
 
   if (orders.forget && isNew(orders.forget.id)) {
-    for (const each of [places, record]) each.write({});
+    for (const each of [places, record, rememberedLanguage]) each.write({});
     forgetLarge();
   }
   const before = places.read();

@@ -1,10 +1,11 @@
 // Views as Streamlit components. A view is a folder whose view.js exports (root, host) => View.
 import { el } from "../dom.js";
 import { decode } from "../payload.js";
+import { quoteAs } from "../shared/words.js";
 import { outbox, showPending } from "./connection.js";
 
 /**
- * @typedef {{mount: {view: string, key: string, answered: number, lead: boolean}}} Data
+ * @typedef {{mount: {view: string, key: string, answered: number, lead: boolean, lang: string, quotation: string}}} Data
  * @typedef {{root: HTMLElement, view: Promise<View>, data: Data, isHeld: boolean, hasActed: boolean}} Mounted
  */
 
@@ -15,13 +16,16 @@ const mounted = new Map();
 export function update({ parentElement, data: bytes }) {
   /** @type {Data} */
   const data = decode(bytes);
+  quoteAs(data.mount.quotation);
+  // A view may write its words once, so another language gets a new one.
+  if (mounted.get(parentElement)?.data.mount.lang !== data.mount.lang) unmount({ parentElement });
   const instance = mounted.get(parentElement) ?? create(parentElement, data);
   instance.data = data;
   instance.root.toggleAttribute("data-lead", data.mount.lead);
   showLatest(instance);
 }
 
-/** @param {import("./index.js").Call} call */
+/** @param {{parentElement: HTMLElement}} call */
 export async function unmount({ parentElement }) {
   const instance = mounted.get(parentElement);
   mounted.delete(parentElement);

@@ -1,6 +1,7 @@
 // Every change of page is one entry in the history, and that entry holds the page's whole state.
 // Left to itself, Streamlit would add one entry for the page and another for its query.
 import { openAddress, outbox } from "./connection.js";
+import { inChosenLanguage } from "./language.js";
 
 const PATIENCE_MS = 3000;
 const POLL_MS = 20;
@@ -14,7 +15,7 @@ function root(pages) {
 /** @param {string[]} pages @param {string} page @param {string} query */
 export function goTo(pages, page, query) {
   const embedding = location.search.split(/[?&]/).filter((part) => /^embed(_options)?=/.test(part));
-  const search = [query, ...embedding].filter(Boolean).join("&");
+  const search = [inChosenLanguage(query), ...embedding].filter(Boolean).join("&");
   const address = new URL(`${root(pages)}/${page}${search && `?${search}`}`, location.href);
   if (address.href !== location.href) history.pushState({}, "", address);
   openAddress();
@@ -50,7 +51,7 @@ function closeMenu(link) {
   if (collapse instanceof HTMLElement) collapse.click();
 }
 
-async function actsHaveArrived() {
+export async function actsHaveArrived() {
   outbox.flush();
   for (let waited = 0; !outbox.isEmpty() && waited < PATIENCE_MS; waited += POLL_MS) {
     await new Promise((resume) => setTimeout(resume, POLL_MS));

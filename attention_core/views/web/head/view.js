@@ -109,7 +109,7 @@ export default (root, host) => {
     }
     heading.textContent = data.has_heading ? data.title : "";
     const gaps = data.has_gaps ? el("span", "al-legend", {}, el("span", "al-swatch al-masked"), data.gap_name) : "";
-    key.replaceChildren(legend(head.theme, { ...data.scale, log: false }, data.legend), gaps);
+    key.replaceChildren(legend(head.theme, data.scale, data.legend), gaps);
     key.style.visibility = head.isSketch ? "hidden" : "";
     buttons.draw();
     sentence.draw();

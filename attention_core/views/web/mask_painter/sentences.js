@@ -1,9 +1,5 @@
 // What a mask amounts to, in words and in the page's state.
-import { isolated } from "../dom.js";
-import { fill } from "../shared/words.js";
-
-/** @param {string} name */
-export const quoted = (name) => `“${/^[ -~]*$/.test(name) ? name : isolated(name)}”`;
+import { fill, quoted } from "../shared/words.js";
 
 /** @param {boolean[][]} grid @param {(value: boolean, row: number, column: number) => boolean} test */
 const cellsWhere = (grid, test) =>

@@ -4,8 +4,8 @@ import { clamp, el, format, markPainted, onWidthChange } from "../dom.js";
 import { attend } from "../shared/attend.js";
 import { createFormula } from "../shared/formula.js";
 import { fitted, wordTable } from "../shared/word_table.js";
-import { fill } from "../shared/words.js";
-import { flipsOf, quoted, takeaway } from "./sentences.js";
+import { fill, quoted } from "../shared/words.js";
+import { flipsOf, takeaway } from "./sentences.js";
 import { cellOf, listenForStrokes } from "./strokes.js";
 import "./view.css";
 

@@ -1,11 +1,8 @@
 // The sentence that says where one query looks: the twin of readings.of_row.
 import { fixed, number } from "./numbers.js";
-import { fill } from "./words.js";
+import { fill, quoted } from "./words.js";
 
 const TIE = 1e-6;
-
-/** A token in a sentence, isolated so that right-to-left text cannot reorder its neighbours. @param {string} label */
-export const quoted = (label) => (/^[ -~]*$/.test(label) ? `“${label}”` : `“\u2068${label}\u2069”`);
 
 /**
  * @param {Pick<import("./trace.js").Trace, "weights" | "logits">} trace

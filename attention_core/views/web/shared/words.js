@@ -4,3 +4,13 @@
 export function fill(template, values) {
   return template.replace(/\{(\w+)\}/g, (whole, name) => String(values[name] ?? whole));
 }
+
+let quotation = "“{label}”";
+
+/** @param {string} template the quotation marks of the page's language, around {label} */
+export function quoteAs(template) {
+  quotation = template;
+}
+
+/** Right-to-left text is isolated, so that it cannot reorder its neighbours. @param {string} label */
+export const quoted = (label) => fill(quotation, { label: /^[ -~]*$/.test(label) ? label : `\u2068${label}\u2069` });
