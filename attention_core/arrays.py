@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
@@ -17,9 +18,11 @@ def as_floats(name: str, values: ArrayLike) -> Floats:
     try:
         array = np.asarray(_readable(values))
     except ValueError:
-        raise InputError(f"The rows of {name} differ in length. Give every row as many numbers.") from None
+        raise InputError(
+            phrase("The rows of {name} differ in length. Give every row as many numbers.", name=name)
+        ) from None
     if array.dtype.kind not in "fiub":
-        raise InputError(f"{name} holds {array.dtype.name} values. Give real numbers.")
+        raise InputError(phrase("{name} holds {dtype} values. Give real numbers.", name=name, dtype=array.dtype.name))
     return array if array.dtype.kind == "f" else array.astype(np.float64)
 
 
@@ -35,26 +38,40 @@ def as_matrices(name: str, values: ArrayLike) -> Floats:
     """A finite array shaped (..., tokens, width)."""
     array = as_floats(name, values)
     if array.ndim < 2 or 0 in array.shape[-2:]:
-        raise InputError(f"{name} has shape {array.shape}. Give a row for each token and a column for each dimension.")
+        raise InputError(
+            phrase(
+                "{name} has shape {shape}. Give a row for each token and a column for each dimension.",
+                name=name,
+                shape=array.shape,
+            )
+        )
     if not np.isfinite(array).all():
         cell = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
-        raise InputError(f"{name}{list(cell)} is {array[cell]}. Use finite numbers.")
+        raise InputError(
+            phrase("{name}{cell} is {value}. Use finite numbers.", name=name, cell=list(cell), value=array[cell])
+        )
     return array
 
 
 def as_qkv(q: ArrayLike, k: ArrayLike, v: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Q (..., n, d_k), K (..., m, d_k) and V (..., m, d_v), checked against each other."""
     q, k, v = as_matrices("Q", q), as_matrices("K", k), as_matrices("V", v)
-    shapes = f"Q is {q.shape}, K is {k.shape} and V is {v.shape}."
+
     if q.shape[-1] != k.shape[-1]:
-        raise InputError(f"{shapes} A dot product needs Q and K to have the same number of columns.")
+        raise _misfit(q, k, v, phrase("A dot product needs Q and K to have the same number of columns."))
     if k.shape[-2] != v.shape[-2]:
-        raise InputError(f"{shapes} Each key needs one value: give K and V the same number of rows.")
+        raise _misfit(q, k, v, phrase("Each key needs one value: give K and V the same number of rows."))
     try:
         np.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2])
     except ValueError:
-        raise InputError(f"{shapes} Their leading axes must be equal or 1.") from None
+        raise _misfit(q, k, v, phrase("Their leading axes must be equal or 1.")) from None
     return q, k, v
+
+
+def _misfit(q: Floats, k: Floats, v: Floats, remedy: str) -> InputError:
+    return InputError(
+        phrase("Q is {q}, K is {k} and V is {v}. {remedy}", q=q.shape, k=k.shape, v=v.shape, remedy=remedy)
+    )
 
 
 def as_scale(scale: float | None, d_k: int) -> float:
@@ -62,11 +79,13 @@ def as_scale(scale: float | None, d_k: int) -> float:
     if scale is None:
         return float(d_k**-0.5)
     if not np.isfinite(scale):
-        raise InputError(f"The scale is {scale}. Use a finite number, or None for 1/sqrt(d_k).")
+        raise InputError(phrase("The scale is {scale}. Use a finite number, or None for 1/sqrt(d_k).", scale=scale))
     return float(scale)
 
 
 def as_count(name: str, value: int, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{name} is {value!r}. Use a whole number, {least} or more.")
+        raise InputError(
+            phrase("{name} is {value!r}. Use a whole number, {least} or more.", name=name, value=value, least=least)
+        )
     return int(value)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from attention_core.arrays import Bools, Floats, as_floats, as_matrices, as_qkv, as_scale
 from attention_core.errors import InputError
 from attention_core.masks import Mask, as_mask
+from attention_core.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,10 @@ class AttentionTrace:
 
 def softmax(logits: ArrayLike, axis: int = -1) -> Floats:
     """exp(x) / sum(exp(x)) along an axis. A row that is all -inf gives zeros."""
-    x = as_floats("The softmax's input", logits)
+    x = as_floats(phrase("The softmax's input"), logits)
     largest = x.max(axis=axis, keepdims=True)
     if np.isnan(largest).any() or np.isposinf(largest).any():
-        raise InputError("The softmax got NaN or inf. Use finite numbers, and -inf for a blocked key.")
+        raise InputError(phrase("The softmax got NaN or inf. Use finite numbers, and -inf for a blocked key."))
     # Shifting a row leaves its softmax as it is, and keeps exp from overflowing.
     exponentials = np.exp(x - np.where(np.isneginf(largest), 0, largest))
     total = exponentials.sum(axis=axis, keepdims=True)
@@ -68,7 +69,7 @@ def attend(
     """
     q, k, v = as_qkv(q, k, v)
     scale = as_scale(scale, d_k=q.shape[-1])
-    bias = None if bias is None else as_matrices("The bias", bias)
+    bias = None if bias is None else as_matrices(phrase("The bias"), bias)
 
     with np.errstate(over="ignore", invalid="ignore"):  # reported just below
         scores = q @ k.mT  # 1. score    (n, m)
@@ -88,13 +89,13 @@ def _with_twists(scaled: Floats, bias: Floats | None, softcap: float | None) -> 
     capped = softcap * np.tanh(scaled / softcap) if softcap else scaled
     if bias is None:
         return capped
-    _check_fits("bias", bias.shape, capped.shape)
+    _check_fits(phrase("bias"), bias.shape, capped.shape)
     return capped + bias.astype(capped.dtype, copy=False)
 
 
 def _mask_matrix(mask: Mask | ArrayLike, scores: tuple[int, ...]) -> Bools:
     allowed = as_mask(mask).matrix(*scores[-2:])
-    _check_fits("mask", allowed.shape, scores)
+    _check_fits(phrase("mask"), allowed.shape, scores)
     return allowed
 
 
@@ -105,7 +106,9 @@ def _softmax_with_sink(logits: Floats, sink: float) -> Floats:
 
 def _check_finite(scaled: Floats) -> None:
     if not np.isfinite(scaled).all():
-        raise InputError(f"A score is too large for {scaled.dtype}. Use smaller numbers in Q and K.")
+        raise InputError(
+            phrase("A score is too large for {dtype}. Use smaller numbers in Q and K.", dtype=scaled.dtype)
+        )
 
 
 def _check_fits(name: str, shape: tuple[int, ...], scores: tuple[int, ...]) -> None:
@@ -114,4 +117,11 @@ def _check_fits(name: str, shape: tuple[int, ...], scores: tuple[int, ...]) -> N
     except ValueError:
         fits = False
     if not fits:
-        raise InputError(f"The {name} is {shape} and the scores are {scores}. Each axis must be equal or 1.")
+        raise InputError(
+            phrase(
+                "The {name} is {shape} and the scores are {scores}. Each axis must be equal or 1.",
+                name=name,
+                shape=shape,
+                scores=scores,
+            )
+        )

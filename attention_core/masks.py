@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from attention_core.arrays import Bools, Ints, as_count
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 __all__ = ["Mask", "causal", "documents", "from_array", "global_tokens", "padding", "prefix", "strided", "window"]
 
@@ -147,7 +148,13 @@ class Explicit(Mask):
         rows, columns = self.allowed.shape[-2:]
         if rows not in (1, n) or columns not in (1, m):
             raise InputError(
-                f"The mask is {rows} x {columns}, but there are {n} queries and {m} keys. Make it {n} x {m}."
+                phrase(
+                    "The mask is {rows} x {columns}, but there are {n} queries and {m} keys. Make it {n} x {m}.",
+                    rows=rows,
+                    columns=columns,
+                    n=n,
+                    m=m,
+                )
             )
 
     def matrix(self, n: int, m: int | None = None) -> Bools:
@@ -206,31 +213,31 @@ class Either(Combined):
 
 def causal(offset: int = 0) -> Mask:
     """Each query sees itself and the past. `offset` is how many keys come before the first query."""
-    return Causal(as_count("The offset", offset, least=0))
+    return Causal(as_count(phrase("The offset"), offset, least=0))
 
 
 def window(size: int, *, centered: bool = False) -> Mask:
     """Each query sees `size` keys, its own included: the latest ones, or the nearest if `centered`."""
-    others = as_count("The window", size) - 1
+    others = as_count(phrase("The window"), size) - 1
     ahead = others // 2 if centered else 0
     return Window(behind=others - ahead, ahead=ahead)
 
 
 def strided(step: int) -> Mask:
     """Each query sees every `step`-th key, counting from itself in both directions."""
-    return Strided(as_count("The stride", step))
+    return Strided(as_count(phrase("The stride"), step))
 
 
 def global_tokens(*positions: int) -> Mask:
     """These tokens see all, and are seen by all."""
-    return GlobalTokens(tuple(sorted({as_count("A position", position, least=0) for position in positions})))
+    return GlobalTokens(tuple(sorted({as_count(phrase("A position"), position, least=0) for position in positions})))
 
 
 def padding(lengths: int | Sequence[int]) -> Mask:
     """Only the first `lengths` keys are real. Several lengths give a mask shaped (batch, n, m)."""
     if isinstance(lengths, Sequence | np.ndarray) and len(lengths):
-        return Padding(tuple(as_count("A length", length, least=0) for length in lengths))
-    return Padding(as_count("The length", lengths, least=0))  # type: ignore[arg-type]
+        return Padding(tuple(as_count(phrase("A length"), length, least=0) for length in lengths))
+    return Padding(as_count(phrase("The length"), lengths, least=0))  # type: ignore[arg-type]
 
 
 def prefix(length: int) -> Mask:
@@ -240,7 +247,7 @@ def prefix(length: int) -> Mask:
 
 def documents(lengths: Sequence[int]) -> Mask:
     """Texts of these lengths are packed into one sequence, and each sees only itself. Any rest is one more."""
-    return Documents(tuple(as_count("A document's length", length) for length in lengths))
+    return Documents(tuple(as_count(phrase("A document's length"), length) for length in lengths))
 
 
 def from_array(values: ArrayLike) -> Mask:
@@ -248,14 +255,16 @@ def from_array(values: ArrayLike) -> Mask:
     try:
         array = np.atleast_2d(values)
     except ValueError:
-        raise InputError("The rows of the mask differ in length. Give every row as many cells.") from None
+        raise InputError(phrase("The rows of the mask differ in length. Give every row as many cells.")) from None
     if array.dtype == np.bool_:
         return Explicit(array)
     if array.dtype.kind == "f" and ((array == 0) | np.isneginf(array)).all():
         return Explicit(array == 0)
     raise InputError(
-        "A mask holds True (allowed) and False, or 0.0 (allowed) and -inf. "
-        "For ones and zeros, pass `mask == 1`; for other additive values, use `bias=`."
+        phrase(
+            "A mask holds True (allowed) and False, or 0.0 (allowed) and -inf. For ones and zeros, pass `mask == 1`; "
+            "for other additive values, use `bias=`."
+        )
     )
 
 

@@ -5,13 +5,14 @@ from numpy.typing import ArrayLike
 
 from attention_core.arrays import Floats, as_floats
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 
 def entropy(weights: ArrayLike) -> Floats:
     """How spread out each row is, in nats: 0 for one key, ln(m) for m equal ones."""
-    p = as_floats("The weights", weights)
+    p = as_floats(phrase("The weights"), weights)
     if p.ndim == 0 or not (np.isfinite(p) & (p >= 0)).all():
-        raise InputError("Entropy needs rows of finite weights, 0 or more. Apply softmax to scores first.")
+        raise InputError(phrase("Entropy needs rows of finite weights, 0 or more. Apply softmax to scores first."))
     return 0.0 - (p * np.log(np.where(p > 0, p, 1))).sum(axis=-1)
 
 

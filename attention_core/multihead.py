@@ -11,6 +11,7 @@ from attention_core.arrays import Floats, as_count, as_matrices
 from attention_core.attention import AttentionTrace, attend
 from attention_core.errors import InputError
 from attention_core.masks import Mask
+from attention_core.phrases import phrase
 
 __all__ = ["MultiHeadTrace", "Weights", "multi_head"]
 
@@ -52,9 +53,16 @@ def multi_head(
 ) -> MultiHeadTrace:
     """Queries come from x; keys and values from `context` if it is given, else from x too."""
     x = as_matrices("x", x)
-    context = x if context is None else as_matrices("The context", context)
+    context = x if context is None else as_matrices(phrase("The context"), context)
     if not x.shape[-1] == context.shape[-1] == len(weights.wq):
-        raise InputError(f"x is {x.shape} and the context {context.shape}. Both need a width of {len(weights.wq)}.")
+        raise InputError(
+            phrase(
+                "x is {x} and the context {context}. Both need a width of {width}.",
+                x=x.shape,
+                context=context.shape,
+                width=len(weights.wq),
+            )
+        )
 
     q = split(x @ weights.wq, weights.heads)  # (batch, heads, n, d_k)
     k = split(context @ weights.wk, weights.kv_heads)  # (batch, key/value heads, m, d_k)
@@ -86,13 +94,24 @@ def head_width(width: int, heads: int, kv_heads: int) -> int:
     def divisors(number: int) -> str:
         return ", ".join(str(each) for each in range(1, number + 1) if number % each == 0)
 
-    if as_count("The width", width) % as_count("The number of heads", heads):
+    if as_count(phrase("The width"), width) % as_count(phrase("The number of heads"), heads):
         raise InputError(
-            f"{heads} heads cannot share a width of {width}: each takes an equal slice of it, and "
-            f"{width} ÷ {heads} = {width / heads:.2f}. With this width, the heads can number {divisors(width)}."
+            phrase(
+                "{heads} heads cannot share a width of {width}: each takes an equal slice of it, and {width} ÷ "
+                "{heads} = {share:.2f}. With this width, the heads can number {divisors}.",
+                heads=heads,
+                width=width,
+                share=width / heads,
+                divisors=divisors(width),
+            )
         )
-    if heads % as_count("The number of key/value heads", kv_heads):
+    if heads % as_count(phrase("The number of key/value heads"), kv_heads):
         raise InputError(
-            f"{heads} heads cannot form {kv_heads} equal groups. The key/value heads can number {divisors(heads)}."
+            phrase(
+                "{heads} heads cannot form {kv_heads} equal groups. The key/value heads can number {divisors}.",
+                heads=heads,
+                kv_heads=kv_heads,
+                divisors=divisors(heads),
+            )
         )
     return width // heads

@@ -5,14 +5,15 @@ from numpy.typing import ArrayLike
 
 from attention_core.arrays import Floats, as_count, as_matrices
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 __all__ = ["alibi", "rope", "sinusoids"]
 
 
 def frequencies(width: int, base: float = 10_000) -> Floats:
     """Radians a position, for each pair of dimensions: from 1 down toward 1 / base."""
-    if as_count("The width", width) % 2:
-        raise InputError(f"The width is {width}. Dimensions turn in pairs, so use an even one.")
+    if as_count(phrase("The width"), width) % 2:
+        raise InputError(phrase("The width is {width}. Dimensions turn in pairs, so use an even one.", width=width))
     return base ** -(np.arange(0, width, 2) / width)
 
 
@@ -27,7 +28,13 @@ def rope(x: ArrayLike, positions: ArrayLike | None = None, base: float = 10_000)
     x = as_matrices("x", x)
     positions = np.arange(x.shape[-2]) if positions is None else np.asarray(positions)
     if positions.shape != x.shape[-2:-1]:
-        raise InputError(f"There are {x.shape[-2]} tokens and {positions.size} positions. Give one for each.")
+        raise InputError(
+            phrase(
+                "There are {tokens} tokens and {positions} positions. Give one for each.",
+                tokens=x.shape[-2],
+                positions=positions.size,
+            )
+        )
     angles = positions[:, None] * frequencies(x.shape[-1], base)
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
     first, second = x[..., 0::2], x[..., 1::2]
@@ -36,7 +43,7 @@ def rope(x: ArrayLike, positions: ArrayLike | None = None, base: float = 10_000)
 
 def alibi_slopes(heads: int) -> Floats:
     """A geometric series that ends at 1/256. Heads past a power of two take slopes between the others."""
-    whole = 2 ** (as_count("The number of heads", heads).bit_length() - 1)
+    whole = 2 ** (as_count(phrase("The number of heads"), heads).bit_length() - 1)
     steps = np.concatenate([np.arange(1, whole + 1), np.arange(heads - whole) + 0.5])
     return 2.0 ** (-8 * steps / whole)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the entry script and the pages inside the package; a checkout has them beside it.
@@ -46,15 +47,31 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.memory_mb <= LIBRARIES_MB:
-            raise InputError(f"The memory budget must be over {LIBRARIES_MB} MB: the libraries take that.")
+            raise InputError(
+                phrase("The memory budget must be over {least} MB: the libraries take that.", least=LIBRARIES_MB)
+            )
         if self.warm_up not in ("on", "off"):
-            raise InputError(f"{variable_for('warm_up')} is {self.warm_up!r}. Use on or off.")
+            raise InputError(
+                phrase("{variable} is {value!r}. Use on or off.", variable=variable_for("warm_up"), value=self.warm_up)
+            )
         if self.limits not in ("machine", "server"):
-            raise InputError(f"{variable_for('limits')} is {self.limits!r}. Use machine or server.")
+            raise InputError(
+                phrase(
+                    "{variable} is {value!r}. Use machine or server.",
+                    variable=variable_for("limits"),
+                    value=self.limits,
+                )
+            )
         if self.dtype not in DTYPES:
-            raise InputError(f"{variable_for('dtype')} is {self.dtype!r}. Use float32 or bfloat16.")
+            raise InputError(
+                phrase(
+                    "{variable} is {value!r}. Use float32 or bfloat16.",
+                    variable=variable_for("dtype"),
+                    value=self.dtype,
+                )
+            )
         if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", self.device):
-            raise InputError(f"The device is {self.device!r}. Use cpu, cuda, cuda:N or mps.")
+            raise InputError(phrase("The device is {device!r}. Use cpu, cuda, cuda:N or mps.", device=self.device))
 
     @property
     def models_bytes(self) -> int:
@@ -94,7 +111,9 @@ def settings() -> Settings:
         if not text:
             continue
         if field.type is int and not (text.isdecimal() and int(text) > 0):
-            raise InputError(f"{variable} is {text!r}. Set it to a whole number above 0.")
+            raise InputError(
+                phrase("{variable} is {text!r}. Set it to a whole number above 0.", variable=variable, text=text)
+            )
         overrides[field.name] = int(text) if field.type is int else text
     is_own, machine_mb = overrides.get("limits") != "server", machine_bytes() // MB
     memory_mb = max(min(Settings.memory_mb, machine_mb), machine_mb * 3 // 4 if is_own else 0, LIBRARIES_MB + 1)

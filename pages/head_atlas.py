@@ -2,7 +2,7 @@
 
 from attention_core.io.corpus import SUFFIXES
 from attention_core.models.catalogue import BERT
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.head_atlas.layout import Layout
@@ -17,7 +17,9 @@ layout = Layout.make()
 with layout.choices, prose.errors_in(layout.choices):
     typed = model_picker.pick_model(BERT, modalities=("text",))
     topics = {"roles": say("Roles"), "syntax": say("Syntax")}
-    is_roles = controls.segments("topic", say("Measure"), topics, "roles", resets=("corpus",)) == "roles"
+    is_roles = (
+        controls.segments("topic", say_as("what to measure", "Measure"), topics, "roles", resets=("corpus",)) == "roles"
+    )
     if is_roles:
         corpora = {
             "english": say("Built-in English"),
@@ -28,7 +30,9 @@ with layout.choices, prose.errors_in(layout.choices):
         }
     else:
         corpora = {"treebank": say("Model-labelled sample"), "upload": say("Upload CoNLL-U")}
-    choice = controls.segments("corpus", say("Over"), corpora, next(iter(corpora)), resets=("relation",))
+    choice = controls.segments(
+        "corpus", say_as("over which sentences to measure", "Over"), corpora, next(iter(corpora)), resets=("relation",)
+    )
     picked = corpus_picker.pick_corpus(choice, SUFFIXES if is_roles else ("conllu", "txt"))
     card = serving.card(model_picker.confirmed(typed))
 result = (roles if is_roles else syntax_heads)(card, picked, layout)

@@ -6,7 +6,7 @@ import streamlit as st
 from attention_core import masks, multihead
 from attention_core.experiments.torch_check import run_in_pytorch
 from attention_core.figures.multi_head import MultiHeadFigure
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.multi_head import picture, pytorch_check
@@ -20,7 +20,7 @@ with controls.row():
     heads = controls.number("heads", say("Heads"), 1, 8, 2, resets=("kv_heads",), width=125)
     width = controls.number("width", say("Width"), 1, 32, 8, width=125)
     n = controls.number("length", say("Length"), 1, 8, 4, width=125)
-    kinds = {"self": say("Self"), "causal": say("Causal"), "cross": say("Cross")}
+    kinds = {"self": say_as("self-attention", "Self"), "causal": say("Causal"), "cross": say("Cross")}
     kind = controls.segments("kind", say("Attention"), kinds, "self")
     m = controls.number("context", say("Other length"), 1, 8, 6, width=125) if kind == "cross" else n
     seed = controls.seed()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from attention_core.errors import InputError
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.labels import spell
 
 if TYPE_CHECKING:
@@ -46,10 +46,10 @@ class Names:
             exact, folded = list(self.names), [name.casefold() for name in self.names]
             if target.strip().casefold() not in folded:
                 raise InputError(
-                    say(
+                    phrase(
                         "“{target}” is not one of the classes: {classes}. Type one.",
                         target=target,
-                        classes=listed(exact),
+                        classes=in_a_row(exact),
                     )
                 )
             target = exact.index(target) if target in exact else folded.index(target.strip().casefold())
@@ -75,11 +75,11 @@ class _Vocabulary:
         if is_ending and (token := tokenizer.convert_tokens_to_ids(target)) not in (None, tokenizer.unk_token_id):
             return token
         ids = self.ids_of(target[2:] if is_ending else target)
-        spelled = listed([spell(tokenizer, token) for token in ids])
+        spelled = in_a_row([spell(tokenizer, token) for token in ids])
         spaced = self.ids_of(f" {target}")
         if target[:1].isalpha() and spaced != ids and len(spaced) == 1:
             raise InputError(
-                say(
+                phrase(
                     "“{target}” with no space before it is {tokens}, but as a word it is {word}. "
                     "Type a space first, or ##{target} if you mean the end of a word.",
                     target=target,
@@ -89,11 +89,11 @@ class _Vocabulary:
             )
         if ids == [tokenizer.unk_token_id] and target.strip() != tokenizer.unk_token:
             raise InputError(
-                say("“{target}” is not in the model's vocabulary. Choose a more common word.", target=target)
+                phrase("“{target}” is not in the model's vocabulary. Choose a more common word.", target=target)
             )
         if len(ids) != 1:
             raise InputError(
-                say(
+                phrase(
                     "“{target}” is {count} tokens ({tokens}), and a prediction is one. Use the first, or another word.",
                     target=target,
                     count=len(ids),
@@ -106,10 +106,10 @@ class _Vocabulary:
 def checked_number(target: int, size: int) -> int:
     if target not in range(size):
         raise InputError(
-            say("There is no answer number {target}. They run from 0 to {last}.", target=target, last=size - 1)
+            phrase("There is no answer number {target}. They run from 0 to {last}.", target=target, last=size - 1)
         )
     return int(target)
 
 
-def listed(labels: Sequence[str]) -> str:
+def in_a_row(labels: Sequence[str]) -> str:
     return " | ".join(labels if len(labels) <= 40 else [*labels[:20], "…", *labels[-19:]])

@@ -6,6 +6,7 @@ from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.jobs import give_way
 from attention_core.models.run import Run
+from attention_core.phrases import phrase
 
 
 def norm_weighted(run: Run, layer: int, head: int | None = None, kind: str | None = None) -> Floats:
@@ -19,7 +20,9 @@ def norm_weighted(run: Run, layer: int, head: int | None = None, kind: str | Non
         return np.asarray(sum(norm_weighted(run, layer, each, kind) for each in range(heads))) / heads
     record = run.layer(layer, kind)
     if record.output_gram is None:
-        raise InputError(f"The heads of {run.card.name} do not feed one output matrix. Use the raw weights.")
+        raise InputError(
+            phrase("The heads of {name} do not feed one output matrix. Use the raw weights.", name=run.card.name)
+        )
     trace = record.trace(head)
     squared_lengths = ((trace.v @ record.output_gram[head]) * trace.v).sum(axis=-1)
     return _rows_to_one(trace.weights * np.sqrt(np.maximum(squared_lengths, 0)))
@@ -34,7 +37,7 @@ def rollout(run: Run, layer: int | None = None, kind: str | None = None) -> Floa
     run.card.require_attention_alone()
     stack = run.stack(kind)
     if stack.queries is not stack.keys:
-        raise InputError("Rollout chains a sequence's layers onto itself, which cross-attention is not.")
+        raise InputError(phrase("Rollout chains a sequence's layers onto itself, which cross-attention is not."))
     layer = len(stack.layers) - 1 if layer is None else layer
     run.card.check_head(layer, 0, kind)
     identity = np.eye(len(stack.keys), dtype=np.float32)

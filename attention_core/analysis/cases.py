@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from attention_core.analysis.predictions import Answer, find_answer, listed, question, require_prediction_head
+from attention_core.analysis.answers import Answer, find_answer, in_a_row
+from attention_core.analysis.predictions import question, require_prediction_head
 from attention_core.analysis.scores import Score, score_for
 from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
@@ -16,7 +17,7 @@ from attention_core.io.prompts import Prompts, as_prompts, no_usable_row
 from attention_core.jobs import give_way
 from attention_core.models.card import Card
 from attention_core.models.run import real_heads
-from attention_core.phrases import say, say_count
+from attention_core.phrases import phrase, phrase_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,7 +109,7 @@ class Cases:
     def warn_of_skipped(self) -> None:
         if self.skipped:
             reasons = " ".join(f"Row {each.line}: {each.reason}" for each in self.skipped[:5])
-            message = say_count("{count} prompt was skipped.", "{count} prompts were skipped.", len(self.skipped))
+            message = phrase_count("{count} prompt was skipped.", "{count} prompts were skipped.", len(self.skipped))
             warnings.warn(f"{message} {reasons}", stacklevel=4)
 
 
@@ -128,7 +129,7 @@ def cases_of(
     """
     require_prediction_head(model.card)
     if given is None:
-        raise InputError(say("Give one text, or a set of prompts: a table, or a list of texts or of rows."))
+        raise InputError(phrase("Give one text, or a set of prompts: a table, or a list of texts or of rows."))
     defaults = {"target": target, "versus": versus, "patch_from": patch_from, "pair": pair}
     if isinstance(given, str):
         return Cases(model.card, [_case(model, 0, {"text": given, **defaults}, max_tokens)], (), is_set=False)
@@ -142,7 +143,7 @@ def cases_of(
         try:
             for name in expected:
                 if row[name] is None:
-                    raise InputError(say("Its {column} is empty, and other rows have one.", column=name))
+                    raise InputError(phrase("Its {column} is empty, and other rows have one.", column=name))
             cases.append(_case(model, index, row, max_tokens))
         except InputError as problem:
             skipped.append(Skipped(index + table.attrs["first_line"], str(problem), str(row["text"])[:200]))
@@ -154,7 +155,7 @@ def cases_of(
 def either(text: Given | None, given: Given | None) -> Given | None:
     """The older functions call their second argument `text`, and the newer ones `given`."""
     if text is not None and given is not None:
-        raise InputError(say("Pass the text or the prompts once: as text, or as given."))
+        raise InputError(phrase("Pass the text or the prompts once: as text, or as given."))
     return given if text is None else text
 
 
@@ -165,13 +166,13 @@ def matching(
     donor = model.encode(patch_from, max_tokens=max_tokens, pair=pair)
     if len(donor.tokens) != len(encoded.tokens):
         raise InputError(
-            say(
+            phrase(
                 "Patching swaps position for position, but the text has {count} tokens ({tokens}) "
                 "and the other has {other_count} ({other_tokens}). Reword one until they match.",
                 count=len(encoded.tokens),
-                tokens=listed(encoded.tokens.labels),
+                tokens=in_a_row(encoded.tokens.labels),
                 other_count=len(donor.tokens),
-                other_tokens=listed(donor.tokens.labels),
+                other_tokens=in_a_row(donor.tokens.labels),
             )
         )
     return donor
@@ -188,7 +189,9 @@ def _case(model: Model, index: int, row: dict[str, Any], max_tokens: int | None)
 
 
 def same_answers(answer: Answer) -> InputError:
-    return InputError(say("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label))
+    return InputError(
+        phrase("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label)
+    )
 
 
 def _answer(model: Model, named: str | int) -> Answer:

@@ -12,6 +12,7 @@ from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.jobs import give_way
 from attention_core.models.run import Run, head_table, real_heads
+from attention_core.phrases import phrase
 from attention_core.text.alignment import Comparison, align, aligned, jensen_shannon, spread_out
 from attention_core.text.axes import Axis
 from attention_core.text.maps import HeadMap, regroup
@@ -27,19 +28,21 @@ if TYPE_CHECKING:
 def compare_heads(*heads: tuple[Run, int, int] | HeadMap, hide_special: bool = False) -> Comparison:
     """Heads lined up by word. Give each as (run, layer, head), or as a `head_map` with its words merged."""
     if len(heads) < 2:
-        raise InputError("Give two or more heads, each as (run, layer, head).")
+        raise InputError(phrase("Give two or more heads, each as (run, layer, head)."))
     maps = [
         each if isinstance(each, HeadMap) else head_map(*each, merge_words=True, hide_special=hide_special)
         for each in heads
     ]
     if any(each.rows is not each.columns for each in maps):
-        raise InputError("Cross-attention has two texts on its axes, so it cannot be lined up. Compare other heads.")
+        raise InputError(
+            phrase("Cross-attention has two texts on its axes, so it cannot be lined up. Compare other heads.")
+        )
     return aligned(maps)
 
 
 def linking_heads(run: Run, source: str | int, target: str | int) -> pd.DataFrame:
     """Every head, ranked by the weight from one word to another. Give each as itself or as its index."""
-    run.card.require_text("Linking words")
+    run.card.require_text(phrase("Linking words"))
     tokens = run.stack().keys
     queries, keys = (tokens.word_positions[tokens.find_word(word)] for word in (source, target))
     # Weight to a word is summed over its tokens, and weight from a word is averaged.
@@ -57,11 +60,15 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
     import pandas as pd
 
     for run in (first, second):
-        run.card.require_text("Comparing")
+        run.card.require_text(phrase("Comparing"))
     if first.card.heads() != second.card.heads():
         raise InputError(
-            f"{first.card.name} and {second.card.name} have different numbers of layers or heads, so a head "
-            "has no counterpart. Use one model, or ask which heads are alike."
+            phrase(
+                "{first} and {second} have different numbers of layers or heads, so a head has no counterpart. Use "
+                "one model, or ask which heads are alike.",
+                first=first.card.name,
+                second=second.card.name,
+            )
         )
     first_words, second_words = _word_axis(first), _word_axis(second)
     slots = align([first_words, second_words])  # a slot holds a word's index in each text, or None
@@ -70,7 +77,7 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
     if word is not None:
         rows = [row for row in rows if in_first[row] == first.stack().keys.find_word(word)]
     if not rows:
-        raise InputError("There is no such word in both texts to compare. Choose one that has a partner.")
+        raise InputError(phrase("There is no such word in both texts to compare. Choose one that has a partner."))
 
     changes = []
     for layer, head in first.card.heads():
@@ -111,15 +118,21 @@ def word_in_context(model: Model, word: str, sentences: Sequence[str]) -> pd.Dat
     """
     import pandas as pd
 
-    model.card.require_text("Following a word")
+    model.card.require_text(phrase("Following a word"))
     if isinstance(sentences, str) or len(sentences) < 2:
-        raise InputError(f"Give at least two sentences that contain “{word}”.")
+        raise InputError(phrase("Give at least two sentences that contain “{word}”.", word=word))
     vectors = []
     for number, sentence in enumerate(sentences, 1):
         encoded, spans = model.text.tokenize(sentence)
         positions = _positions_of(word.strip(), sentence, encoded.tokens, spans)
         if not positions:
-            raise InputError(f"Sentence {number} does not contain the word “{word}”. Add it, or remove the sentence.")
+            raise InputError(
+                phrase(
+                    "Sentence {number} does not contain the word “{word}”. Add it, or remove the sentence.",
+                    number=number,
+                    word=word,
+                )
+            )
         states = model.hidden_states(encoded)  # (depths, tokens, width)
         vectors.append(states[:, positions].mean(axis=1))  # (depths, width)
     directions = np.array(vectors) / np.linalg.norm(vectors, axis=-1, keepdims=True)  # (sentences, depths, width)

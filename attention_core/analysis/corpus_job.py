@@ -17,6 +17,7 @@ from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.corpus import Corpus
 from attention_core.jobs import Job
 from attention_core.models.card import Card
+from attention_core.phrases import phrase
 from attention_core.text.words import Span, require_spans
 
 if TYPE_CHECKING:
@@ -81,7 +82,9 @@ class CorpusJob(Job[T]):
             except InputError as problem:
                 reason = str(problem)
                 if isinstance(problem, TooLongError):
-                    reason = f"it has {problem.count:,} tokens and the limit is {problem.limit:,}"
+                    reason = phrase(
+                        "it has {count:,} tokens and the limit is {limit:,}", count=problem.count, limit=problem.limit
+                    )
                 self.skipped.append(Skipped(sentence.line, reason, sentence.text[:200]))
                 refused += 1
                 tokens += len(sentence.text) // 4
@@ -92,7 +95,13 @@ class CorpusJob(Job[T]):
     def _require_results(self) -> None:
         if not self.measured:
             first = self.skipped[-1]
-            raise InputError(f"No sentence could be measured. Line {first.line}, for one: {first.reason}.")
+            raise InputError(
+                phrase(
+                    "No sentence could be measured. Line {line}, for one: {reason}.",
+                    line=first.line,
+                    reason=first.reason,
+                )
+            )
 
     def warn_of_skipped(self) -> None:
         if self.skipped:

@@ -13,7 +13,7 @@ from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress, has_memory_for
 from attention_core.models.hooks.interventions import Change, HeadSite
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import MB
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _require_memory(model: Model, texts: int, length: int) -> None:
     nbytes = 4 * layers * texts * length * (20 * width + 3 * heads * length)
     if not has_memory_for(nbytes):
         raise InputError(
-            say(
+            phrase(
                 "An estimate on {length:,} tokens takes about {megabytes:,.0f} MB, too much. Shorten the text.",
                 length=length,
                 megabytes=nbytes / MB,

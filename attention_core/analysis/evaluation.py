@@ -18,7 +18,7 @@ from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts, no_usable_row
 from attention_core.jobs import Job, OnProgress
 from attention_core.models.card import Card
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +89,7 @@ class EvaluationJob(Job[Evaluation]):
     def __init__(self, card: Card, prompts: Prompts, labels: Mapping[Any, str | int | None] | None = None) -> None:
         if not gives_one_class(card):
             raise InputError(
-                say("Accuracy needs a model that gives a text one class, unlike {model}.", model=card.name)
+                phrase("Accuracy needs a model that gives a text one class, unlike {model}.", model=card.name)
             )
         self._rows, self._classes = Rows(prompts), card.classes
         self._class_of = match_classes(self._rows, card.classes, labels)

@@ -11,6 +11,7 @@ from attention_core.analysis.roles import RolesJob
 from attention_core.arrays import as_count
 from attention_core.io.corpus import Corpus, as_corpus, sample_corpus
 from attention_core.jobs import OnProgress
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +33,7 @@ def head_examples(
     The first token and special tokens, where a head rests, are set aside; the weights are not rescaled. The rows
     come from the head's 100 strongest pairs. With no `corpus`, it is the built-in "varied" one.
     """
-    model.card.require_text("The atlas")
+    model.card.require_text(phrase("The atlas"))
     model.card.check_head(layer, head)
     count = as_count("top", top)
     job = RolesJob(model.card, sample_corpus("varied") if corpus is None else as_corpus(corpus))

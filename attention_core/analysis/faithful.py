@@ -16,7 +16,7 @@ from attention_core.io.conllu import Skipped
 from attention_core.jobs import OnProgress
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Change, checked_heads
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +63,9 @@ class FaithfulnessJob(TrialsJob[Faithfulness]):
     ) -> None:
         if as_count("random_sets", random_sets, least=0) > MAX_RANDOM_SETS:
             raise InputError(
-                say("{count} random sets are too many. The limit is {limit}.", count=random_sets, limit=MAX_RANDOM_SETS)
+                phrase(
+                    "{count} random sets are too many. The limit is {limit}.", count=random_sets, limit=MAX_RANDOM_SETS
+                )
             )
         heads, random = checked_heads(heads, model.card), np.random.default_rng(as_count("seed", seed, least=0))
         dropped = heads if drop_each else []

@@ -1,7 +1,7 @@
 """A published circuit, to compare with what one finds."""
 
 from attention_core.io.circuits import Circuit
-from attention_core.phrases import say
+from attention_core.phrases import phrase, recalled
 
 
 def _indirect_object() -> Circuit:
@@ -16,14 +16,19 @@ def _indirect_object() -> Circuit:
         .adding(inhibition, movers + negative, "query")
         .adding(induction + duplicate, inhibition, "value")
         .adding(previous, induction, "key")
-        .named(movers, say("name mover"))
-        .named(negative, say("negative"))
-        .named(backup, say("backup"))
-        .named(inhibition, say("S-inhibition"))
-        .named(induction, say("induction"))
-        .named(duplicate, say("duplicate token"))
-        .named(previous, say("previous token"))
+        .named(movers, phrase("name mover"))
+        .named(negative, phrase("negative"))
+        .named(backup, phrase("backup"))
+        .named(inhibition, phrase("S-inhibition"))
+        .named(induction, phrase("induction"))
+        .named(duplicate, phrase("duplicate token"))
+        .named(previous, phrase("previous token"))
     )
 
 
 INDIRECT_OBJECT = _indirect_object()
+
+
+def label_of(name: str) -> str:
+    """A head's name for the screen: one of the paper's is translated, and a visitor's own is left alone."""
+    return recalled(name) if name in INDIRECT_OBJECT.names.values() else name

@@ -10,7 +10,7 @@ import numpy as np
 from attention_core.analysis.predictions import find_answer, question, require_prediction_head
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,16 +39,18 @@ def logit_lens(
     require_prediction_head(model.card)
     model.card.require_stream()
     if model.card.readout == "raw":
-        raise InputError(say("{model} gives a score and not a probability, so it has no lens.", model=model.card.name))
+        raise InputError(
+            phrase("{model} gives a score and not a probability, so it has no lens.", model=model.card.name)
+        )
     if as_count("top", top) > MAX_TOP:
-        raise InputError(say("top is {top}, and the limit is {limit}.", top=top, limit=MAX_TOP))
+        raise InputError(phrase("top is {top}, and the limit is {limit}.", top=top, limit=MAX_TOP))
     encoded = model.encode(text, max_tokens=max_tokens)
     length = len(encoded.tokens)
     if positions is None:
         positions = [question(model, text, max_tokens)[1]] if model.card.task == "classify" else range(length)
     kept = [checked_position(position, length) for position in positions]
     if not kept:
-        raise InputError(say("Give at least one position."))
+        raise InputError(phrase("Give at least one position."))
 
     streams: list[Tensor] = []
 
@@ -94,6 +96,6 @@ def checked_position(position: int, length: int) -> int:
     """From 0, or from the end if negative."""
     if not isinstance(position, int | np.integer) or not -length <= position < length:
         raise InputError(
-            say("There is no position {position}. They run from 0 to {last}.", position=position, last=length - 1)
+            phrase("There is no position {position}. They run from 0 to {last}.", position=position, last=length - 1)
         )
     return int(position) % length

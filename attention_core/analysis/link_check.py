@@ -14,6 +14,7 @@ from attention_core.errors import InputError
 from attention_core.jobs import Job, OnProgress
 from attention_core.models.card import Card
 from attention_core.models.run import head_table, real_heads
+from attention_core.phrases import phrase
 from attention_core.text.axes import resting_places
 from attention_core.text.words import Span, require_spans, tokens_touching
 
@@ -35,11 +36,13 @@ class _Example:
 
 class LinkJob(Job["pd.DataFrame"]):
     def __init__(self, card: Card, sentences: Iterable[str]) -> None:
-        card.require_text("Checking a link")
+        card.require_text(phrase("Checking a link"))
         lines = sentences.splitlines() if isinstance(sentences, str) else sentences
         self._examples = [_parse(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
         if not self._examples:
-            raise InputError("There is no sentence to check. Write them like this: The [cat] left as {it} was tired.")
+            raise InputError(
+                phrase("There is no sentence to check. Write them like this: The [cat] left as {{it}} was tired.")
+            )
         super().__init__(len(self._examples))
         self._tables: list[pd.DataFrame] = []
 
@@ -48,7 +51,7 @@ class LinkJob(Job["pd.DataFrame"]):
         try:
             self._tables.append(_measure(model, example))
         except InputError as problem:
-            raise InputError(f"Line {example.line}: {problem}") from None
+            raise InputError(phrase("Line {line}: {problem}", line=example.line, problem=problem)) from None
         return 1
 
     def _result(self) -> pd.DataFrame:
@@ -69,7 +72,12 @@ def check_link(model: Model, sentences: Iterable[str], *, progress: OnProgress |
 def _parse(number: int, line: str) -> _Example:
     marks = list(_MARKED.finditer(line))
     if sorted(str(mark.lastgroup) for mark in marks) != ["key", "query"]:
-        raise InputError(f"Line {number} needs one {{query}} and one [key], as in: The [cat] left as {{it}} was tired.")
+        raise InputError(
+            phrase(
+                "Line {number} needs one {{query}} and one [key], as in: The [cat] left as {{it}} was tired.",
+                number=number,
+            )
+        )
     # Each mark that is taken out moves the rest of the text two characters to the left.
     spans = {mark.lastgroup: (mark.start() - 2 * i, mark.end() - 2 * i - 2) for i, mark in enumerate(marks)}
     return _Example(number, _MARKED.sub(lambda mark: mark[0][1:-1], line), spans["query"], spans["key"])
@@ -96,5 +104,5 @@ def _measure(model: Model, example: _Example) -> pd.DataFrame:
 def _tokens_in(marked: Span, spans: Sequence[Span]) -> np.ndarray:
     inside = np.isin(range(len(spans)), tokens_touching(marked, spans))
     if not inside.any():
-        raise InputError("A marked word is blank, or the tokenizer drops it. Mark another.")
+        raise InputError(phrase("A marked word is blank, or the tokenizer drops it. Mark another."))
     return inside

@@ -24,7 +24,7 @@ from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts, no_usable_row
 from attention_core.jobs import Job, OnProgress
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +117,7 @@ class SetTrialJob(Job[Verdict]):
         steps: int | None = None,
     ) -> None:
         require_answers(model.card)
-        model.card.require_text(say("A trial over a set"))
+        model.card.require_text(phrase("A trial over a set"))
         self._methods, self._steps = check_methods(methods or _possible_methods(model)), steps
         self._rows, self._shares, self._seed = Rows(prompts), _checked(shares), seed
         self._skipped, self._texts = list(self._rows.skipped), 0
@@ -185,7 +185,7 @@ def masking_trial(
         found = WordsJob(model, case, methods or _possible_methods(model), steps).finish(model)
         return TrialJob(found, _checked(shares), seed).finish(model, progress).table()
     if any(each is not None for each in (target, versus, pair, position, max_tokens)):
-        raise InputError(say("Those options go with one text. In a set, use the columns target, versus and pair."))
+        raise InputError(phrase("Those options go with one text. In a set, use the columns target, versus and pair."))
     return SetTrialJob(model, given, methods, shares, seed, steps).finish(model, progress).table()
 
 
@@ -195,5 +195,5 @@ def _possible_methods(model: Model) -> list[Method]:
 
 def _checked(shares: Sequence[float]) -> Sequence[float]:
     if not len(shares) or not all(0 < share <= 1 for share in shares):
-        raise InputError(say("Give at least one share to mask, each above 0 and at most 1."))
+        raise InputError(phrase("Give at least one share to mask, each above 0 and at most 1."))
     return shares

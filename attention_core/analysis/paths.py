@@ -15,7 +15,7 @@ from attention_core.io.circuits import INPUTS, Edge, Input
 from attention_core.jobs import OnProgress
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Change, HeadSite, checked_heads
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class PathsJob(TrialsJob["pd.DataFrame"]):
     def __init__(self, model: Model, cases: Cases, change: Change, receivers: Sequence[Head], site: HeadSite) -> None:
         if site not in ("query", "key", "value", "weights"):
             raise InputError(
-                say("A path ends in a query, a key, a value or weights, and the site is {site!r}.", site=site)
+                phrase("A path ends in a query, a key, a value or weights, and the site is {site!r}.", site=site)
             )
         layers, heads = model.card.shape()
         self._receivers, self._site = checked_heads(receivers, model.card), site
@@ -94,7 +94,7 @@ def path_effects(
     cases = cases_of(model, given, target, versus, patch_from, max_tokens=max_tokens)
     job = PathsJob(model, cases, Change(position=position, mode=mode), receivers or (), site)
     if not job.total:
-        raise InputError(say("No head comes before layer 0. Choose a receiver in a later layer."))
+        raise InputError(phrase("No head comes before layer 0. Choose a receiver in a later layer."))
     job.finish(model, progress)
     return cases.noted(effects_table(cases, job.before, job.scores_after, by_prompt))
 
@@ -107,11 +107,13 @@ def edge_effects(model: Model, given: Given, edges: Sequence[tuple[Head, Head | 
     for edge in edges:
         if not (isinstance(edge, Sequence) and len(edge) == 3 and edge[2] in INPUTS.values()):
             raise InputError(
-                say("{edge!r} is not a path. Give (sender, receiver, 'query', 'key' or 'value').", edge=edge)
+                phrase("{edge!r} is not a path. Give (sender, receiver, 'query', 'key' or 'value').", edge=edge)
             )
         checked_heads([edge[0]] if edge[1] is None else [edge[0], edge[1]], model.card)
         if edge[1] is not None and edge[0][0] >= edge[1][0]:
-            raise InputError(say("In {edge!r}, the sender must be in an earlier layer than the receiver.", edge=edge))
+            raise InputError(
+                phrase("In {edge!r}, the sender must be in an earlier layer than the receiver.", edge=edge)
+            )
     paths = [Edge((low[0], low[1]), high and (high[0], high[1]), site) for low, high, site in edges]
     cases = cases_of(model, given)
     return cases.noted(edges_table(paths, EdgesJob(model, cases, paths).finish(model)))

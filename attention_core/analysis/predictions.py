@@ -11,7 +11,6 @@ import numpy as np
 from attention_core.analysis.answers import Answer as Answer
 from attention_core.analysis.answers import Finder, checked_number
 from attention_core.analysis.answers import find_answer as find_answer
-from attention_core.analysis.answers import listed as listed
 from attention_core.analysis.questions import Question, ask, logits_of_every_token, require_answers
 from attention_core.analysis.scores import log_softmax as log_softmax
 from attention_core.arrays import Floats, as_count
@@ -19,7 +18,7 @@ from attention_core.errors import InputError
 from attention_core.models.card import Card, Readout
 from attention_core.models.hooks import interventions as changes
 from attention_core.models.hooks.interventions import Ablate, Intervention
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.base import Encoded
@@ -51,7 +50,7 @@ class Prediction:
     @property
     def log_probabilities(self) -> Floats:
         if self.readout == "raw":
-            raise InputError(say("This model gives a score, which is not a probability. Read `score` or `logits`."))
+            raise InputError(phrase("This model gives a score, which is not a probability. Read `score` or `logits`."))
         return log_softmax(self.logits) if self.readout == "softmax" else -np.logaddexp(0, -self.logits.astype(float))
 
     @property
@@ -63,7 +62,7 @@ class Prediction:
         """Of one of `top`, or of any answer by its name or number."""
         if isinstance(answer, str):
             if self.find is None:
-                raise InputError(say("This prediction has lost its vocabulary. Give the answer's number."))
+                raise InputError(phrase("This prediction has lost its vocabulary. Give the answer's number."))
             answer = self.find(answer)
         index = answer.id if isinstance(answer, Answer) else checked_number(answer, len(self.logits))
         return float(np.exp(self.log_probabilities[index]))
@@ -136,7 +135,7 @@ def perplexity(
 
     encoded = _prompt(model, text, pair, interventions, max_tokens)
     if len(encoded.tokens) < 2:
-        raise InputError("Perplexity needs at least two tokens. Type a longer text.")
+        raise InputError(phrase("Perplexity needs at least two tokens. Type a longer text."))
     return float(
         np.exp(
             intervening.mean_surprise(model.network, encoded.tensors, intervening.probe_for(interventions, model.card))
@@ -158,7 +157,7 @@ def continuation(
     from attention_core.models.inputs.text import check_generated
 
     encoded = _prompt(model, text, pair, interventions, max_tokens)
-    check_generated(as_count("The number of tokens", count))
+    check_generated(as_count(phrase("The number of tokens"), count))
     count = min(count, model.card.max_tokens - len(encoded.tokens))
     probe = intervening.probe_for(interventions, model.card)
     return (
@@ -170,11 +169,11 @@ def continuation(
 
 def require_prediction_head(card: Card) -> None:
     """For what reads a text's logits at one position."""
-    card.require_text("Testing a head")
+    card.require_text(phrase("Testing a head"))
     require_answers(card)
     if card.task == "answer_span":
         raise InputError(
-            say(
+            phrase(
                 "{model} answers with a span of a passage, and this needs a word or a class. Open it in Word effects.",
                 model=card.name,
             )
@@ -193,10 +192,13 @@ def _prompt(
 ) -> Encoded:
     if model.card.task != "next_token":
         raise InputError(
-            f"Perplexity and continuations need a model that predicts the next token, and {model.card.name} does not."
+            phrase(
+                "Perplexity and continuations need a model that predicts the next token, and {name} does not.",
+                name=model.card.name,
+            )
         )
     encoded = model.encode(text, max_tokens=max_tokens, pair=pair)
     changes.check(interventions, model.card, len(encoded.tokens))
     if any(isinstance(change, Ablate) and change.mode == "mean" for change in interventions):
-        raise InputError("A mean over the text would let tokens see their future. Ablate to zero here.")
+        raise InputError(phrase("A mean over the text would let tokens see their future. Ablate to zero here."))
     return encoded

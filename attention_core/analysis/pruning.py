@@ -18,7 +18,7 @@ from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts
 from attention_core.jobs import Job, OnProgress
 from attention_core.models.card import Card, Head
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,16 +72,16 @@ class Pruning:
 
 
 def measure_of(card: Card) -> Measure:
-    card.require_text(say("Pruning"))
+    card.require_text(phrase("Pruning"))
     card.require_qkv()
     if card.empty_layers:
-        raise InputError(say("Pruning needs attention in every layer, unlike {model}.", model=card.name))
+        raise InputError(phrase("Pruning needs attention in every layer, unlike {model}.", model=card.name))
     if gives_one_class(card):
         return "accuracy"
     if card.task in ("next_token", "fill_mask"):
         return "perplexity"
     raise InputError(
-        say("Pruning needs a model that gives a text one class, or predicts words, unlike {model}.", model=card.name)
+        phrase("Pruning needs a model that gives a text one class, or predicts words, unlike {model}.", model=card.name)
     )
 
 
@@ -106,12 +106,14 @@ class PruningJob(Job["Pruning | None"]):
         )
         if self._ranking_rows >= count:
             raise InputError(
-                say("Pruning ranks on some rows and tests on the rest, and none of the {count} is left.", count=count)
+                phrase(
+                    "Pruning ranks on some rows and tests on the rest, and none of the {count} is left.", count=count
+                )
             )
         if removed is not None and not all(each in range(heads + 1) for each in removed):
-            raise InputError(say("The numbers of heads to remove must run from 0 to {heads}.", heads=heads))
+            raise InputError(phrase("The numbers of heads to remove must run from 0 to {heads}.", heads=heads))
         if as_count("random_orders", random_orders, least=0) > MOST_RANDOM_ORDERS:
-            raise InputError(say("The limit is {limit} random orders.", limit=MOST_RANDOM_ORDERS))
+            raise InputError(phrase("The limit is {limit} random orders.", limit=MOST_RANDOM_ORDERS))
         tenths = [round(heads * tenth / 10) for tenth in range(10)]
         self._removed = sorted({0, *map(int, tenths if removed is None else removed)})
         # Rows that are sorted by label would rank on one class and test on another.
@@ -169,18 +171,18 @@ class PruningJob(Job["Pruning | None"]):
         if not has_classes or self.done < self._ranking_rows:
             logits = 0 if has_classes else 4 * 4 * model.network.config.vocab_size  # with their copies and gradients
             if len(ids) > (longest := longest_with_gradients(model, logits)):
-                raise TooLongError(len(ids), longest, say("pruning within the memory budget"))
+                raise TooLongError(len(ids), longest, phrase("pruning within the memory budget"))
         if has_classes:
             if row.label not in self._class_of:
                 raise unlabelled(row)
             return Example(tensors, [self._class_of[row.label]])
         if model.card.task == "next_token":
             if len(ids) < 2:
-                raise InputError(say("Perplexity needs at least two tokens."))
+                raise InputError(phrase("Perplexity needs at least two tokens."))
             return Example(tensors, ids[1:], range(len(ids) - 1))
         words = np.flatnonzero(~np.array(encoded.tokens.special))
         if not len(words):
-            raise InputError(say("It has no word to mask."))
+            raise InputError(phrase("It has no word to mask."))
         random = np.random.default_rng((self._seed, self.done))
         blanks = random.choice(words, max(1, round(_MASKED_SHARE * len(words))), replace=False).tolist()
         masked = tensors["input_ids"].clone()
@@ -207,7 +209,7 @@ class PruningJob(Job["Pruning | None"]):
                 return None
             first = self._skipped[0]
             raise InputError(
-                say(
+                phrase(
                     "Pruning needs rows to rank on and rows to test on, and too few can be used. Row {row}: {reason}",
                     row=first.line,
                     reason=first.reason,

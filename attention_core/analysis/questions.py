@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from attention_core.analysis.answers import Answer, Finder, checked_number, finder_for, listed
+from attention_core.analysis.answers import Answer, Finder, checked_number, finder_for, in_a_row
 from attention_core.analysis.scores import log_softmax
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.models.card import Card
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def ask(
     card = model.card
     require_answers(card)
     if position is not None and card.task != "tag_tokens":
-        raise InputError(say("{model} does not give each token a class, so it takes no position.", model=card.name))
+        raise InputError(phrase("{model} does not give each token a class, so it takes no position.", model=card.name))
     if card.task == "answer_span":
         return _about_a_passage(model, source, pair, max_tokens)
     encoded = model.encode(source, max_tokens=max_tokens, pair=pair)
@@ -58,7 +58,7 @@ def ask(
 def require_answers(card: Card) -> None:
     if card.task is None:
         raise InputError(
-            say(
+            phrase(
                 "{model} has no trained prediction head, so there is no prediction to move. "
                 "Choose a model that predicts words or classes, such as GPT-2, BERT or DistilBERT SST-2.",
                 model=card.name,
@@ -80,13 +80,13 @@ def _blank(model: Model, tokens: Tokens) -> int:
     blanks = [position for position, token in enumerate(tokens.ids) if token == tokenizer.mask_token_id]
     if len(blanks) != 1:
         raise InputError(
-            say(
+            phrase(
                 "{model} fills in one {mask}, and the text has {count}: {tokens}. "
                 "Put {mask} where the one word to predict goes.",
                 model=model.card.name,
                 mask=tokenizer.mask_token,
                 count=len(blanks),
-                tokens=listed(tokens.labels),
+                tokens=in_a_row(tokens.labels),
             )
         )
     return blanks[0]
@@ -100,7 +100,7 @@ def _tagged_token(model: Model, encoded: Encoded, position: int | None) -> int:
         return int(np.where(encoded.tokens.special, -np.inf, surest).argmax())
     if position not in range(last + 1):
         raise InputError(
-            say("There is no position {position}. They run from 0 to {last}.", position=position, last=last)
+            phrase("There is no position {position}. They run from 0 to {last}.", position=position, last=last)
         )
     return int(position)
 
@@ -110,7 +110,7 @@ def _about_a_passage(model: Model, question: str, passage: str | None, max_token
 
     if not (isinstance(passage, str) and passage.strip()):
         raise InputError(
-            say(
+            phrase(
                 "{model} finds an answer in a passage. Give the question, then the passage as a second sentence.",
                 model=model.card.name,
             )
@@ -119,7 +119,7 @@ def _about_a_passage(model: Model, question: str, passage: str | None, max_token
     tokens = encoded.tokens
     inside = [i for i in range(tokens.boundary or len(tokens), len(tokens)) if not tokens.special[i]]
     if not inside or offsets is None or not model.card.takes_pairs:
-        raise InputError(say("The tokenizer does not say where the passage is. Choose another passage or model."))
+        raise InputError(phrase("The tokenizer does not say where the passage is. Choose another passage or model."))
     spans = [(first, last) for i, first in enumerate(inside) for last in inside[i : i + LONGEST_SPAN]]
     characters = [(offsets[first][0], offsets[last][1]) for first, last in spans]
     # A model says that the passage holds no answer by pointing at the first token.
@@ -138,7 +138,7 @@ class _Spans:
             texts: Sequence[str] = [self._text(index) for index in range(len(self.characters))]
             if target.strip() not in texts:
                 raise InputError(
-                    say(
+                    phrase(
                         "“{target}” is not a run of at most {limit} whole tokens of the passage. Copy it from there.",
                         target=target,
                         limit=LONGEST_SPAN,
@@ -149,4 +149,4 @@ class _Spans:
         return Answer(index, self._text(index))
 
     def _text(self, index: int) -> str:
-        return self.passage[slice(*self.characters[index])].strip() if index else say("(no answer)")
+        return self.passage[slice(*self.characters[index])].strip() if index else phrase("(no answer)")

@@ -17,7 +17,7 @@ from attention_core.jobs import OnProgress
 from attention_core.models import patterns
 from attention_core.models.card import Card, Head
 from attention_core.models.run import head_table, real_heads
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -27,15 +27,15 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 ROLES = {
-    "previous_token": "Previous token",
-    "next_token": "Next token",
-    "self": "Self",
-    "special": "First token or separator",
-    "punctuation": "Punctuation",
-    "duplicate_token": "Duplicate token",
-    "induction": "Induction",
-    "distance": "Mean distance",
-    "entropy": "Entropy",
+    "previous_token": phrase("Previous token"),
+    "next_token": phrase("Next token"),
+    "self": phrase("Self"),
+    "special": phrase("First token or separator"),
+    "punctuation": phrase("Punctuation"),
+    "duplicate_token": phrase("Duplicate token"),
+    "induction": phrase("Induction"),
+    "distance": phrase("Mean distance"),
+    "entropy": phrase("Entropy"),
 }
 SHARES = tuple(role for role in ROLES if role not in ("distance", "entropy"))  # each is a share of the weight
 _ROLE_INDEX = {role: index for index, role in enumerate(ROLES)}  # along the `roles` axis of the arrays below
@@ -122,15 +122,15 @@ def badges(table: pd.DataFrame, head: Head) -> dict[str, float]:
     row = table[(table["layer"] == layer) & (table["head"] == head_in_layer)].iloc[0]
     found = {ROLES[role]: float(row[role]) for role in SHARES if role != "special" and row[role] >= BADGE_FROM}
     if not found and row["strongest_links"] >= BADGE_FROM:
-        found[say("Links particular words")] = float(row["strongest_links"])
+        found[phrase("Links particular words")] = float(row["strongest_links"])
     if row["special"] >= BADGE_FROM:
-        found[say("Often at rest on the first token or a separator")] = float(row["special"])
+        found[phrase("Often at rest on the first token or a separator")] = float(row["special"])
     return found
 
 
 class RolesJob(CorpusJob[Roles]):
     def __init__(self, card: Card, corpus: Corpus, seed: int = 0) -> None:
-        super().__init__(card, corpus, "The atlas")
+        super().__init__(card, corpus, phrase("The atlas"))
         layers, heads = card.shape()
         shape = (layers, heads, len(ROLES))
         self._seed = seed

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from attention_core.analysis.answers import Names, listed
+from attention_core.analysis.answers import Names, in_a_row
 from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts, as_prompts
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,16 @@ def guess_classes(labels: Sequence[str], classes: Sequence[str]) -> dict[str, in
 def match_classes(rows: Rows, classes: Sequence[str], given: Mapping[Any, str | int | None] | None) -> dict[str, int]:
     """Each label's class. `given` says what some labels mean; None there leaves a label's rows out."""
     if not rows.distinct_labels:
-        raise InputError(say("The set has no labels. Give it a column called label."))
+        raise InputError(phrase("The set has no labels. Give it a column called label."))
     told = {label_text(label): meaning for label, meaning in (given or {}).items()}
     guesses = guess_classes([label for label in rows.distinct_labels if label not in told], classes)
     if unclear := [label for label, guess in guesses.items() if guess is None]:
         raise InputError(
-            say(
+            phrase(
                 "It is not clear which class these labels mean: {labels}. The classes are {classes}. "
                 "Say so with `labels`, as in labels={example}.",
-                labels=listed([label[:40] for label in unclear]),
-                classes=listed(classes),
+                labels=in_a_row([label[:40] for label in unclear]),
+                classes=in_a_row(classes),
                 example={unclear[0][:40]: classes[0]},
             )
         )
@@ -94,4 +94,4 @@ def match_classes(rows: Rows, classes: Sequence[str], given: Mapping[Any, str | 
 
 
 def unlabelled(row: Row) -> InputError:
-    return InputError(say("Its label stands for no class.") if row.label else say("It has no label."))
+    return InputError(phrase("Its label stands for no class.") if row.label else phrase("It has no label."))

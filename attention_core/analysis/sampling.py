@@ -7,7 +7,7 @@ import numpy as np
 from attention_core.arrays import Floats, as_count
 from attention_core.attention import softmax
 from attention_core.errors import InputError
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Sampler:
     def __post_init__(self) -> None:
         as_count("top_k", self.top_k, least=0)
         if not (0 < self.temperature < np.inf and 0 < self.top_p <= 1):
-            raise InputError(say("The temperature must be above 0, and top_p above 0 and at most 1."))
+            raise InputError(phrase("The temperature must be above 0, and top_p above 0 and at most 1."))
 
     def probabilities(self, logits: Floats) -> Floats:
         scaled = logits.astype(np.float64) / self.temperature

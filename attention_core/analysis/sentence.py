@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from attention_core.analysis.predictions import find_answer
 from attention_core.errors import InputError
 from attention_core.models.card import Head
-from attention_core.phrases import say
+from attention_core.phrases import phrase, together
 from attention_core.text.labels import label_ids
 
 if TYPE_CHECKING:
@@ -99,22 +99,24 @@ def readable(model: Model, answer: int, unfinished: tuple[int, ...] = ()) -> str
     if model.card.task == "classify" or not _BYTES.search(label):
         return label
     whole = "".join(find_answer(model, each).label for each in unfinished) + label
-    return _BYTES.sub(lambda found: _describe(bytes.fromhex(re.sub("<0x|>", "", found[0]))), whole)
+    parts = re.split(f"({_BYTES.pattern})", whole)  # text and bytes by turns
+    parts[1::2] = [_describe(bytes.fromhex(re.sub("<0x|>", "", part))) for part in parts[1::2]]
+    return together(*parts)
 
 
 def _describe(part: bytes) -> str:
     finished = part.decode(errors="ignore")
     tail = re.search(b"[\xc2-\xf4][\x80-\xbf]*$", part)
     if tail is None or tail[0].decode(errors="ignore"):
-        return finished or say("(the end of a character)")
+        return finished or phrase("(the end of a character)")
     size = 2 + (tail[0][0] >= 0xE0) + (tail[0][0] >= 0xF0)
     missing = size - len(tail[0])
     endings = (bytes([byte]) * missing for byte in range(0x80, 0xC0))
     options = [each for ending in endings if (each := (tail[0] + ending).decode(errors="ignore")).strip()]
     options = [each for each in options if each.isprintable()]
     if not options:
-        return finished + say("(the start of a character)")
-    return finished + say("(start of {first}…{last})", first=options[0], last=options[-1])
+        return together(finished, phrase("(the start of a character)"))
+    return together(finished, phrase("(start of {first}…{last})", first=options[0], last=options[-1]))
 
 
 def _with_own_mask(model: Model, text: str) -> str:
@@ -127,7 +129,7 @@ def _lengthened(model: Model, encoded: Encoded, more: tuple[int, ...]) -> Encode
 
     ids = [*encoded.tokens.ids, *(find_answer(model, each).id for each in more)]
     if model.card.task != "next_token" or len(more) > MAX_UNFINISHED or len(ids) > model.card.max_tokens:
-        raise InputError(say("There is no room for more tokens after this text. Edit it to start again."))
+        raise InputError(phrase("There is no room for more tokens after this text. Edit it to start again."))
     labels = tuple(readable(model, each, more[:i]) for i, each in enumerate(more))
     tokens = encoded.tokens.followed_by(replace(label_ids(model.text.tokenizer, more), labels=labels))
     return replace(encoded, tensors={"input_ids": torch.tensor([ids])}, tokens=tokens)

@@ -12,7 +12,7 @@ from attention_core.analysis.predictions import Prediction, find_answer
 from attention_core.errors import InputError
 from attention_core.jobs import Job
 from attention_core.models.hooks.interventions import Change, Intervention, Patch, RecordedPatch, check
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,7 +100,7 @@ def predict(
         changes = _recorded(model, interventions, given, None, max_tokens, pair)
         return predictions.predict(model, given, changes, pair=pair, position=position, max_tokens=max_tokens)
     if pair is not None or position is not None:
-        raise InputError(say("A second sentence or a position goes with one text, not with a set of prompts."))
+        raise InputError(phrase("A second sentence or a position goes with one text, not with a set of prompts."))
     cases = cases_of(model, given, max_tokens=max_tokens)
     return cases.noted(PredictionsJob(cases, interventions, max_tokens).finish(model))
 
@@ -123,7 +123,7 @@ def _recorded(
             donors if patch.patch_from is None else matching(model, encoded, patch.patch_from, max_tokens, pair).tensors
         )
         if tensors is None:
-            raise InputError(say("A patch takes its values from another text. Give it one as patch_from."))
+            raise InputError(phrase("A patch takes its values from another text. Give it one as patch_from."))
         position = None if patch.position is None else checked_position(patch.position, len(encoded.tokens))
         kept = keep_site(model.network, tensors, site, model.card.shape()[0])
         return RecordedPatch(patch.heads, patch.patch_from, site, position, kept)

@@ -18,6 +18,7 @@ from attention_core.errors import InputError
 from attention_core.io.corpus import sample_corpus
 from attention_core.models.card import Card
 from attention_core.models.run import head_table, real_heads
+from attention_core.phrases import phrase
 from attention_core.text.words import word_spans
 
 if TYPE_CHECKING:
@@ -37,9 +38,11 @@ def fingerprints(model: Model | Fingerprints) -> Fingerprints:
 
     if isinstance(model, Fingerprints):
         return model
-    model.card.require_text("Finding heads that are alike")
+    model.card.require_text(phrase("Finding heads that are alike"))
     if model.card.modality == "protein":
-        raise InputError(f"Heads are matched on English sentences, and {model.card.name} reads proteins.")
+        raise InputError(
+            phrase("Heads are matched on English sentences, and {name} reads proteins.", name=model.card.name)
+        )
     items = [Item(0, sentence, *model.text.tokenize(sentence.text)) for sentence in sample_corpus().sentences]
     members = [item.members(word_spans(item.sentence.text)) for item in items]
     layers = []
@@ -72,7 +75,13 @@ def similar_heads(
 def moved_heads(base: Model | Fingerprints, tuned: Model | Fingerprints) -> pd.DataFrame:
     """Each head of a fine-tuned model, ranked by how far it moved from its base: 1 minus their similarity."""
     if base.card.heads() != tuned.card.heads():
-        raise InputError(f"{base.card.name} and {tuned.card.name} differ in shape, so neither is tuned from the other.")
+        raise InputError(
+            phrase(
+                "{base} and {tuned} differ in shape, so neither is tuned from the other.",
+                base=base.card.name,
+                tuned=tuned.card.name,
+            )
+        )
     moved = ((fingerprints(base).vectors - fingerprints(tuned).vectors) ** 2).sum(axis=-1) / 2
     return real_heads(head_table({"moved": moved}), base.card).sort_values("moved", ascending=False, ignore_index=True)
 

@@ -20,6 +20,7 @@ from attention_core.io.conllu import Parse, Sentence
 from attention_core.io.corpus import Corpus, as_corpus, sample_corpus
 from attention_core.jobs import OnProgress
 from attention_core.models.card import Card, Head
+from attention_core.phrases import listed, phrase
 from attention_core.text.words import Arc
 
 if TYPE_CHECKING:
@@ -34,12 +35,18 @@ _EXAMPLE_WORDS = 16  # longer sentences do not fit a screen as arcs
 
 class SyntaxJob(CorpusJob["pd.DataFrame"]):
     def __init__(self, card: Card, corpus: Corpus, direction: str = "either") -> None:
-        super().__init__(card, corpus, "The search for syntax heads")
+        super().__init__(card, corpus, phrase("The search for syntax heads"))
         if direction not in ("either", *DIRECTIONS):
-            raise InputError(f"The direction is {direction!r}. Choose from either, {', '.join(DIRECTIONS)}.")
+            raise InputError(
+                phrase(
+                    "The direction is {direction!r}. Choose from either, {directions}.",
+                    direction=direction,
+                    directions=listed(DIRECTIONS),
+                )
+            )
         self._counts_direction = np.array([direction in ("either", each) for each in DIRECTIONS])[:, None, None]
         if not any(head is not None for each in corpus.sentences if each.parse for head in each.parse.heads):
-            raise InputError("Syntax heads need a .conllu file with its HEAD and DEPREL columns filled in.")
+            raise InputError(phrase("Syntax heads need a .conllu file with its HEAD and DEPREL columns filled in."))
         self._empty_layers = list(card.empty_layers)
         self._correct: dict[str, Ints] = {}  # (directions, layers, heads)
         self._offsets: defaultdict[str, Counter[int]] = defaultdict(Counter)

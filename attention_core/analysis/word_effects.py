@@ -18,7 +18,7 @@ from attention_core.analysis.scores import Score, score_for
 from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError, TooLongError
 from attention_core.jobs import Job, OnProgress
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def open_case(
 
     card = model.card
     if card.modality not in ("text", "image"):
-        raise InputError(say("Word effects need a model for text or pictures, and {model} is not.", model=card.name))
+        raise InputError(phrase("Word effects need a model for text or pictures, and {model} is not.", model=card.name))
     asked = ask(model, source, pair, position, max_tokens)
     encoded, prediction = asked.encoded, prediction_of(model, asked)
     answer = prediction.top[0] if target is None else asked.find(target)
@@ -88,12 +88,12 @@ def open_case(
         rival = next((each for each in prediction.top if each != answer), None)
     if answer == rival:
         raise InputError(
-            say("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label)
+            phrase("Both answers are {label}, so their difference is always 0. Change one.", label=answer.label)
         )
     is_movable = ~np.array(encoded.tokens.special)
     is_movable[asked.place.position] &= card.task != "fill_mask"
     if not is_movable.any():
-        raise InputError(say("The text has no word to explain the prediction with. Type some."))
+        raise InputError(phrase("The text has no word to explain the prediction with. Type some."))
     mask_id = model.text.tokenizer.mask_token_id if card.modality == "text" else None
     spans = asked.place.spans
     return Case(
@@ -136,7 +136,7 @@ class Explanation:
 def check_methods(methods: Sequence[Method]) -> list[Method]:
     if unknown := [method for method in methods if method not in METHODS]:
         raise InputError(
-            say("There is no method “{method}”. Choose from: {names}.", method=unknown[0], names=", ".join(METHODS))
+            phrase("There is no method “{method}”. Choose from: {names}.", method=unknown[0], names=", ".join(METHODS))
         )
     return list(dict.fromkeys(methods))
 
@@ -147,12 +147,12 @@ def obstacle(model: Model, method: Method, length: int) -> InputError | None:
 
     if method == "relevance" and model.card.limitation:
         return InputError(
-            say("Relevance needs the gradient of each weight, which {model} hides.", model=model.card.name)
+            phrase("Relevance needs the gradient of each weight, which {model} hides.", model=model.card.name)
         )
     if method in ("rollout", "relevance") and model.card.empty_layers:
         return InputError(model.card.chain_limitation)
     if method in WITH_GRADIENTS and length > (longest := longest_with_gradients(model)):
-        return TooLongError(length, longest, say("a gradient within the memory budget"))
+        return TooLongError(length, longest, phrase("a gradient within the memory budget"))
     return None
 
 
@@ -166,8 +166,8 @@ class WordsJob(Job[Explanation]):
         for method in check_methods(methods):
             if problem := obstacle(model, method, length):
                 raise problem
-        if steps is not None and as_count("The number of steps", steps) > MOST_STEPS:
-            raise InputError(say("{steps} steps are too many. The limit is {limit}.", steps=steps, limit=MOST_STEPS))
+        if steps is not None and as_count(phrase("The number of steps"), steps) > MOST_STEPS:
+            raise InputError(phrase("{steps} steps are too many. The limit is {limit}.", steps=steps, limit=MOST_STEPS))
         self._case, self._methods = case, methods
         self._found = Explanation(case, {})
         self._falls = np.zeros(length)

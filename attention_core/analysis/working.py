@@ -12,7 +12,7 @@ from attention_core.experiments.arithmetic import Line
 from attention_core.models.layers import Layer
 from attention_core.models.run import Run
 from attention_core.models.viewing import value_lengths
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.numbers import number
 
 _MOST_TERMS = 4
@@ -67,8 +67,8 @@ class Working:
         given = [(number(weight), "accent"), (" × ", ""), (_operand(value), "value")]
         (mix,) = arithmetic.explain(trace, "mix", 0, dimension)
         return [
-            Line(say("Value {dimension}", dimension=dimension + 1), [*given, *_result(weight * value)]),
-            Line(say("Output {dimension}", dimension=dimension + 1), mix.parts),
+            Line(phrase("Value {dimension}", dimension=dimension + 1), [*given, *_result(weight * value)]),
+            Line(phrase("Output {dimension}", dimension=dimension + 1), mix.parts),
         ]
 
     @property
@@ -85,19 +85,19 @@ class Working:
         return np.concatenate([self._record.weights(head, self._query) for head in range(len(self._record.q))])
 
     def _mean(self, terms: Floats) -> Line:
-        return _line(say("Mean of heads"), f"({_added(terms)}) ÷ {len(terms)}", terms.mean())
+        return _line(phrase("Mean of heads"), f"({_added(terms)}) ÷ {len(terms)}", terms.mean())
 
     def _norm_weighted(self) -> list[Line]:
         key, lengths = self.pair[1], value_lengths(self._record, self.worked_head)
         sizes = self.trace.weights[0] * lengths
         lines = [
             _line(
-                say("Times the value's length"),
+                phrase("Times the value's length"),
                 f"{number(self.trace.weights[0, key])} × {number(lengths[key])}",
                 sizes[key],
             ),
             _line(
-                say("Share of the row"),
+                phrase("Share of the row"),
                 f"{number(sizes[key])} ÷ {number(sizes.sum())}",
                 sizes[key] / (sizes.sum() or 1),
             ),
@@ -112,38 +112,40 @@ class Working:
         mean = self._rows.mean(axis=0)
         mixed = (mean + (np.arange(len(mean)) == query)) / (mean.sum() + 1)
         written = f"({number(mean[key])} + {int(query == key)}) ÷ {number(round(float(mean.sum()) + 1, 3))}"
-        lines = [_line(say("With the residual"), written, mixed[key])]
+        lines = [_line(phrase("With the residual"), written, mixed[key])]
         if self.earlier_flow is not None:  # the key reaches the query by way of every token
             flow, others = self.earlier_flow[:, key], np.arange(len(mean)) != key
-            written = say(
+            written = phrase(
                 "{mixed} × {flow} + {rest} by way of the other tokens",
                 mixed=number(mixed[key]),
                 flow=number(flow[key]),
                 rest=number(mixed[others] @ flow[others]),
             )
-            lines.append(_line(say("Times the flow so far"), written, mixed @ flow))
+            lines.append(_line(phrase("Times the flow so far"), written, mixed @ flow))
         return lines
 
     def _contact(self) -> list[Line]:
         (query, key), is_residue = self.pair, ~np.array(self.run.stack().keys.special)
         if not (is_residue[query] and is_residue[key]):
-            return [Line(say("Special token"), [("0", "accent")])]
+            return [Line(phrase("Special token"), [("0", "accent")])]
         weights = self.run.weights(self.layer, self.head) * np.outer(is_residue, is_residue)
         both, totals = weights[query, key] + weights[key, query], weights.sum(axis=0) + weights.sum(axis=1)
         level = totals[query] * totals[key] / totals.sum()
         return [
-            _line(say("Both ways"), f"{number(weights[query, key])} + {number(weights[key, query])}", both),
+            _line(phrase("Both ways"), f"{number(weights[query, key])} + {number(weights[key, query])}", both),
             _line(
-                say("Overall level"), f"{number(totals[query])} × {number(totals[key])} ÷ {number(totals.sum())}", level
+                phrase("Overall level"),
+                f"{number(totals[query])} × {number(totals[key])} ÷ {number(totals.sum())}",
+                level,
             ),
-            _line(say("Contact score"), f"max(0, {number(both)} − {number(level)})", max(both - level, 0)),
+            _line(phrase("Contact score"), f"max(0, {number(both)} − {number(level)})", max(both - level, 0)),
         ]
 
     def _merged(self) -> list[Line]:
         """What goes to a word's pieces is summed, and what comes from them averaged."""
         terms, pieces = self.values[np.ix_(*self.block)].ravel(), len(self.block[0])
         written = _added(terms) if pieces == 1 else f"({_added(terms)}) ÷ {pieces}"
-        return [_line(say("Merged into words"), written, terms.sum() / pieces)] if len(terms) > 1 else []
+        return [_line(phrase("Merged into words"), written, terms.sum() / pieces)] if len(terms) > 1 else []
 
 
 def _added(terms: Floats) -> str:
@@ -151,7 +153,7 @@ def _added(terms: Floats) -> str:
     if len(terms) <= _MOST_TERMS + 1:
         return " + ".join(map(number, ordered))
     largest, rest = " + ".join(map(number, ordered[:_MOST_TERMS])), ordered[_MOST_TERMS:]
-    return say("{terms} + {rest} from the other {count}", terms=largest, rest=number(rest.sum()), count=len(rest))
+    return phrase("{terms} + {rest} from the other {count}", terms=largest, rest=number(rest.sum()), count=len(rest))
 
 
 def _line(title: str, written: str, value: float) -> Line:

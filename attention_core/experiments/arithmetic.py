@@ -12,7 +12,7 @@ import numpy as np
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments.projection import angle_between
-from attention_core.phrases import say
+from attention_core.phrases import blanks, phrase
 from attention_core.text.numbers import cancelled, is_exact, number
 
 Part = tuple[str, str]  # text, and its role: "query", "key", "value", "accent", or "" for plain text
@@ -32,23 +32,23 @@ class Line:
 
 def words() -> dict[str, str]:
     return {
-        "score": say("Score"),
-        "scale": say("Scale"),
-        "cap": say("Soft cap"),
-        "bias": say("Position bias"),
-        "mask": say("Mask"),
-        "sink": say("Sink"),
-        "shift": say("Shift"),
-        "total": say("Row total"),
-        "softmax": say("Softmax"),
-        "mix": say("Mix"),
-        "rest": say("{sum} from the other {count}", sum="{sum}", count="{count}"),
-        "share": say("exp({score}) ÷ row total", score="{score}"),
-        "undivided": say("not divided: it stays {value}", value="{value}"),
-        "blocked": say("this key is not allowed, so the score becomes {value}", value="{value}"),
-        "empty": say("no key is allowed in this row, so every weight is {value}", value="{value}"),
-        "sunk": say("one more score, {value}, takes weight and gives nothing", value="{value}"),
-        "shifted": say("take the row's largest score, {value}, from each, which changes no weight", value="{value}"),
+        "score": phrase("Score"),
+        "scale": phrase("Scale"),
+        "cap": phrase("Soft cap"),
+        "bias": phrase("Position bias"),
+        "mask": phrase("Mask"),
+        "sink": phrase("Sink"),
+        "shift": phrase("Shift"),
+        "total": phrase("Row total"),
+        "softmax": phrase("Softmax"),
+        "mix": phrase("Mix"),
+        "rest": blanks("{sum} from the other {count}"),
+        "share": blanks("exp({score}) ÷ row total"),
+        "undivided": blanks("not divided: it stays {value}"),
+        "blocked": blanks("this key is not allowed, so the score becomes {value}"),
+        "empty": blanks("no key is allowed in this row, so every weight is {value}"),
+        "sunk": blanks("one more score, {value}, takes weight and gives nothing"),
+        "shifted": blanks("take the row's largest score, {value}, from each, which changes no weight"),
     }
 
 

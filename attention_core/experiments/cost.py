@@ -9,6 +9,7 @@ import pandas as pd
 from attention_core.arrays import as_count
 from attention_core.errors import InputError
 from attention_core.multihead import head_width
+from attention_core.phrases import listed, phrase
 
 BYTES_PER_NUMBER = {"float32": 4, "float16": 2, "int8": 1}
 _SOFTMAX_FLOPS = 5  # for each score: scale, subtract the maximum, exponentiate, add up, divide
@@ -33,10 +34,16 @@ def cost(
     kv_heads: int | None = None,
 ) -> Cost:
     if dtype not in BYTES_PER_NUMBER:
-        raise InputError(f"The dtype is {dtype!r}. Choose from {', '.join(BYTES_PER_NUMBER)}.")
+        raise InputError(
+            phrase("The dtype is {dtype!r}. Choose from {choices}.", dtype=dtype, choices=listed(BYTES_PER_NUMBER))
+        )
     kv_heads = kv_heads or heads
-    d_k, size, pairs = head_width(width, heads, kv_heads), BYTES_PER_NUMBER[dtype], as_count("The length", length) ** 2
-    stacks = as_count("The number of layers", layers) * as_count("The batch", batch)
+    d_k, size, pairs = (
+        head_width(width, heads, kv_heads),
+        BYTES_PER_NUMBER[dtype],
+        as_count(phrase("The length"), length) ** 2,
+    )
+    stacks = as_count(phrase("The number of layers"), layers) * as_count(phrase("The batch"), batch)
     flops_per_pair = 2 * (2 * d_k) + _SOFTMAX_FLOPS  # two products, each a multiply and an add for each dimension
     return Cost(
         pairs,

@@ -7,7 +7,7 @@ from attention_core.arrays import Floats
 from attention_core.attention import attend
 from attention_core.errors import InputError
 from attention_core.masks import Mask, from_array
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.words import word_spans
 
 SENTENCE = "I love deep learning !"
@@ -20,7 +20,7 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 def words_of(text: str) -> list[str]:
     """Cut at the spaces, and further only in scripts that put none between their words."""
     if len(text) > MOST_CHARACTERS:
-        raise InputError(say("This text is too long. Type at most {most:,} characters.", most=MOST_CHARACTERS))
+        raise InputError(phrase("This text is too long. Type at most {most:,} characters.", most=MOST_CHARACTERS))
     words = []
     for piece in text.split():
         words += [piece[start:end] for start, end in word_spans(piece)] if _UNSPACED.search(piece) else [piece]

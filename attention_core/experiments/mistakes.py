@@ -8,7 +8,7 @@ import numpy as np
 from attention_core import masks
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace, attend, softmax
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,25 +21,25 @@ class Outcome:
 
 
 def _names(trace: AttentionTrace) -> Outcome:
-    title, wrong = say("Q and K swapped"), attend(trace.k, trace.q, trace.v).weights
+    title, wrong = phrase("Q and K swapped"), attend(trace.k, trace.q, trace.v).weights
     if np.allclose(wrong, trace.weights):  # symmetric scores hide a swap
-        title, wrong = say("Q used as K too"), attend(trace.q, trace.q, trace.v).weights
+        title, wrong = phrase("Q used as K too"), attend(trace.q, trace.q, trace.v).weights
     moved = np.abs(wrong - trace.weights).max()
     if moved > 5e-4:
-        finding = say(
+        finding = phrase(
             "Q and K are roles, not labels. Putting one in the other's place moves a weight by as much as {moved}.",
             moved=f"{moved:.3f}",
         )
     else:
-        finding = say(
+        finding = phrase(
             "Here Q and K give the same weights either way, so mixing them up goes unnoticed. Change Wq or Wk."
         )
-    return Outcome(title, wrong, say("Q asks, K answers"), trace.weights, finding)
+    return Outcome(title, wrong, phrase("Q asks, K answers"), trace.weights, finding)
 
 
 def _shapes(trace: AttentionTrace) -> Outcome:
     wrong = trace.q.T @ trace.k
-    finding = say(
+    finding = phrase(
         "Transposing the wrong matrix raises no error, but gives {width} × {width}: dimensions against dimensions. "
         "Scores are {queries} × {keys}: tokens against tokens.",
         width=len(wrong),
@@ -50,13 +50,13 @@ def _shapes(trace: AttentionTrace) -> Outcome:
 
 
 def _no_mask(trace: AttentionTrace) -> Outcome:
-    finding = say(
+    finding = phrase(
         "With no mask, the first token gives {share} of its weight to tokens that have not been written yet. "
         "The model learns to copy answers that it will not have when it generates.",
         share=f"{trace.weights[0, 1:].sum():.0%}",
     )
     right = attend(trace.q, trace.k, trace.v, masks.causal()).weights
-    return Outcome(say("No mask"), trace.weights, say("Causal mask"), right, finding)
+    return Outcome(phrase("No mask"), trace.weights, phrase("Causal mask"), right, finding)
 
 
 def _wrong_axis(trace: AttentionTrace) -> Outcome:
@@ -64,39 +64,43 @@ def _wrong_axis(trace: AttentionTrace) -> Outcome:
     totals = wrong.sum(axis=1)
     sums = ", ".join(f"{total:.2f}" for total in totals[:6]) + (", …" if len(totals) > 6 else "")
     if np.allclose(totals, 1, rtol=0, atol=5e-3):
-        finding = say("With these scores the rows still sum to 1, so the wrong axis goes unnoticed. Change Wq or Wk.")
+        finding = phrase(
+            "With these scores the rows still sum to 1, so the wrong axis goes unnoticed. Change Wq or Wk."
+        )
     else:
-        finding = say(
+        finding = phrase(
             "Down the columns, the rows sum to {sums} instead of 1, so an output is no longer an average of values.",
             sums=sums,
         )
-    return Outcome(say("Softmax down columns"), wrong, say("Softmax along rows"), trace.weights, finding)
+    return Outcome(phrase("Softmax down columns"), wrong, phrase("Softmax along rows"), trace.weights, finding)
 
 
 def _no_shift(trace: AttentionTrace) -> Outcome:
     large = trace.scaled + 1000
     with np.errstate(over="ignore", invalid="ignore"):
         wrong = np.exp(large) / np.exp(large).sum(axis=1, keepdims=True)
-    finding = say(
+    finding = phrase(
         "Add 1000 to every score and no weight should change. But exp overflows, and {count} of {total} weights "
         "become NaN. Subtracting each row's largest score first prevents that.",
         count=np.isnan(wrong).sum(),
         total=wrong.size,
     )
-    return Outcome(say("exp(x) ÷ sum"), wrong, say("exp(x − max) ÷ sum"), softmax(large), finding)
+    return Outcome(phrase("exp(x) ÷ sum"), wrong, phrase("exp(x − max) ÷ sum"), softmax(large), finding)
 
 
 def _weight_as_cause(trace: AttentionTrace) -> Outcome:
     favourite = int(trace.weights[0].argmax())
     values = trace.v * np.where(np.arange(len(trace.v)) == favourite, 0.01, 1)[:, None]
     contributions = trace.weights * np.linalg.norm(values, axis=1)
-    finding = say(
+    finding = phrase(
         "Shrink one value to a hundredth and no weight changes. The first query still gives that token {weight}, "
         "and gets a vector of length {length} for it.",
         weight=f"{trace.weights[0, favourite]:.3f}",
         length=f"{contributions[0, favourite]:.3f}",
     )
-    return Outcome(say("Weight as importance"), trace.weights, say("Weight × length of value"), contributions, finding)
+    return Outcome(
+        phrase("Weight as importance"), trace.weights, phrase("Weight × length of value"), contributions, finding
+    )
 
 
 MISTAKES: dict[str, Callable[[AttentionTrace], Outcome]] = {
@@ -111,10 +115,10 @@ MISTAKES: dict[str, Callable[[AttentionTrace], Outcome]] = {
 
 def titles() -> dict[str, str]:
     return {
-        "names": say("Q, K, V as mere names"),
-        "shapes": say("Losing track of shapes"),
-        "mask": say("No mask in generation"),
-        "axis": say("Softmax on the wrong axis"),
-        "shift": say("No max subtraction"),
-        "cause": say("A weight read as a cause"),
+        "names": phrase("Q, K, V as mere names"),
+        "shapes": phrase("Losing track of shapes"),
+        "mask": phrase("No mask in generation"),
+        "axis": phrase("Softmax on the wrong axis"),
+        "shift": phrase("No max subtraction"),
+        "cause": phrase("A weight read as a cause"),
     }

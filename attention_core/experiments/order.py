@@ -9,6 +9,7 @@ from attention_core import masks, positions
 from attention_core.arrays import Floats, Ints
 from attention_core.attention import AttentionTrace, attend
 from attention_core.errors import InputError
+from attention_core.phrases import listed, phrase
 
 TOKENS = ("the", "dog", "bit", "a", "man")
 SIGNALS = ("none", "sinusoids", "rope", "alibi")
@@ -31,7 +32,9 @@ class Shuffle:
 
 def with_positions(x: Floats, signal: str) -> AttentionTrace:
     if signal not in SIGNALS:
-        raise InputError(f"The signal is {signal!r}. Choose from {', '.join(SIGNALS)}.")
+        raise InputError(
+            phrase("The signal is {signal!r}. Choose from {signals}.", signal=signal, signals=listed(SIGNALS))
+        )
     x = x + positions.sinusoids(*x.shape) if signal == "sinusoids" else x
     qk = positions.rope(x) if signal == "rope" else x
     return attend(qk, qk, x, bias=positions.alibi(len(x), 8)[0] if signal == "alibi" else None)

@@ -6,6 +6,7 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 TOKENS = ("cat", "sat", "mat")
 X = np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])
@@ -35,8 +36,12 @@ class Projection:
         for name, matrix in (("Wq", self.wq), ("Wk", self.wk), ("Wv", self.wv)):
             if len(matrix) != self.x.shape[1]:
                 raise InputError(
-                    f"X has {self.x.shape[1]} columns and {name} has {len(matrix)} rows. "
-                    f"Give {name} one row for each column of X."
+                    phrase(
+                        "X has {columns} columns and {name} has {rows} rows. Give {name} one row for each column of X.",
+                        columns=self.x.shape[1],
+                        name=name,
+                        rows=len(matrix),
+                    )
                 )
         with np.errstate(over="ignore", invalid="ignore"):  # attend names the cell
             return self.x @ self.wq, self.x @ self.wk, self.x @ self.wv

@@ -13,6 +13,7 @@ import pandas as pd
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments import race_runner
 from attention_core.jobs import Job
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 
 KERNELS = ("naive", "flash", "window", "linear", "pytorch")
@@ -28,7 +29,9 @@ class Race(Job[pd.DataFrame]):
 
     def __init__(self, longest: int = 4096, causal: bool = False, with_pytorch: bool = False, seed: int = 42) -> None:
         if longest not in LENGTHS[2:]:
-            raise InputError(f"The longest length is {longest}. Choose from {LENGTHS[2:]}.")
+            raise InputError(
+                phrase("The longest length is {longest}. Choose from {lengths}.", longest=longest, lengths=LENGTHS[2:])
+            )
         self._kernels: Sequence[str] = KERNELS if with_pytorch else KERNELS[:-1]
         super().__init__(len(self._kernels))
         self._lengths, self._causal, self._seed = LENGTHS[: LENGTHS.index(longest) + 1], causal, seed
@@ -80,5 +83,5 @@ def _in_own_process(*arguments: object) -> list[dict[str, float]]:
             env=os.environ | {"PYTHONPATH": search_path},
         )
     except subprocess.SubprocessError as problem:
-        raise BusyError("The race ran out of time or memory on this server. Try a shorter length.") from problem
+        raise BusyError(phrase("The race ran out of time or memory on this server. Try a shorter length.")) from problem
     return json.loads(finished.stdout.splitlines()[-1])

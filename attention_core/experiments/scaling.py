@@ -11,11 +11,12 @@ from attention_core.arrays import Floats, as_count
 from attention_core.attention import attend, softmax
 from attention_core.errors import InputError
 from attention_core.metrics import entropy, softmax_gradient_norm
+from attention_core.phrases import phrase
 
 WIDTHS = (4, 16, 64, 256, 1024)
 TABLE_WIDTHS = (4, 64, 256)
 DIVISORS = {"1": 0.0, "√dₖ": 0.5, "dₖ": 1.0}  # as powers of d_k
-MEASURES = ("variance", "entropy", "largest weight", "gradient")
+MEASURES = (phrase("variance"), phrase("entropy"), phrase("largest weight"), phrase("gradient"))
 ROW_WIDTHS = tuple(sorted({round(2 ** (step / 4)) for step in range(41)}))  # 1 to 1,024, evenly on a log scale
 
 
@@ -133,4 +134,4 @@ def _unit_scores(d_k: int, n: int, trials: int, seed: int) -> Floats:
 def _check(n: int, variance: float, temperature: float) -> None:
     as_count("n", n)
     if not (variance > 0 and temperature > 0):
-        raise InputError("The variance and the temperature must be above 0.")
+        raise InputError(phrase("The variance and the temperature must be above 0."))

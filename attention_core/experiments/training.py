@@ -11,6 +11,7 @@ from attention_core.errors import InputError
 from attention_core.experiments.learners import Adam, AttentionLearner, Batch, Learner
 from attention_core.experiments.tuned_learners import TunedAttentionLearner, TunedRecurrentLearner
 from attention_core.jobs import Job
+from attention_core.phrases import listed, phrase
 
 TASKS = ("lookup", "copy", "reverse", "recall")
 SYMBOLS = "ABCDEFGH"
@@ -62,16 +63,26 @@ def make_batch(task: str, length: int, size: int, random: np.random.Generator, h
 
 def train(trial: Trial) -> History:
     if trial.task not in TASKS or (trial.recurrent and trial.task != "recall"):
-        raise InputError(f"The task is {trial.task!r}. Choose from {', '.join(TASKS)}; the RNN does only recall.")
+        raise InputError(
+            phrase(
+                "The task is {task!r}. Choose from {tasks}; the RNN does only recall.",
+                task=trial.task,
+                tasks=listed(TASKS),
+            )
+        )
     data, start = (np.random.default_rng([trial.seed, stream]) for stream in (0, 1))
-    held_out = make_batch(trial.task, as_count("The length", trial.length, least=2), _HELD_OUT, data, held_out=True)
+    held_out = make_batch(
+        trial.task, as_count(phrase("The length"), trial.length, least=2), _HELD_OUT, data, held_out=True
+    )
     learner: Learner = (
         TunedRecurrentLearner(held_out, len(SYMBOLS), _RNN_WIDTH, start)
         if trial.recurrent
         else TunedAttentionLearner(held_out, len(SYMBOLS), as_count("d_k", trial.d_k), trial.scaled, start)
     )
     optimiser = Adam(learner.parameters, _RATE / 4 if trial.recurrent else _RATE)  # an RNN diverges at the full rate
-    checkpoints = set(np.linspace(0, as_count("The number of steps", trial.steps), _CHECKPOINTS + 1).astype(int))
+    checkpoints = set(
+        np.linspace(0, as_count(phrase("The number of steps"), trial.steps), _CHECKPOINTS + 1).astype(int)
+    )
     rows, weights, guesses = [], [], []
     for step in range(trial.steps + 1):
         loss, gradients = learner.loss_and_gradients(make_batch(trial.task, trial.length, _BATCH, data))
@@ -93,7 +104,7 @@ class Contest(Job[pd.DataFrame]):
     def __init__(self, entrants: Mapping[str, Sequence[Trial]], seeds: int) -> None:
         self._runs = [
             (name, replace(trial, seed=trial.seed + offset))
-            for offset in range(as_count("The number of seeds", seeds))
+            for offset in range(as_count(phrase("The number of seeds"), seeds))
             for name, trials in entrants.items()
             for trial in trials
         ]
@@ -161,4 +172,4 @@ def _labels(task: str, batch: Batch) -> tuple[list[str], list[str]]:
         return [f"{key}=?" for key in asked], [
             f"{key}={symbol}" for key, symbol in zip(addresses, symbols, strict=True)
         ]
-    return [f"out {place}" for place in asked], symbols
+    return [phrase("out {place}", place=place) for place in asked], symbols

@@ -7,7 +7,7 @@ import zlib
 
 from attention_core.errors import InputError
 from attention_core.jobs import give_way, has_memory_for
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 EXPANSION = 5  # an archive may expand to this many times the upload limit
@@ -25,7 +25,7 @@ def expanded(data: bytes, growth: int) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(plain, "w") as target:
         members = source.infolist()
         if len(members) > _MOST_MEMBERS:
-            raise InputError(say("The file has over {limit:,} parts. Save only what you need.", limit=_MOST_MEMBERS))
+            raise InputError(phrase("The file has over {limit:,} parts. Save only what you need.", limit=_MOST_MEMBERS))
         _check_size(sum(member.file_size for member in members), growth)
         for member in members:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -40,7 +40,7 @@ def _check_size(size: int, growth: int) -> None:
     limit = EXPANSION * settings().upload_mb
     if size > limit * MB:
         raise InputError(
-            say(
+            phrase(
                 "The file expands to {size:,.0f} MB, and the limit is {limit:,} MB. Save a smaller part of it.",
                 size=size / MB,
                 limit=limit,
@@ -48,7 +48,7 @@ def _check_size(size: int, growth: int) -> None:
         )
     if not has_memory_for(growth * size):
         raise InputError(
-            say(
+            phrase(
                 "Reading this file takes {size:,.0f} MB of memory, and the server has no room for that now. "
                 "Save a smaller part of it.",
                 size=growth * size / MB,

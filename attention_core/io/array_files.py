@@ -11,7 +11,7 @@ import numpy as np
 
 from attention_core.errors import InputError
 from attention_core.io import archives
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 SUFFIXES = ("npz", "npy")
 _GROWTH = 6  # the expanded file, its arrays, and a copy as float32
@@ -44,10 +44,12 @@ def read_arrays(data: bytes) -> ArrayFile:
     unread = tuple(name for name in members if name not in arrays)
     matrices = {name: a for name, a in arrays.items() if a.dtype.kind in "fiub" and 2 <= a.ndim <= 5 and a.size}
     if not matrices:
-        advice = say("Save the weights with np.savez(path, weights=array, tokens=strings).")
+        advice = phrase("Save the weights with np.savez(path, weights=array, tokens=strings).")
         if unread:
-            raise InputError(f"{say('The file is damaged or holds pickles, which are never opened.')} {advice}")
-        raise InputError(f"{say('The file holds no matrix of numbers.')} {advice}")
+            raise InputError(
+                phrase("The file is damaged or holds pickles, which are never opened. {advice}", advice=advice)
+            )
+        raise InputError(phrase("The file holds no matrix of numbers. {advice}", advice=advice))
     matrices = _stacked(matrices) | matrices
     in_order = sorted(matrices, key=lambda name: (not _looks_like_weights(matrices[name]), -matrices[name].ndim))
     texts = {name: a for name, a in arrays.items() if a.dtype.kind in "US" and a.itemsize <= 4 * _LONGEST_LABEL}
@@ -62,7 +64,7 @@ def _members(data: bytes) -> dict[str, np.ndarray | None]:
         raise
     except archives.DAMAGE:
         raise InputError(
-            say(
+            phrase(
                 "This is not an NPZ file, or it is damaged. Save it with np.savez(path, weights=array, tokens=strings)."
             )
         ) from None

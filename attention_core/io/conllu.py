@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attention_core.phrases import phrase
+
 _COLUMNS = 10
 Lines = list[tuple[int, str]]  # each with its number in the file
 
@@ -61,16 +63,26 @@ def _sentence(rows: Lines, said: str) -> Sentence | Skipped:
         if re.fullmatch(r"\d+[-.]\d+", fields[0]):
             continue
         if len(fields) != _COLUMNS:
-            return Skipped(number, f"it has {len(fields)} columns, and CoNLL-U has {_COLUMNS}", line)
+            return Skipped(
+                number,
+                phrase("it has {count} columns, and CoNLL-U has {columns}", count=len(fields), columns=_COLUMNS),
+                line,
+            )
         if fields[0] != str(len(words) + 1) or not fields[1]:
-            return Skipped(number, f"word {len(words) + 1} should come here, with its number and form", line)
+            return Skipped(
+                number, phrase("word {number} should come here, with its number and form", number=len(words) + 1), line
+            )
         words.append((number, fields))
     if not words:
-        return Skipped(rows[0][0], "the sentence has no words", rows[0][1])
+        return Skipped(rows[0][0], phrase("the sentence has no words"), rows[0][1])
     valid_heads = {"_", *map(str, range(len(words) + 1))}
     for number, fields in words:
         if fields[6] not in valid_heads or fields[6] == fields[0]:
-            return Skipped(number, f"its head, “{fields[6]}”, is not another word of the sentence", "\t".join(fields))
+            return Skipped(
+                number,
+                phrase("its head, “{field}”, is not another word of the sentence", field=fields[6]),
+                "\t".join(fields),
+            )
     forms, heads, relations = (tuple(fields[column] for _, fields in words) for column in (1, 6, 7))
     parse = Parse(forms, tuple(None if head in ("0", "_") else int(head) - 1 for head in heads), relations)
     return Sentence(said or " ".join(forms), rows[0][0], parse)

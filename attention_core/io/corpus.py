@@ -12,7 +12,7 @@ from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.rows import Row, in_turns
 from attention_core.io.table_files import Choices, Layout, Rows
 from attention_core.io.table_guesses import NOT_TEXT_HEADING, SAMPLE_ROWS, TEXT_HEADING
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase
 from attention_core.settings import SAMPLES
 
 SUFFIXES = (*table_files.SUFFIXES, "conllu")
@@ -38,7 +38,9 @@ class Corpus:
 def sample_corpus(name: str = "english") -> Corpus:
     """A built-in corpus: "english" (40 sentences), "varied" (309), "japanese" or "treebank"."""
     if name not in _BUILT_IN:
-        raise InputError(f"There is no sample called {name!r}. Choose from {', '.join(_BUILT_IN)}.")
+        raise InputError(
+            phrase("There is no sample called {name!r}. Choose from {names}.", name=name, names=listed(_BUILT_IN))
+        )
     return read_corpus(SAMPLES / _BUILT_IN[name])
 
 
@@ -50,7 +52,7 @@ def as_corpus(source: Corpus | str | Path | Iterable[str] | None) -> Corpus:
         return read_corpus(source)
     texts = list(source)
     if not all(isinstance(text, str) for text in texts):
-        raise InputError("A corpus is a file's path or a list of strings, one for each sentence.")
+        raise InputError(phrase("A corpus is a file's path or a list of strings, one for each sentence."))
     return _collect(Sentence(text, line) for line, text in enumerate(texts, 1) if text.strip())
 
 
@@ -89,7 +91,7 @@ def _open(name: str | Path, data: bytes | None, choices: Choices) -> tuple[Layou
     suffix = table_files.suffix_of(name)
     if suffix not in SUFFIXES:
         raise InputError(
-            say(
+            phrase(
                 "“{name}” is not a .txt, .csv, .tsv, .jsonl, .xlsx or .conllu file. Save it as one.",
                 name=Path(name).name[:60],
             )
@@ -112,7 +114,7 @@ def _column(layout: Layout, rows: Rows, column: int | str | None) -> Corpus:
         if text := "".join(row.cells[chosen : chosen + 1]).lstrip("\ufeff").strip():  # joined files keep their marks
             return Sentence(text, row.line)
         heading = layout.columns[chosen] if layout.columns else "text"
-        return Skipped(row.line, say("its cell under “{column}” is empty", column=heading), ", ".join(row.cells))
+        return Skipped(row.line, phrase("its cell under “{column}” is empty", column=heading), ", ".join(row.cells))
 
     return replace(_collect(read(row) if isinstance(row, Row) else row for row in chain(top, rows)), column=chosen)
 
@@ -136,6 +138,8 @@ def _collect(items: Iterable[Sentence | Skipped]) -> Corpus:
     if sentences:
         return Corpus(sentences, skipped)
     if not skipped:
-        raise InputError(say("There is no sentence to read. Give one sentence on each line."))
+        raise InputError(phrase("There is no sentence to read. Give one sentence on each line."))
     first = skipped[0]
-    raise InputError(say("There is no sentence to read. Line {line}: {reason}.", line=first.line, reason=first.reason))
+    raise InputError(
+        phrase("There is no sentence to read. Line {line}: {reason}.", line=first.line, reason=first.reason)
+    )

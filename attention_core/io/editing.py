@@ -6,7 +6,7 @@ from itertools import count
 
 from attention_core.errors import InputError
 from attention_core.io.matrices import Cells, parse_matrix, to_cells
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 
 _WORDS = (  # noqa: SIM905 (a list would take 64 lines)
@@ -130,7 +130,7 @@ def _check_size(rows: int, columns: int) -> None:
     side = settings().max_matrix_side
     if max(rows, columns) > side:
         raise InputError(
-            say(
+            phrase(
                 "That would reach row {rows}, column {columns}. The limit is {side} x {side}.",
                 rows=rows,
                 columns=columns,

@@ -4,7 +4,7 @@ import re
 
 from attention_core.errors import InputError
 from attention_core.io import text_files
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 SUFFIXES = ("fasta", "fa", "faa", "fas", "txt")
 
@@ -16,5 +16,5 @@ def read_records(data: bytes) -> list[str]:
     parts = re.split(r"^[ \t]*(?=>)", text, flags=re.MULTILINE)
     records = [part.strip() for part in parts if re.search(r"^[ \t]*[^;\s]", part, re.MULTILINE)]
     if not records:
-        raise InputError(say("The file holds no sequence. Choose a FASTA file of one-letter residues."))
+        raise InputError(phrase("The file holds no sequence. Choose a FASTA file of one-letter residues."))
     return records

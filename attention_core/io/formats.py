@@ -6,8 +6,10 @@ Then add a folder of samples to `tests/stored/`.
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Literal
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 Migration = Callable[[str, dict[str, str]], dict[str, str]]  # from a page's name and old values to its new values
 
@@ -15,14 +17,30 @@ MIGRATIONS: list[Migration] = []  # the first leads from format 1 to format 2
 FORMAT = len(MIGRATIONS) + 1
 
 
-def up_to_date(page: str, values: Mapping[str, str], version: object, what: str) -> dict[str, str]:
+def up_to_date(
+    page: str, values: Mapping[str, str], version: object, origin: Literal["link", "file"]
+) -> dict[str, str]:
     """Values of any earlier format, as today's. `what` names the link or file in a refusal."""
     if not re.fullmatch(r"[1-9][0-9]{0,8}", str(version)):
-        raise InputError(f"This {what} has no valid format number, so its settings were not opened.")
+        if origin == "link":
+            raise InputError(phrase("This link has no valid format number, so its settings were not opened."))
+        raise InputError(phrase("This file has no valid format number, so its settings were not opened."))
     if int(str(version)) > FORMAT:
+        formats = {"version": version, "newest": FORMAT}
+        if origin == "link":
+            raise InputError(
+                phrase(
+                    "This link was made by a newer Attention Lab (format {version}; this one reads up to {newest}), "
+                    "so its settings were not opened. Update Attention Lab to open it.",
+                    **formats,
+                )
+            )
         raise InputError(
-            f"This {what} was made by a newer Attention Lab (format {version}; this one reads up to "
-            f"{FORMAT}), so its settings were not opened. Update Attention Lab to open it."
+            phrase(
+                "This file was made by a newer Attention Lab (format {version}; this one reads up to {newest}), so "
+                "its settings were not opened. Update Attention Lab to open it.",
+                **formats,
+            )
         )
     migrated = dict(values)
     for step in MIGRATIONS[int(str(version)) - 1 :]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from attention_core.errors import InputError
 from attention_core.io import text_files
 from attention_core.io.corpus import read_corpus
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase
 from attention_core.settings import SAMPLES
 
 if TYPE_CHECKING:
@@ -104,6 +104,6 @@ def _number(headings: Sequence[str], column: Column) -> int | None:
         return None if column is None else int(column)
     if column not in headings:
         raise InputError(
-            say("There is no column {column}. The file has: {headings}.", column=column, headings=", ".join(headings))
+            phrase("There is no column {column}. The file has: {headings}.", column=column, headings=listed(headings))
         )
     return list(headings).index(str(column))

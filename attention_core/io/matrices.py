@@ -4,18 +4,21 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 
 Cells = list[list[str]]
 
 _CHARACTERS_PER_CELL = 40  # generous: it only bounds the work done before the size is known
+_PASTED = phrase("the pasted matrix")
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("\ufeff\u200b\u200e\u200f", ""))
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*(?!\1)([,.]\d+)?")
@@ -26,8 +29,8 @@ _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity|∞|none|null|n/?a|#.*)", re.I
 class CellError(InputError):
     """One cell cannot be read."""
 
-    def __init__(self, name: str, row: int, column: int, problem: str) -> None:
-        super().__init__(f"Row {row + 1}, column {column + 1} of {name} {problem}")
+    def __init__(self, message: str, row: int, column: int) -> None:
+        super().__init__(message)
         self.cell = (row, column)
 
 
@@ -37,14 +40,16 @@ class PastedMatrix:
     row_names: tuple[str, ...] | None = None
 
 
-def parse_matrix(text: str, name: str = "the pasted matrix") -> PastedMatrix:
+def parse_matrix(text: str, name: str = _PASTED) -> PastedMatrix:
     """Read a matrix from text. A first column of words names the rows; a header of words is skipped."""
     side = settings().max_matrix_side
     if len(text) > side * side * _CHARACTERS_PER_CELL:
-        raise InputError(f"That is {len(text):,} characters, too many for a {side} x {side} matrix.")
+        raise InputError(
+            phrase("That is {count:,} characters, too many for a {side} x {side} matrix.", count=len(text), side=side)
+        )
     text = _normalised(text)
     if re.search(r"(?<![^\s,\[])\.\.\.(?![^\s,\]])", text):
-        raise InputError("The matrix was printed with '...' for some rows. Print `x.tolist()` and paste that.")
+        raise InputError(phrase("The matrix was printed with '...' for some rows. Print `x.tolist()` and paste that."))
     bracketed = re.search(r"\[\s*[-+.\d\[]|\(\s*\(", text) and "\t" not in text.partition("[")[0]
     rows = _bracketed_rows(text) if bracketed else _delimited_rows(text)
     cells, row_names = _without_labels(rows)
@@ -54,24 +59,38 @@ def parse_matrix(text: str, name: str = "the pasted matrix") -> PastedMatrix:
 def parse_cells(cells: Sequence[Sequence[str]], name: str) -> Floats:
     """The numbers in a grid of typed cells. An error names its cell, counting from 1."""
     if not cells or not cells[0]:
-        raise InputError(f"There are no numbers in {name}. Give a row of numbers for each token.")
+        raise InputError(phrase("There are no numbers in {name}. Give a row of numbers for each token.", name=name))
     side = settings().max_matrix_side
     width = len(cells[0])
     if max(len(cells), width) > side:
-        raise InputError(f"The size of {name} is {len(cells)} x {width}. The limit is {side} x {side}.")
+        raise InputError(
+            phrase(
+                "The size of {name} is {rows} x {width}. The limit is {side} x {side}.",
+                name=name,
+                rows=len(cells),
+                width=width,
+                side=side,
+            )
+        )
     cleaned = [[_normalised(cell).strip() for cell in row] for row in cells]
     mark = _decimal_mark([cell for row in cleaned for cell in row])
     values = np.empty((len(cells), width))
     for i, row in enumerate(cleaned):
         if len(row) != width:
             raise InputError(
-                f"Row {i + 1} of {name} has {len(row)} cells and row 1 has {width}. Make the rows equally long."
+                phrase(
+                    "Row {row} of {name} has {count} cells and row 1 has {width}. Make the rows equally long.",
+                    row=i + 1,
+                    name=name,
+                    count=len(row),
+                    width=width,
+                )
             )
         for j, cell in enumerate(row):
             try:
-                values[i, j] = _number(cell, mark)
+                values[i, j] = _number(cell, mark, partial(_place, name, i, j))
             except InputError as problem:
-                raise CellError(name, i, j, str(problem)) from None
+                raise CellError(str(problem), i, j) from None
     return values
 
 
@@ -93,9 +112,9 @@ def _bracketed_rows(text: str) -> Cells:
     if "[" not in text:
         text = text.replace("(", "[").replace(")", "]")
     if re.search(r"\]\s*\]\s*,?\s*\[\s*\[", text):
-        raise InputError("That is several matrices, with three axes. Paste one of them, such as `x[0]`.")
+        raise InputError(phrase("That is several matrices, with three axes. Paste one of them, such as `x[0]`."))
     if text.count("[") != text.count("]"):
-        raise InputError("The brackets do not match. Paste the whole matrix, from its first [ to its last ].")
+        raise InputError(phrase("The brackets do not match. Paste the whole matrix, from its first [ to its last ]."))
     text = re.sub(r"np\.\w+\(([^()\[\]]*)\)", r"\1", text)  # np.float64(0.5) inside a list
     rows = re.findall(r"\[([^\[\]]*)\]", text)
     if len(rows) == 1 and "[[" not in text:  # MATLAB: [1 0; 0 1]
@@ -116,8 +135,10 @@ def _delimited_rows(text: str) -> Cells:
         return _delimited_rows(body.replace(";", "\n"))
     if len(lines) == 1 and ";" in body and all("," in part for part in body.split(";")):
         raise InputError(
-            "That could be one row with decimal commas, or rows divided by semicolons. "
-            "Put each row on its own line, or use decimal points."
+            phrase(
+                "That could be one row with decimal commas, or rows divided by semicolons. Put each row on its own "
+                "line, or use decimal points."
+            )
         )
     delimiter = next((mark for mark in "\t;|" if mark in body), None)
     # In "0,5 1,5" the spaces divide the cells and the commas are decimal marks.
@@ -130,7 +151,9 @@ def _delimited_rows(text: str) -> Cells:
     try:
         rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     except csv.Error as problem:
-        raise InputError(f"The text cannot be split into cells ({problem}). Paste only the numbers.") from None
+        raise InputError(
+            phrase("The text cannot be split into cells ({problem}). Paste only the numbers.", problem=problem)
+        ) from None
     return _without_empty_edges([[cell.strip() for cell in row] for row in rows])
 
 
@@ -168,19 +191,34 @@ def _decimal_mark(cells: Sequence[str]) -> str | None:
     return last_marks.pop() if len(last_marks) == 1 else None
 
 
-def _number(cell: str, mark: str | None) -> float:
+def _place(name: str, row: int, column: int) -> str:
+    return phrase("Row {row}, column {column} of {name}", row=row + 1, column=column + 1, name=name)
+
+
+def _number(cell: str, mark: str | None, place: Callable[[], str]) -> float:
     if not cell:
-        raise InputError("is blank. Type a number there; 0 will do.")
+        raise InputError(phrase("{place} is blank. Type a number there; 0 will do.", place=place()))
     shown = cell if len(cell) <= 24 else cell[:24] + "…"
     if _COULD_BE_THOUSANDS.fullmatch(cell) and mark != ",":
         raise InputError(
-            f"is “{shown}”, which could mean {cell.replace(',', '.')} or {cell.replace(',', '')}. "
-            "Write it one of those ways."
+            phrase(
+                "{place} is “{text}”, which could mean {fraction} or {thousands}. Write it one of those ways.",
+                place=place(),
+                text=shown,
+                fraction=cell.replace(",", "."),
+                thousands=cell.replace(",", ""),
+            )
         )
     if mark == "," and "." in cell and _COULD_BE_THOUSANDS.fullmatch(cell.replace(".", ",")):
         raise InputError(
-            f"is “{shown}”, which beside decimal commas could mean {cell.replace('.', ',')} or "
-            f"{cell.replace('.', '')}. Write it one of those ways."
+            phrase(
+                "{place} is “{text}”, which beside decimal commas could mean {fraction} or {thousands}. Write it one "
+                "of those ways.",
+                place=place(),
+                text=shown,
+                fraction=cell.replace(".", ","),
+                thousands=cell.replace(".", ""),
+            )
         )
     grouped = _GROUPED.fullmatch(cell)
     if grouped and (grouped[2] or grouped[3] or grouped[1] not in ",."):
@@ -190,4 +228,4 @@ def _number(cell: str, mark: str | None) -> float:
         value = float(numerator) / float(denominator or 1)
         if math.isfinite(value):
             return value
-    raise InputError(f"is “{shown}”. Type a finite number, such as 0.5 or -2.")
+    raise InputError(phrase("{place} is “{text}”. Type a finite number, such as 0.5 or -2.", place=place(), text=shown))

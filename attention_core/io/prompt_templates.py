@@ -13,7 +13,7 @@ import numpy as np
 from attention_core.arrays import as_count
 from attention_core.errors import InputError
 from attention_core.io.prompts import as_prompts
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import SAMPLES
 
 if TYPE_CHECKING:
@@ -35,8 +35,10 @@ def prompts_from_template(
     A word may have forms, as in "key/keys": `{noun}` gives the first and `{noun/2}` the second.
     """
     templates = [template] if isinstance(template, Mapping) else list(template)
-    if as_count(say("The number of prompts"), count) > MAX_DRAWN:
-        raise InputError(say("{count:,} prompts are too many. The limit is {limit:,}.", count=count, limit=MAX_DRAWN))
+    if as_count(phrase("The number of prompts"), count) > MAX_DRAWN:
+        raise InputError(
+            phrase("{count:,} prompts are too many. The limit is {limit:,}.", count=count, limit=MAX_DRAWN)
+        )
     random = np.random.default_rng(as_count("seed", seed, least=0))
     lists = {name: list(dict.fromkeys(each)) for name, each in words.items()}
     rows: dict[tuple[str, ...], dict[str, str]] = {}
@@ -62,7 +64,7 @@ def sample_template(name: str, mask: str = "") -> tuple[list[dict[str, str]], di
     samples = _samples()
     if name not in samples:
         raise InputError(
-            say("There is no set called {name!r}. Choose from {names}.", name=name, names=", ".join(samples))
+            phrase("There is no set called {name!r}. Choose from {names}.", name=name, names=", ".join(samples))
         )
     ending = f" {mask}{samples[name]['after_mask']}" if mask else ""
     templates = [
@@ -80,7 +82,7 @@ def word_lists(text: str) -> dict[str, list[str]]:
             lists[found[1]] = [word.strip() for word in re.split("[,、，]", found[2]) if word.strip()]
         elif line.strip():
             raise InputError(
-                say(
+                phrase(
                     "Line {line} is not a list. Write a name of letters, a colon, and words with commas between.",
                     line=number,
                 )
@@ -104,7 +106,7 @@ def _filled(
         if len(choices) < len(wanted):
             counts = {"wanted": len(wanted), "found": len(choices)}
             raise InputError(
-                say(
+                phrase(
                     "The template takes {wanted} from the list “{name}”, which has {found}. Add words to it.",
                     name=name,
                     **counts,
@@ -119,7 +121,7 @@ def _filled(
         word, form = drawn[blank.group(1, 2)], int(blank[3] or 1)
         if form > len(forms := word.split("/")):
             raise InputError(
-                say(
+                phrase(
                     "“{word}” has no form {form}. Write a word's forms with a slash, as in key/keys.",
                     word=word,
                     form=form,

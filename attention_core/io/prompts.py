@@ -12,7 +12,7 @@ from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
 from attention_core.io.rows import Row
 from attention_core.io.table_files import Choices, read_table
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ def as_prompts(given: Prompts) -> pd.DataFrame:
     if not isinstance(given, pd.DataFrame):
         rows = [{"text": row} if isinstance(row, str) else row for row in given] if isinstance(given, Iterable) else []
         if not rows or not all(isinstance(row, Mapping) for row in rows):
-            raise InputError(say("Give one text, or a set of prompts: a table, or a list of texts or of rows."))
+            raise InputError(phrase("Give one text, or a set of prompts: a table, or a list of texts or of rows."))
         given = pd.DataFrame(rows, dtype=object)
     index = given.index.tolist() if given.index.dtype.kind == "i" and given.index.is_unique else range(len(given))
     cells = dict(zip(index, given.astype(object).where(given.notna(), None).to_numpy().tolist(), strict=True))
@@ -87,7 +87,7 @@ def from_text(text: str) -> list[dict[str, str]]:
     try:
         rows = list(csv.reader(io.StringIO(text, newline="")))
     except csv.Error:
-        raise InputError(say("A cell of the prompts is far too long. Choose another set.")) from None
+        raise InputError(phrase("A cell of the prompts is far too long. Choose another set.")) from None
     return [dict(zip(TYPED_COLUMNS, [*cells, "", "", "", ""], strict=False)) for cells in rows]
 
 
@@ -104,7 +104,7 @@ def _table(
     names = [_column_name(each) for each in header]
     if rows and "text" not in names:
         raise InputError(
-            say(
+            phrase(
                 "The table has no column called text. Choose the column, or add a header with some of: {columns}.",
                 columns=", ".join(COLUMNS),
             )
@@ -117,7 +117,7 @@ def _table(
         if isinstance(text, str) and text.strip():
             kept[index] = [filled[place] for place in places.values()]
         elif whole.strip():
-            skipped.append(Skipped(index + first_line, say("It has no text."), whole[:200]))
+            skipped.append(Skipped(index + first_line, phrase("It has no text."), whole[:200]))
     if not kept:
         raise no_usable_row(skipped)
     table = pd.DataFrame(list(kept.values()), index=list(kept), columns=list(places), dtype=object)
@@ -127,9 +127,9 @@ def _table(
 
 def no_usable_row(skipped: Sequence[Skipped]) -> InputError:
     if not skipped:
-        return InputError(say("There is no prompt. Give one on each row."))
+        return InputError(phrase("There is no prompt. Give one on each row."))
     return InputError(
-        say("No prompt can be used. Row {row}, for one: {reason}", row=skipped[0].line, reason=skipped[0].reason)
+        phrase("No prompt can be used. Row {row}, for one: {reason}", row=skipped[0].line, reason=skipped[0].reason)
     )
 
 

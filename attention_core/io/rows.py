@@ -11,7 +11,7 @@ from attention_core.errors import InputError
 from attention_core.io import archives
 from attention_core.io.conllu import Skipped
 from attention_core.jobs import give_way
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 T = TypeVar("T")
@@ -58,9 +58,9 @@ def delimited_rows(lines: Sequence[str], dialect: Dialect, start: int = 1) -> It
         except csv.Error:
             if start + reader.line_num > line + 1:  # it has swallowed other rows, and nobody knows how many
                 raise InputError(
-                    say("Line {line} has a quotation mark that is never closed, or a huge cell. Mend it.", line=line)
+                    phrase("Line {line} has a quotation mark that is never closed, or a huge cell. Mend it.", line=line)
                 ) from None
-            reason = say("it has a quotation mark out of place, or a huge cell")
+            reason = phrase("it has a quotation mark out of place, or a huge cell")
             yield Skipped(line, reason, lines[line - 1].strip()[:_EXCERPT])
         else:
             if any(map(str.strip, cells)):
@@ -79,7 +79,7 @@ def json_rows(lines: Iterable[str]) -> tuple[list[str], list[Row | Skipped]]:
             rows.append(Row(number, [record.get(key, "") for key in places]))
             _check_count(cells_so_far := cells_so_far + len(places))
         elif line.strip():
-            rows.append(Skipped(number, say("it is not one JSON object or string"), line.strip()[:_EXCERPT]))
+            rows.append(Skipped(number, phrase("it is not one JSON object or string"), line.strip()[:_EXCERPT]))
     return list(places), rows
 
 
@@ -143,7 +143,9 @@ class Workbook:
 
 
 def _damaged() -> InputError:
-    return InputError(say("This is not an .xlsx workbook, or it is damaged or has a password. Save it again as .csv."))
+    return InputError(
+        phrase("This is not an .xlsx workbook, or it is damaged or has a password. Save it again as .csv.")
+    )
 
 
 def _check_count(cells: int) -> None:
@@ -151,5 +153,7 @@ def _check_count(cells: int) -> None:
     limit = settings().upload_mb * MB // 4
     if cells > limit:
         raise InputError(
-            say("The table has over {limit:,} cells, the empty ones included. Keep the columns you need.", limit=limit)
+            phrase(
+                "The table has over {limit:,} cells, the empty ones included. Keep the columns you need.", limit=limit
+            )
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from attention_core.errors import InputError
 from attention_core.io import text_files
 from attention_core.io.formats import FORMAT, up_to_date
+from attention_core.phrases import listed, phrase
 from attention_core.settings import MB, settings
 
 _APP = "attention-lab"
@@ -40,18 +41,20 @@ def write_saved_state(saved: SavedState) -> bytes:
 def read_saved_state(data: bytes) -> SavedState:
     limit = settings().upload_mb * 3 // 2  # base64 adds a third
     if len(data) > limit * MB:
-        raise InputError(f"The file is over {limit} MB, which is the limit for an experiment.")
+        raise InputError(phrase("The file is over {limit} MB, which is the limit for an experiment.", limit=limit))
     try:
         content = json.loads(data)
     except json.JSONDecodeError as problem:
-        raise InputError(f"The file is not valid JSON at line {problem.lineno}. Save it again from Share.") from None
+        raise InputError(
+            phrase("The file is not valid JSON at line {line}. Save it again from Share.", line=problem.lineno)
+        ) from None
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict) or content.get("app") != _APP:
-        raise InputError("This is not an Attention Lab experiment. Open a file that was saved from Share.")
+        raise InputError(phrase("This is not an Attention Lab experiment. Open a file that was saved from Share."))
     page, given, files = content.get("page"), content.get("values"), content.get("uploads", {})
     if not (isinstance(page, str) and isinstance(given, dict) and isinstance(files, dict)):
-        raise InputError("The file has lost its page or its settings. Save it again from Share.")
+        raise InputError(phrase("The file has lost its page or its settings. Save it again from Share."))
 
     values, uploads, damaged = {}, {}, []
     for name, value in given.items():
@@ -63,8 +66,8 @@ def read_saved_state(data: bytes) -> SavedState:
         try:
             uploads[slot] = Upload(str(file["name"]), base64.b64decode(file["base64"], validate=True))
         except (KeyError, TypeError, ValueError):
-            damaged.append(f"the upload {slot!a}")
-    notes = [f"Damaged in this file, and ignored: {', '.join(damaged)}."] if damaged else []
+            damaged.append(phrase("the upload {slot!a}", slot=slot))
+    notes = [phrase("Damaged in this file, and ignored: {damaged}.", damaged=listed(damaged))] if damaged else []
     return SavedState(
         page, _implied_encoding(uploads) | up_to_date(page, values, content.get("format"), "file"), uploads, notes
     )

@@ -14,7 +14,7 @@ from attention_core.io import table_guesses as guess
 from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
 from attention_core.io.rows import Row, Workbook, delimited_rows, in_turns, json_rows
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase
 
 SUFFIXES = ("txt", "csv", "tsv", "jsonl", "xlsx")
 _MOST_COLUMNS = 1000
@@ -52,8 +52,8 @@ class Layout:
             return self.columns.index(column)
         if isinstance(column, int) and 0 <= column < len(self.columns):
             return column
-        names = ", ".join(self.columns)
-        raise InputError(say("The table has no column {column}. It has: {names}.", column=repr(column), names=names))
+        names = listed(self.columns)
+        raise InputError(phrase("The table has no column {column}. It has: {names}.", column=repr(column), names=names))
 
 
 def suffix_of(name: str | Path) -> str:
@@ -65,7 +65,9 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
     suffix, choices = suffix_of(name), choices or Choices()
     if suffix not in SUFFIXES:
         raise InputError(
-            say("“{name}” is not a .txt, .csv, .tsv, .jsonl or .xlsx file. Save it as one.", name=Path(name).name[:60])
+            phrase(
+                "“{name}” is not a .txt, .csv, .tsv, .jsonl or .xlsx file. Save it as one.", name=Path(name).name[:60]
+            )
         )
     if choices.first_row is not None:
         as_count("first_row", choices.first_row)
@@ -85,22 +87,22 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
 
 def _from_workbook(book: Workbook, choices: Choices) -> tuple[Layout, Rows]:
     if not book.sheets:
-        raise InputError(say("The workbook is empty. Choose another file."))
+        raise InputError(phrase("The workbook is empty. Choose another file."))
     sheet = book.sheets[0] if choices.sheet is None else choices.sheet
     if sheet not in book.sheets:
         raise InputError(
-            say("The workbook has no sheet {sheet}. It has: {sheets}.", sheet=sheet, sheets=", ".join(book.sheets))
+            phrase("The workbook has no sheet {sheet}. It has: {sheets}.", sheet=sheet, sheets=", ".join(book.sheets))
         )
     layout, rows = _arranged(book.rows(sheet), replace(choices, sheet=sheet, encoding=None, delimiter=None))
     others = [name for name in book.sheets if name != sheet and choices.sheet is None]
-    unread = [Skipped(1, say("it is another sheet, and one is read at a time"), name) for name in others]
+    unread = [Skipped(1, phrase("it is another sheet, and one is read at a time"), name) for name in others]
     return replace(layout, sheets=book.sheets), chain(rows, unread)
 
 
 def _from_lines(lines: list[str], suffix: str, choices: Choices) -> tuple[Layout, Rows]:
     delimiter, start = choices.delimiter, 1
     if delimiter is not None and not (isinstance(delimiter, str) and re.fullmatch(r'[^"\r\n]?', delimiter)):
-        raise InputError(say("The delimiter must be one character, or empty if each line is one cell."))
+        raise InputError(phrase("The delimiter must be one character, or empty if each line is one cell."))
     if suffix != "txt" and lines and (declared := _DECLARED.fullmatch(lines[0])):
         delimiter, start = declared[1] if delimiter is None else delimiter, 2
     first = max(start, choices.first_row or 1)
@@ -129,14 +131,14 @@ def _arranged(source: Iterable[Row | Skipped], choices: Choices) -> tuple[Layout
     is_sheet = choices.sheet is not None  # whose cells cannot be split by mistake, so every one is in some column
     width = max(map(len, cells)) if is_sheet else len(first.cells) if has_header else guess.width(cells)
     if width > _MOST_COLUMNS:
-        raise InputError(say("The table has over {limit:,} columns. Keep those you need.", limit=_MOST_COLUMNS))
+        raise InputError(phrase("The table has over {limit:,} columns. Keep those you need.", limit=_MOST_COLUMNS))
 
     def body() -> Rows:
         for row in chain(top, rows):
             if row is not first or not has_header:
                 yield _above(row) if row.line < first.line else _fitted(row, width)
             elif not is_sure:
-                yield Skipped(row.line, say("it looks like a header"), _joined(row))
+                yield Skipped(row.line, phrase("it looks like a header"), _joined(row))
 
     used = replace(choices, first_row=choices.first_row or first.line, has_header=has_header)
     headings = first.cells if has_header else []
@@ -144,18 +146,20 @@ def _arranged(source: Iterable[Row | Skipped], choices: Choices) -> tuple[Layout
 
 
 def _named(headings: Iterable[str]) -> tuple[str, ...]:
-    return tuple(heading.strip() or f"column {number}" for number, heading in enumerate(headings, 1))
+    return tuple(
+        heading.strip() or phrase("column {number}", number=number) for number, heading in enumerate(headings, 1)
+    )
 
 
 def _above(row: Row | Skipped) -> Skipped:
-    return row if isinstance(row, Skipped) else Skipped(row.line, say("it is above the table"), _joined(row))
+    return row if isinstance(row, Skipped) else Skipped(row.line, phrase("it is above the table"), _joined(row))
 
 
 def _fitted(row: Row | Skipped, width: int) -> Row | Skipped:
     if isinstance(row, Skipped) or len(row.cells) == width:
         return row
     if any(map(str.strip, row.cells[width:])):
-        reason = say("it has {cells} cells and the table has {columns} columns", cells=len(row.cells), columns=width)
+        reason = phrase("it has {cells} cells and the table has {columns} columns", cells=len(row.cells), columns=width)
         return Skipped(row.line, reason, _joined(row))
     return Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from attention_core.phrases import in_english
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -15,11 +17,11 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
 def matrix_frame(values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
-    """A labelled matrix. Labels carry their position, so that equal tokens stay apart."""
+    """A labelled matrix. Labels carry their position, so that equal tokens stay apart, and are in English."""
     import pandas as pd
 
-    frame = pd.DataFrame(values, columns=[f"{j}: {label}" for j, label in enumerate(columns)])
-    frame.insert(0, "row", [f"{i}: {label}" for i, label in enumerate(rows)])
+    frame = pd.DataFrame(values, columns=[f"{j}: {in_english(label)}" for j, label in enumerate(columns)])
+    frame.insert(0, "row", [f"{i}: {in_english(label)}" for i, label in enumerate(rows)])
     return frame
 
 

@@ -8,7 +8,7 @@ import chardet
 
 from attention_core.errors import InputError
 from attention_core.jobs import has_memory_for
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase
 from attention_core.settings import MB, settings
 
 # The names that people know, each with its codec. A file called Shift_JIS, EUC-KR or Big5 is usually in a wider
@@ -38,7 +38,9 @@ def read_bytes(path: str | Path) -> bytes:
     try:
         return Path(path).expanduser().read_bytes()
     except OSError as problem:
-        raise InputError(f"{str(path)[:100]} cannot be read: {problem.strerror}.") from None
+        raise InputError(
+            phrase("{path} cannot be read: {reason}.", path=str(path)[:100], reason=problem.strerror)
+        ) from None
 
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
@@ -56,11 +58,21 @@ def decode_exactly(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     except UnicodeDecodeError as problem:
         line = data[: problem.start].decode(codec, "replace").count("\n") + 1
         raise InputError(
-            f"Line {line} is not valid {name} text. Choose another encoding, or save the file as UTF-8."
+            phrase(
+                "Line {line} is not valid {name} text. Choose another encoding, or save the file as UTF-8.",
+                line=line,
+                name=name,
+            )
         ) from None
     if "\0" in text:
         line = text[: text.index("\0")].count("\n") + 1
-        raise InputError(f"Line {line} holds binary data, not {name} text. Save the file as UTF-8 .txt or .csv.")
+        raise InputError(
+            phrase(
+                "Line {line} holds binary data, not {name} text. Save the file as UTF-8 .txt or .csv.",
+                line=line,
+                name=name,
+            )
+        )
     return text.lstrip("\ufeff").rstrip("\x1a"), name
 
 
@@ -70,7 +82,7 @@ def check_memory(text: str, is_table: bool) -> None:
     needed = 6 * len(text) + 250 * lines + (60 * max(map(text.count, "\t;|,")) if is_table else 0)
     if not has_memory_for(needed):
         raise InputError(
-            say(
+            phrase(
                 "Reading these {lines:,} lines takes {needed:,.0f} MB of memory, and the server, whose limit is "
                 "{limit:,} MB, has no room for that now. Use fewer lines.",
                 lines=lines,
@@ -91,8 +103,10 @@ def _detected_codec(data: bytes) -> str:
     )["encoding"]
     if codec is None:
         raise InputError(
-            "This looks like a workbook, a document or other binary data. Save it as .txt or .csv, "
-            "or if it is text, choose its encoding."
+            phrase(
+                "This looks like a workbook, a document or other binary data. Save it as .txt or .csv, or if it is "
+                "text, choose its encoding."
+            )
         )
     return codec
 
@@ -104,6 +118,10 @@ def _named_codec(encoding: str) -> str:
         b"text".decode(codec, "replace")  # refuses codecs that are not for text, such as "zlib"
     except (LookupError, TypeError, ValueError):
         raise InputError(
-            f"There is no encoding called “{str(encoding)[:40]}”. Common ones are {', '.join(COMMON_ENCODINGS)}."
+            phrase(
+                "There is no encoding called “{encoding}”. Common ones are {names}.",
+                encoding=str(encoding)[:40],
+                names=listed(COMMON_ENCODINGS),
+            )
         ) from None
     return codec

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from attention_core.arrays import Bools, Floats, Ints, as_qkv, as_scale
 from attention_core.errors import InputError
 from attention_core.masks import Mask, as_mask
+from attention_core.phrases import phrase
 
 Kernel = Callable[[Floats, Floats, Floats, Mask | None, float], Floats]  # q, k, v, mask, scale
 
@@ -25,7 +26,11 @@ def over_batch(
     try:
         batch = np.broadcast_shapes(q.shape[:-2], k.shape[:-2], v.shape[:-2], mask_batch)
     except ValueError:
-        raise InputError(f"The mask's leading axes are {mask_batch} and Q is {q.shape}. Make them agree.") from None
+        raise InputError(
+            phrase(
+                "The mask's leading axes are {axes} and Q is {shape}. Make them agree.", axes=mask_batch, shape=q.shape
+            )
+        ) from None
 
     working = np.promote_types(dtype, np.float32)  # a sum of many terms overflows float16
     q, k, v = (np.broadcast_to(a.astype(working, copy=False), (*batch, *a.shape[-2:])) for a in (q, k, v))
@@ -35,7 +40,7 @@ def over_batch(
             one_mask = _OneOfBatch(rule, batch, index) if rule is not None and mask_batch else rule
             output[index] = kernel(q[index], k[index], v[index], one_mask, scale)
     if not np.isfinite(output).all():
-        raise InputError(f"A score is too large for {dtype}. Use smaller numbers in Q and K.")
+        raise InputError(phrase("A score is too large for {dtype}. Use smaller numbers in Q and K.", dtype=dtype))
     return output
 
 

@@ -12,6 +12,7 @@ from attention_core import masks
 from attention_core.arrays import Floats, as_qkv
 from attention_core.attention import attend
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 
 class KVCache:
@@ -25,7 +26,9 @@ class KVCache:
         """Add the next token, or the next few, each shaped (..., tokens, width), and return their outputs."""
         q, k, v = as_qkv(q, k, v)
         if q.shape[-2] != k.shape[-2]:
-            raise InputError(f"Q is {q.shape} and K is {k.shape}. Each new token brings one query and one key.")
+            raise InputError(
+                phrase("Q is {q} and K is {k}. Each new token brings one query and one key.", q=q.shape, k=k.shape)
+            )
         start, end = self.length, self.length + k.shape[-2]
         stores = self._stores or [k[..., :0, :], v[..., :0, :]]
         self._stores = [_written(store, new, start) for store, new in zip(stores, (k, v), strict=True)]
@@ -47,7 +50,7 @@ def decode(q: ArrayLike, k: ArrayLike, v: ArrayLike, scale: float | None = None)
     q, k, v = as_qkv(q, k, v)
     n = q.shape[-2]
     if q.shape[-2] != k.shape[-2]:
-        raise InputError(f"Q is {q.shape} and K is {k.shape}. Decoding needs as many queries as keys.")
+        raise InputError(phrase("Q is {q} and K is {k}. Decoding needs as many queries as keys.", q=q.shape, k=k.shape))
     cache = KVCache(scale)
     outputs = [cache.step(*(x[..., t : t + 1, :] for x in (q, k, v))) for t in range(n)]
     return Decoding(np.concatenate(outputs, axis=-2), cache.pairs_scored, sum(t * t for t in range(1, n + 1)))
@@ -55,7 +58,13 @@ def decode(q: ArrayLike, k: ArrayLike, v: ArrayLike, scale: float | None = None)
 
 def _written(store: Floats, new: Floats, start: int) -> Floats:
     if (store.shape[:-2], store.shape[-1]) != (new.shape[:-2], new.shape[-1]):
-        raise InputError(f"The cache holds rows of {store.shape[-1]} and got {new.shape}. Keep the same shape.")
+        raise InputError(
+            phrase(
+                "The cache holds rows of {width} and got {found}. Keep the same shape.",
+                width=store.shape[-1],
+                found=new.shape,
+            )
+        )
     end = start + new.shape[-2]
     if end > store.shape[-2]:  # doubling keeps the copying linear in all
         store = np.concatenate(

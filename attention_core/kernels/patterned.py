@@ -14,6 +14,7 @@ from attention_core.errors import InputError
 from attention_core.kernels.batches import over_batch
 from attention_core.kernels.online_softmax import OnlineSoftmax
 from attention_core.masks import Both, Either, GlobalTokens, Mask, Strided, Window
+from attention_core.phrases import phrase
 
 Block = tuple[Ints, Ints, Mask]  # queries, keys, and which of their cells are this block's to count
 
@@ -24,8 +25,10 @@ def sparse(q: ArrayLike, k: ArrayLike, v: ArrayLike, mask: Mask, scale: float | 
     """The output of `attend`, for windows, strides and global tokens joined by `|` and narrowed by `&`."""
     if not _is_sparse(mask) or mask.tile([0], [0]).ndim > 2:
         raise InputError(
-            "The sparse kernel takes one mask built on `window`, `strided` or `global_tokens`. "
-            "For any other mask, use `flash`."
+            phrase(
+                "The sparse kernel takes one mask built on `window`, `strided` or `global_tokens`. For any other "
+                "mask, use `flash`."
+            )
         )
     return over_batch(sparse_one_head, q, k, v, mask, scale)
 

@@ -22,6 +22,7 @@ from attention_core.kernels.cores import map_over_cores
 from attention_core.kernels.online_softmax import OnlineSoftmax, row_sums, weighted_mean
 from attention_core.kernels.plain import runs
 from attention_core.masks import Mask
+from attention_core.phrases import phrase
 
 _SMALLEST_SPLIT = 512  # to quarter a smaller tile costs more in calls than it saves in scores
 
@@ -42,7 +43,7 @@ def flash(
     tile: int = 512,
 ) -> Floats:
     """The output of `attend`, with only `tile` x `tile` scores in memory for each core."""
-    return over_batch(partial(flash_one_head, tile=as_count("The tile", tile)), q, k, v, mask, scale)
+    return over_batch(partial(flash_one_head, tile=as_count(phrase("The tile"), tile)), q, k, v, mask, scale)
 
 
 def flash_one_head(q: Floats, k: Floats, v: Floats, mask: Mask | None, scale: float, tile: int) -> Floats:

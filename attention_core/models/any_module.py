@@ -14,7 +14,7 @@ from attention_core.models import given
 from attention_core.models.hooks.watching import Seen, Watcher, tensors_in
 from attention_core.models.layers import Layer, Stack
 from attention_core.models.run import Run
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 
 _BLOCKED = -1e30  # a score that no softmax can tell from -inf
@@ -22,7 +22,7 @@ _BLOCKED = -1e30  # a score that no softmax can tell from -inf
 
 def record(module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, Any], labels: Any, example: int) -> Run:
     if not isinstance(module, torch.nn.Module):
-        raise InputError(say("`record` takes a torch.nn.Module, not {type}.", type=type(module).__name__))
+        raise InputError(phrase("`record` takes a torch.nn.Module, not {type}.", type=type(module).__name__))
     tensors = list(tensors_in([inputs, named]))
     seen = _watch(module, inputs, named, tensors)
     size = _batch_size(seen[0], tensors)
@@ -52,7 +52,7 @@ def _watch(
             part.training = was_training
     if not (seen := watcher.attentions or watcher.square_softmaxes):
         raise InputError(
-            say(
+            phrase(
                 "No attention was seen in {module}. It must call nn.MultiheadAttention, scaled_dot_product_attention "
                 "or a softmax, and not be scripted. For any other kind, pass its weights to `ac.view`.",
                 module=type(module).__name__,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from attention_core.errors import InputError
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase
 
 Head = tuple[int, int]  # (layer, head), counted from 0
 
@@ -20,8 +20,17 @@ Readout = Literal["softmax", "sigmoid", "raw"]
 Wiring = Literal["norm_before", "norm_after", "norm_on_outputs", "norm_around", "side_by_side"]
 
 
+_MODALITIES = {
+    "text": phrase("text"),
+    "translation": phrase("translation"),
+    "image": phrase("image"),
+    "speech": phrase("speech"),
+    "protein": phrase("protein"),
+}
+
+
 def precision_note() -> str:
-    return say("The model runs in bfloat16, whose rounding grows from layer to layer. Confirm a finding in float32.")
+    return phrase("The model runs in bfloat16, whose rounding grows from layer to layer. Confirm a finding in float32.")
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ class Card:
     causal: bool
     task: Task | None  # None if the checkpoint has no trained prediction head
     has_chat_template: bool = False
-    limitation: str = ""  # why Q, K and V are out of reach, if they are
+    limitation: str = ""  # a clause that names the model and says why Q, K and V are out of reach, if they are
     mask_token: str = ""
     takes_pairs: bool = False  # its tokenizer puts a separator between two sentences
     anatomy: Anatomy | None = None  # None if the residual stream is out of reach
@@ -65,8 +74,14 @@ class Card:
         if self.dtype != "float32":
             notes.append(precision_note())
         if self.empty_layers:
-            notes.append(say("Only these layers have attention: {layers}.", layers=", ".join(map(str, self.layers()))))
+            notes.append(
+                phrase("Only these layers have attention: {layers}.", layers=", ".join(map(str, self.layers())))
+            )
         return tuple(notes)
+
+    @property
+    def modality_name(self) -> str:
+        return _MODALITIES[self.modality]
 
     @property
     def precision_suffix(self) -> str:
@@ -83,14 +98,18 @@ class Card:
         if self.anatomy is not None:
             return ""
         if not self.has_one_answer:
-            return say(
+            return phrase(
                 "{model} has no trained head that predicts a word, or the class of a whole text.", model=self.name
             )
         if self.limitation:
-            return say("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
+            return phrase("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
         if self.dtype != "float32":
-            return say("In bfloat16 the blocks of {model} cannot be taken apart exactly. Use float32.", model=self.name)
-        return say("The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name)
+            return phrase(
+                "In bfloat16 the blocks of {model} cannot be taken apart exactly. Use float32.", model=self.name
+            )
+        return phrase(
+            "The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name
+        )
 
     @property
     def parts_limitation(self) -> str:
@@ -98,8 +117,10 @@ class Card:
         if self.anatomy is None or self.anatomy.parts_sum:
             return self.stream_limitation
         if self.anatomy.wiring == "norm_after":
-            return say("{model} has a norm after each block, so its parts do not sum to its logits.", model=self.name)
-        return say(
+            return phrase(
+                "{model} has a norm after each block, so its parts do not sum to its logits.", model=self.name
+            )
+        return phrase(
             "{model} has more than a norm and a matrix after its last block, so its parts do not sum to its logits.",
             model=self.name,
         )
@@ -124,7 +145,14 @@ class Card:
 
     def kind(self, kind: str | None = None) -> str:
         if kind is not None and kind not in self.shapes:
-            raise InputError(f"{self.name} has no {kind!r} attention. It has: {', '.join(self.shapes)}.")
+            raise InputError(
+                phrase(
+                    "{name} has no {kind!r} attention. It has: {kinds}.",
+                    name=self.name,
+                    kind=kind,
+                    kinds=listed(self.shapes),
+                )
+            )
         return kind or next(iter(self.shapes))
 
     def check_head(self, layer: int, head: int, kind: str | None = None) -> None:
@@ -132,7 +160,7 @@ class Card:
         if layer in self.empty_layers:
             having = ", ".join(map(str, self.layers()))
             raise InputError(
-                say(
+                phrase(
                     "Layer {layer} of {model} has no attention. Choose one of these: {layers}.",
                     layer=layer,
                     model=self.name,
@@ -141,20 +169,28 @@ class Card:
             )
         if layer not in range(layers) or head not in range(heads):
             raise InputError(
-                f"{self.name} has no head {layer}.{head}. Layers run from 0 to {layers - 1} "
-                f"and heads from 0 to {heads - 1}."
+                phrase(
+                    "{name} has no head {layer}.{head}. Layers run from 0 to {last} and heads from 0 to {last_head}.",
+                    name=self.name,
+                    layer=layer,
+                    head=head,
+                    last=layers - 1,
+                    last_head=heads - 1,
+                )
             )
 
     def require_qkv(self) -> None:
         if self.limitation:
-            raise InputError(f"This needs Q, K and V, and {self.name} {self.limitation}. Choose another model.")
+            raise InputError(
+                phrase("This needs Q, K and V, and {limitation}. Choose another model.", limitation=self.limitation)
+            )
 
     @property
     def chain_limitation(self) -> str:
         """Why attention cannot be followed from layer to layer, or nothing if it can."""
         if not self.empty_layers:
             return ""
-        return say("This follows attention alone, and {model} also mixes tokens in other ways.", model=self.name)
+        return phrase("This follows attention alone, and {model} also mixes tokens in other ways.", model=self.name)
 
     def require_attention_alone(self) -> None:
         if self.chain_limitation:
@@ -163,10 +199,15 @@ class Card:
     def require_text(self, what: str) -> None:
         if self.tower == "image":
             raise InputError(
-                say("This is the image tower of {model}. For text, add #text to its name.", model=self.name)
+                phrase("This is the image tower of {model}. For text, add #text to its name.", model=self.name)
             )
         if self.modality not in ("text", "protein"):
             raise InputError(
-                f"{what} works on models with one stack of layers that read text. {self.name} is for "
-                f"{self.modality}: open it in Inspect heads, or choose another model."
+                phrase(
+                    "{what} works on models with one stack of layers that read text. {name} is for {modality}: open "
+                    "it in Inspect heads, or choose another model.",
+                    what=what,
+                    name=self.name,
+                    modality=self.modality_name,
+                )
             )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from attention_core.phrases import phrase
+
 CAT = "The cat sat on the mat because it was tired."
 DRINK = "When Mary and John went to the store, John gave a drink to"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
@@ -24,25 +26,25 @@ class Entry:
 
 
 _ENTRIES = (
-    Entry(BERT, "BERT", 440, "reads both ways", head=(8, 10), word="it"),
-    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, "half the layers", head=(4, 1), word="it"),
-    Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, "the quick one", head=(5, 11), word="it"),
+    Entry(BERT, "BERT", 440, phrase("reads both ways"), head=(8, 10), word="it"),
+    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, phrase("half the layers"), head=(4, 1), word="it"),
+    Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, phrase("the quick one"), head=(5, 11), word="it"),
     Entry(
         "google-bert/bert-base-multilingual-cased",
-        "Multilingual BERT",
+        phrase("Multilingual BERT"),
         714,
-        "104 languages",
+        phrase("104 languages"),
         "猫は疲れていたので、マットの上に座った。",
         head=(6, 7),
     ),
-    Entry(GPT2, "GPT-2", 548, "reads left to right", DRINK, head=(9, 6), word="to"),
-    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, "half the layers", DRINK, head=(5, 10), word="to"),
-    Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 269, "a chat model", DRINK, (24, 4), "to"),
+    Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
+    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
+    Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 269, phrase("a chat model"), DRINK, (24, 4), "to"),
     Entry(
         SST2,
         "DistilBERT SST-2",
         268,
-        "tuned for sentiment",
+        phrase("tuned for sentiment"),
         "The plot was thin, but the acting was wonderful.",
         head=(4, 10),
     ),
@@ -50,15 +52,15 @@ _ENTRIES = (
         "google-t5/t5-small",
         "T5-small",
         242,
-        "translates",
+        phrase("translates"),
         "translate English to German: The cat sat on the mat.",
         head=(4, 5),
         modality="translation",
     ),
-    Entry("google/vit-base-patch16-224", "ViT", 346, "images", "", head=(11, 0), modality="image"),
-    Entry("facebook/dinov2-small", "DINOv2", 88, "images, no labels", "", head=(11, 0), modality="image"),
-    Entry("openai/whisper-tiny", "Whisper tiny", 151, "speech", "", head=(3, 2), modality="speech"),
-    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, "proteins", UBIQUITIN, head=(5, 4), modality="protein"),
+    Entry("google/vit-base-patch16-224", "ViT", 346, phrase("images"), "", head=(11, 0), modality="image"),
+    Entry("facebook/dinov2-small", "DINOv2", 88, phrase("images, no labels"), "", head=(11, 0), modality="image"),
+    Entry("openai/whisper-tiny", "Whisper tiny", 151, phrase("speech"), "", head=(3, 2), modality="speech"),
+    Entry("facebook/esm2_t6_8M_UR50D", "ESM-2", 31, phrase("proteins"), UBIQUITIN, head=(5, 4), modality="protein"),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 

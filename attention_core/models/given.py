@@ -17,11 +17,12 @@ from attention_core.models.card import Card
 from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import layout_patterns, thumbnail_step
 from attention_core.models.run import Run
-from attention_core.phrases import say, say_count
+from attention_core.phrases import phrase, phrase_count
 from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.text.tokens import Tokens
 
+_YOURS = phrase("your weights")
 _MOST_HEADS = 16_384
 _SPECIAL = {"[CLS]", "[SEP]", "[PAD]", "<s>", "</s>", "<pad>", "<bos>", "<eos>", "<cls>", "<|endoftext|>"}
 _ROUNDING = 0.01  # a row of bfloat16 weights can miss 1 by half of this
@@ -34,7 +35,7 @@ def run_of_weights(
     keys: Iterable[object] | None = None,
     *,
     example: int = 0,
-    name: str = "your weights",
+    name: str = _YOURS,
 ) -> Run:
     """`tokens` label the queries, and the keys too unless `keys` is given."""
     batch = _as_batch(weights)  # (layers, batch, heads, n, m)
@@ -42,10 +43,10 @@ def run_of_weights(
     values = batch[:, example].astype(np.float32)
     n, m = values.shape[-2:]
     if np.isinf(values).any():
-        raise InputError(say("The array holds infinities, as masked scores do. Take their softmax first."))
+        raise InputError(phrase("The array holds infinities, as masked scores do. Take their softmax first."))
     if (is_blank := np.isnan(values)).any():
         values[is_blank] = 0
-        notes.append(say("Cells that hold NaN are shown as 0."))
+        notes.append(phrase("Cells that hold NaN are shown as 0."))
     queries = tokens_of(tokens, n)
     key_tokens = queries if keys is None and n == m else tokens_of(keys, m)
     layers = [weights_only(layer) for layer in values]
@@ -58,11 +59,11 @@ def run_of_file(name: str | Path, data: bytes | None, array: str | None, example
     array = next(iter(file.matrices)) if array is None else array
     if array not in file.matrices:
         raise InputError(
-            say("The file has no matrix {array}. It has: {names}.", array=array, names=", ".join(file.matrices))
+            phrase("The file has no matrix {array}. It has: {names}.", array=array, names=", ".join(file.matrices))
         )
     if (longest := max(file.matrices[array].shape[-2:])) > (limit := settings().max_tokens):
         raise InputError(
-            say(
+            phrase(
                 "The weights span {count:,} tokens, and the limit is {limit:,}. Save fewer.", count=longest, limit=limit
             )
         )
@@ -70,9 +71,9 @@ def run_of_file(name: str | Path, data: bytes | None, array: str | None, example
     run = run_of_weights(file.matrices[array], rows, columns, example=example, name=Path(name).name)
     notes = list(run.notes)
     if file.unread:
-        notes.append(say("Pickled or damaged arrays were not opened: {names}.", names=", ".join(file.unread[:5])))
+        notes.append(phrase("Pickled or damaged arrays were not opened: {names}.", names=", ".join(file.unread[:5])))
     if rows is None:
-        notes.append(say("The file has no string for each position, so they are numbered."))
+        notes.append(phrase("The file has no string for each position, so they are numbered."))
     return replace(run, notes=tuple(notes))
 
 
@@ -83,11 +84,11 @@ def tokens_of(labels: Iterable[object] | None, count: int) -> Tokens:
     if hasattr(labels, "tolist"):
         labels = labels.tolist()
     if not isinstance(labels, Iterable):
-        raise InputError(say("The tokens must be a list, with a label for each position."))
+        raise InputError(phrase("The tokens must be a list, with a label for each position."))
     texts = labels.split() if isinstance(labels, str) else [str(label) for label in labels]
     if len(texts) != count:
         raise InputError(
-            say(
+            phrase(
                 "There are {labels:,} labels for {count:,} positions. Give one for each, special tokens included.",
                 labels=len(texts),
                 count=count,
@@ -98,8 +99,8 @@ def tokens_of(labels: Iterable[object] | None, count: int) -> Tokens:
 
 def batch_notes(size: int, example: int) -> list[str]:
     if as_count("example", example, least=0) >= size:
-        raise InputError(say("There is no example {example} in a batch of {size}.", example=example, size=size))
-    return [say("This is example {example} of a batch of {size}.", example=example, size=size)] if size > 1 else []
+        raise InputError(phrase("There is no example {example} in a batch of {size}.", example=example, size=size))
+    return [phrase("This is example {example} of a batch of {size}.", example=example, size=size)] if size > 1 else []
 
 
 def weights_only(weights: Floats) -> WeightsOnlyLayer:
@@ -135,7 +136,7 @@ def run_of(name: str, stacks: Mapping[str, Stack], notes: Sequence[str]) -> Run:
         max_tokens=len(first.keys),
         causal=len(stacks) == 1 and first.queries is first.keys and _is_causal(first.layers),
         task=None,
-        limitation=say("gives only the weights") if bare else "",
+        limitation=phrase("{model} gives only the weights", model=name) if bare else "",
     )
     return Run(card, stacks, notes=(*notes, *doubts([layer.all_weights for layer in bare])))
 
@@ -146,7 +147,7 @@ def doubts(layers: Sequence[Floats]) -> list[str]:
     notes = []
     if len(wrong := sums[np.abs(sums - 1) > _ROUNDING]):
         notes.append(
-            say_count(
+            phrase_count(
                 "{count:,} row of {total:,} does not sum to 1, but to {low:.3g}. It is shown as it is.",
                 "{count:,} rows of {total:,} do not sum to 1, but to between {low:.3g} and {high:.3g}. "
                 "They are shown as they are.",
@@ -157,9 +158,9 @@ def doubts(layers: Sequence[Floats]) -> list[str]:
             )
         )
         if all(np.allclose(layer.sum(axis=-2), 1, atol=_ROUNDING) for layer in layers):
-            notes.append(say("The columns do sum to 1: the softmax ran along the queries, or the axes are swapped."))
+            notes.append(phrase("The columns do sum to 1: the softmax ran along the queries, or the axes are swapped."))
     if any(layer.min() < 0 for layer in layers):
-        notes.append(say("Some numbers are negative, and have the colour of 0. Scores need a softmax first."))
+        notes.append(phrase("Some numbers are negative, and have the colour of 0. Scores need a softmax first."))
     return notes
 
 
@@ -170,7 +171,7 @@ def _as_batch(weights: Any) -> np.ndarray:
     is_listed = isinstance(weights, tuple | list)
     if weights is None or (is_listed and all(layer is None for layer in weights)):
         raise InputError(
-            say(
+            phrase(
                 'There are no weights. In transformers, load the model with attn_implementation="eager" and call it '
                 "with output_attentions=True."
             )
@@ -178,10 +179,10 @@ def _as_batch(weights: Any) -> np.ndarray:
     try:
         array = np.asarray([_on_processor(layer) for layer in weights] if is_listed else _on_processor(weights))
     except (TypeError, ValueError):
-        raise InputError(say("The layers or rows differ in shape. Give those of one shape at a time.")) from None
+        raise InputError(phrase("The layers or rows differ in shape. Give those of one shape at a time.")) from None
     if array.dtype.kind not in "fiub" or not 2 <= array.ndim <= 5 or not array.size:
         raise InputError(
-            say(
+            phrase(
                 "The weights are {dtype} of shape {shape}. Give numbers shaped (layer, head, query, key); the first "
                 "two axes may be missing.",
                 dtype=array.dtype,
@@ -191,7 +192,7 @@ def _as_batch(weights: Any) -> np.ndarray:
     batch = array if array.ndim == 5 else array.reshape((1,) * (4 - array.ndim) + array.shape)[:, None]
     if (heads := batch.shape[0] * batch.shape[2]) > _MOST_HEADS:
         raise InputError(
-            say(
+            phrase(
                 "The shape {shape} makes {heads:,} heads, and the limit is {limit:,}. Put the queries and keys last.",
                 shape=array.shape,
                 heads=heads,

@@ -17,6 +17,7 @@ from attention_core.models.checkpoints.adapters import Adapter, read_adapter
 from attention_core.models.checkpoints.checkpoint import Checkpoint
 from attention_core.models.checkpoints.quiet import quietly
 from attention_core.models.model import Model
+from attention_core.phrases import phrase
 from attention_core.settings import DTYPES, settings
 
 _building = threading.RLock()  # transformers patches globals while it builds a network
@@ -32,18 +33,18 @@ def load(
 ) -> Model:
     dtype = _dtype(dtype)
     if tower not in (None, "image", "text"):
-        raise InputError(f"There is no tower called {tower!r}. Use “image” or “text”.")
+        raise InputError(phrase("There is no tower called {tower!r}. Use “image” or “text”.", tower=tower))
     if isinstance(source, torch.nn.Module):
         return _wrap(source, preprocessor, device, dtype, tower or "")
     if not isinstance(source, str | Path):
-        raise InputError("Pass a Hub id, a Hub URL, a folder, or a transformers model with its tokenizer.")
+        raise InputError(phrase("Pass a Hub id, a Hub URL, a folder, or a transformers model with its tokenizer."))
     place, named_tower = hub.split_tower(str(source))
     tower = tower or named_tower
     if _is_folder(place):
         found = examine(f"{place}#{tower}" if tower else place, Path(place).expanduser(), dtype)
         return build(found, device, preprocessor)
     if isinstance(source, Path) or source.startswith(("/", ".", "~")):
-        raise InputError(f"There is no folder {place}. Give the folder that holds config.json.")
+        raise InputError(phrase("There is no folder {place}. Give the folder that holds config.json.", place=place))
     name = hub.parse_name(place)
     name = hub.parse_name(str(replace(name, revision=revision or name.revision, tower=tower)))
     return build(from_hub(name, dtype=dtype), device, preprocessor)
@@ -106,15 +107,20 @@ def _base_of(adapter: Adapter) -> hub.HubName:
         return hub.parse_name(f"{adapter.base}@{adapter.revision or ''}")
     except InputError:
         raise InputError(
-            f"{adapter.name} is an adapter for “{adapter.base[:100]}”, which cannot be found. "
-            f"Put that model's Hub id in base_model_name_or_path, in {hub.ADAPTER_CONFIG}."
+            phrase(
+                "{name} is an adapter for “{base}”, which cannot be found. Put that model's Hub id in "
+                "base_model_name_or_path, in {file}.",
+                name=adapter.name,
+                base=adapter.base[:100],
+                file=hub.ADAPTER_CONFIG,
+            )
         ) from None
 
 
 def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, tower: str) -> Model:
     """Copy the modules but share the weights, so that the caller's model is never touched."""
     if preprocessor is None or not hasattr(original, "config"):
-        raise InputError("Pass a transformers model with its tokenizer: `models.load(model, tokenizer)`.")
+        raise InputError(phrase("Pass a transformers model with its tokenizer: `models.load(model, tokenizer)`."))
     if hasattr(original, "get_base_model"):  # PEFT's wrapper; the adapters are inside the layers
         original = original.get_base_model()
     name = original.config.name_or_path or type(original).__name__
@@ -142,7 +148,7 @@ def _dtype(given: Any) -> str:
     """Its name, from a name or a `torch.dtype`."""
     name = str(given or settings().dtype).removeprefix("torch.")
     if name not in DTYPES:
-        raise InputError(f"Models cannot run in “{name[:40]}” here. Use float32 or bfloat16.")
+        raise InputError(phrase("Models cannot run in “{name}” here. Use float32 or bfloat16.", name=name[:40]))
     return name
 
 
@@ -158,5 +164,11 @@ def _device(name: str) -> torch.device:
     processor, _, index = name.partition(":")
     if not available.get(processor) or (index and not (index.isdecimal() and int(index) < torch.cuda.device_count())):
         choices = ", ".join(each for each, present in available.items() if present)
-        raise InputError(f"The device “{name}” is not available to PyTorch here. Choose from: {choices}.")
+        raise InputError(
+            phrase(
+                "The device “{name}” is not available to PyTorch here. Choose from: {choices}.",
+                name=name,
+                choices=choices,
+            )
+        )
     return torch.device(name)

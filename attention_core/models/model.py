@@ -25,6 +25,7 @@ from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
 from attention_core.models.patterns import layout_patterns
 from attention_core.models.run import Run
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 
@@ -180,8 +181,14 @@ class Model:
         nbytes = 4 * length**2 * sum(layers * heads for layers, heads in self.card.shapes.values())
         if nbytes > settings().work_bytes:
             raise InputError(
-                f"{self.card.name} {self.card.limitation}, so all its weights must be kept: {nbytes / MB:.0f} MB "
-                f"for {length} tokens, where the limit is {settings().work_bytes / MB:.0f} MB. Shorten the input."
+                phrase(
+                    "{limitation}, so all its weights must be kept: {megabytes:.0f} MB for {length} tokens, where the "
+                    "limit is {limit:.0f} MB. Shorten the input.",
+                    limitation=self.card.limitation,
+                    megabytes=nbytes / MB,
+                    length=length,
+                    limit=settings().work_bytes / MB,
+                )
             )
         with torch.inference_mode():
             return eager_weights(forward(self.network, tensors, output_attentions=True))

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from attention_core.arrays import Bools, Floats
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.axes import resting_places
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
@@ -17,12 +17,12 @@ THUMBNAIL_SIDE = 48
 
 def statistic_titles() -> dict[str, str]:
     return {
-        "entropy": say("Entropy"),
-        "distance": say("Distance"),
-        "previous_token": say("Previous token"),
-        "next_token": say("Next token"),
-        "self": say("Self"),
-        "special": say("Special tokens"),
+        "entropy": phrase("Entropy"),
+        "distance": phrase("Distance"),
+        "previous_token": phrase("Previous token"),
+        "next_token": phrase("Next token"),
+        "self": phrase("Self"),
+        "special": phrase("Special tokens"),
     }
 
 

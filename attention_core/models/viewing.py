@@ -18,7 +18,7 @@ from attention_core.figures.switches import Switches
 from attention_core.models.card import Card
 from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import statistic_titles
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.text.axes import Axis
 from attention_core.text.maps import HeadMap, regroup
 from attention_core.text.picture import Picture
@@ -79,10 +79,10 @@ def grid_figure(stack: Stack, thumbnails: Thumbnails, sort: str = "none", tint: 
     measured, values = sort if tint == "none" else tint, None
     if measured != "none":
         values = Values(stack.statistics[measured].ravel(), statistic_titles()[measured], tints=tint != "none")
-    note = say("Heads are layer.head, from 0. Each has its own colour scale.")
-    hint = say("Click a head, or use the arrow keys.")
+    note = phrase("Heads are layer.head, from 0. Each has its own colour scale.")
+    hint = phrase("Click a head, or use the arrow keys.")
     feeds = Feed(LINK, "sketch")
-    return GridFigure("grid", say("All heads"), layout, thumbnails, values, note=note, hint=hint, feeds=feeds)
+    return GridFigure("grid", phrase("All heads"), layout, thumbnails, values, note=note, hint=hint, feeds=feeds)
 
 
 def view_of(
@@ -99,7 +99,7 @@ def view_of(
         "log_scale": {"scale": asdict(_LOG), "faintest_line": _LOG.low},
         "words": switches.labels(),
     }
-    return RunView(say("Attention in {model}", model=card.name), content)
+    return RunView(phrase("Attention in {model}", model=card.name), content)
 
 
 def _stack(card: Card, kind: str, stack: Stack, picture: Picture | None, opening: Opening) -> dict[str, Any]:
@@ -157,7 +157,7 @@ def _trimmed(
     else:
         grid = grid_figure(stack, Thumbnails(plain))
         if merge or hide:
-            grid = replace(grid, note=say("These small pictures show every token."), feeds=Feed(LINK, "nothing"))
+            grid = replace(grid, note=phrase("These small pictures show every token."), feeds=Feed(LINK, "nothing"))
     spans = {name: [(s.start, s.stop) for s in axis.positions] for name, axis in (("rows", rows), ("columns", columns))}
     return spans | {
         "head": head_figure(blank, UNIT, None if kind == "decoder" else picture).frame(),

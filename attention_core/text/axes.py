@@ -8,6 +8,7 @@ import numpy as np
 
 from attention_core.arrays import Bools
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 
 
@@ -37,7 +38,7 @@ class Axis:
         kept = [(label, span[hide and resting[span.start] :]) for label, span in units]
         kept = [(label, span) for label, span in kept if span]
         if not kept:
-            raise InputError("Hiding the special tokens leaves nothing to show. Show them, or type more.")
+            raise InputError(phrase("Hiding the special tokens leaves nothing to show. Show them, or type more."))
         starts = [span.start for _, span in kept]
         return cls(
             tuple(label for label, _ in kept),

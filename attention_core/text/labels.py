@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 from attention_core.text.words import Span, word_spans
 
@@ -104,7 +105,7 @@ def _label_text(text: str, pieces: list[Piece], special_ids: set[int], tokenizer
         if piece.id in special_ids:
             label = piece.spelling
         elif piece.id == tokenizer.unk_token_id and label != tokenizer.unk_token:
-            label += " (unknown)"
+            label = phrase("{token} (unknown)", token=label)
         labels.append(label)
 
     special = tuple(piece.id in special_ids for piece in pieces)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,25 @@ class Tokens:
         if not isinstance(word, str):
             if 0 <= word < len(self.words):
                 return int(word)
-            raise InputError(f"There is no word {word}. The words are numbered 0 to {len(self.words) - 1}.")
+            raise InputError(
+                phrase(
+                    "There is no word {word}. The words are numbered 0 to {last}.", word=word, last=len(self.words) - 1
+                )
+            )
         found = [i for i, other in enumerate(self.words) if other.casefold() == word.strip().casefold()]
         if len(found) == 1:
             return found[0]
         if found:
-            raise InputError(f"“{word}” occurs {len(found)} times, as words {found}. Pass the number of one.")
-        raise InputError(f"“{word}” is not a word of the text. Choose from: {' '.join(self.words[:60])}")
+            raise InputError(
+                phrase(
+                    "“{word}” occurs {count} times, as words {found}. Pass the number of one.",
+                    word=word,
+                    count=len(found),
+                    found=found,
+                )
+            )
+        raise InputError(
+            phrase(
+                "“{word}” is not a word of the text. Choose from: {words}", word=word, words=" ".join(self.words[:60])
+            )
+        )

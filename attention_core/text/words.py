@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 Span = tuple[int, int]
 
@@ -35,7 +36,7 @@ def word_spans(text: str) -> list[Span]:
 
 def require_spans(token_spans: Sequence[Span] | None) -> Sequence[Span]:
     if token_spans is None:
-        raise InputError("This model's tokenizer does not say which token is in which word. Choose another.")
+        raise InputError(phrase("This model's tokenizer does not say which token is in which word. Choose another."))
     return token_spans
 
 

@@ -17,6 +17,7 @@ from transformers.pytorch_utils import Conv1D
 
 from attention_core.errors import InputError
 from attention_core.models.checkpoints.hub import ADAPTER_CONFIG, ADAPTER_WEIGHTS, pickle_only
+from attention_core.phrases import phrase
 
 _HEADS = {
     "CAUSAL_LM": "AutoModelForCausalLM",
@@ -36,7 +37,7 @@ _VARIANTS = (
     "use_qalora",
 )
 _PLAIN_STARTS = (True, False, "gaussian", "eva", "orthogonal")
-_MERGE = "Merge it with PEFT's `merge_and_unload()`, and save the result with `save_pretrained`."
+_MERGE = phrase("Merge it with PEFT's `merge_and_unload()`, and save the result with `save_pretrained`.")
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,15 @@ class Adapter:
                 change = up @ down * self.alpha / len(down) ** (0.5 if self.is_rank_stabilised else 1)
                 _set_weight(network, f"{path}.weight", layer.weight + (change.T if type(layer) is Conv1D else change))
         except (AttributeError, KeyError, RuntimeError, ValueError) as problem:
-            raise InputError(f"{self.name} does not fit {self.base}: {str(problem)[:150]}. {_MERGE}") from problem
+            raise InputError(
+                phrase(
+                    "{name} does not fit {base}: {problem}. {remedy}",
+                    name=self.name,
+                    base=self.base,
+                    problem=str(problem)[:150],
+                    remedy=_MERGE,
+                )
+            ) from problem
         return set(whole)
 
     @property
@@ -87,14 +96,29 @@ def read_adapter(name: str, folder: Path) -> Adapter | None:
         raw = dict(json.loads((folder / ADAPTER_CONFIG).read_bytes()))
         alpha = float(raw.get("lora_alpha", 8))
     except (OSError, ValueError, TypeError):
-        raise InputError(f"{name} has no readable {ADAPTER_CONFIG}. Save it with `save_pretrained`.") from None
+        raise InputError(
+            phrase("{name} has no readable {file}. Save it with `save_pretrained`.", name=name, file=ADAPTER_CONFIG)
+        ) from None
     variants = [] if raw.get("peft_type") == "LORA" else [str(raw.get("peft_type"))[:40]]
     variants += [option for option in _VARIANTS if raw.get(option)]
     variants += [] if raw.get("init_lora_weights", True) in _PLAIN_STARTS else [str(raw["init_lora_weights"])[:40]]
     if variants:
-        raise InputError(f"{name} is an adapter that uses {variants[0]}, and only plain LoRA is read. {_MERGE}")
+        raise InputError(
+            phrase(
+                "{name} is an adapter that uses {variant}, and only plain LoRA is read. {remedy}",
+                name=name,
+                variant=variants[0],
+                remedy=_MERGE,
+            )
+        )
     if not (base := raw.get("base_model_name_or_path")):
-        raise InputError(f"{name} is an adapter that does not say which model it was trained on. {_MERGE}")
+        raise InputError(
+            phrase(
+                "{name} is an adapter that does not say which model it was trained on. {remedy}",
+                name=name,
+                remedy=_MERGE,
+            )
+        )
     head = _HEADS.get(str(raw.get("task_type")))
     return Adapter(name, folder, str(base), raw.get("revision"), head, alpha, bool(raw.get("use_rslora")))
 

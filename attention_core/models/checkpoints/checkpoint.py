@@ -17,6 +17,7 @@ from attention_core.models.card import Readout, Task
 from attention_core.models.checkpoints import hub, parts
 from attention_core.models.checkpoints.adapters import Adapter
 from attention_core.models.checkpoints.refusals import cannot_load, unsupported
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # never ask the Hub to convert a pickle
@@ -79,7 +80,9 @@ def classes_of(config: Any) -> tuple[str, ...]:
 def modality_of(name: str, network: Any) -> str:
     config, main_input = network.config, network.main_input_name
     if config.model_type == "xlnet":
-        raise unsupported(name, config, "it predicts through a second stream of attention, which is not shown here")
+        raise unsupported(
+            name, config, phrase("it predicts through a second stream of attention, which is not shown here")
+        )
     if parts.wraps_a_language_model(config) and network.can_generate():
         return "text"
     if main_input == "input_ids" and not hasattr(config, "vision_config"):
@@ -89,8 +92,12 @@ def modality_of(name: str, network: Any) -> str:
     if config.model_type == "whisper":
         return "speech"
     raise InputError(
-        f"{name} is a {config.model_type} model, which is not supported. "
-        "Text models, vision transformers, CLIP, SigLIP, Whisper and ESM are."
+        phrase(
+            "{name} is a {model_type} model, which is not supported. Text models, vision transformers, CLIP, SigLIP, "
+            "Whisper and ESM are.",
+            name=name,
+            model_type=config.model_type,
+        )
     )
 
 
@@ -112,7 +119,7 @@ def examine(name: str, folder: Path, dtype: str, adapter: Adapter | None = None)
         raise cannot_load(name, config, problem) from problem
     nbytes = getattr(torch, dtype).itemsize * sum(parameter.numel() for parameter in skeleton.parameters())
     if nbytes > settings().max_model_mb * MB:
-        raise hub.too_large(name, nbytes, f"as {dtype}")
+        raise hub.too_large(name, phrase("{megabytes:,.0f} MB as {dtype}", megabytes=nbytes / MB, dtype=dtype))
     return Checkpoint(name, folder, config, auto_class, modality_of(name, skeleton), nbytes, dtype, tower, adapter)
 
 
@@ -145,8 +152,13 @@ def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
     untrained = sorted(key for key in missing if key.startswith(prefix) and "pooler" not in key)
     if untrained:
         raise InputError(
-            f"{name} lacks {len(untrained)} of its weights, such as {untrained[0]}, so its attention would "
-            "be random. Save the whole model with `save_pretrained`."
+            phrase(
+                "{name} lacks {count} of its weights, such as {example}, so its attention would be random. Save the "
+                "whole model with `save_pretrained`.",
+                name=name,
+                count=len(untrained),
+                example=untrained[0],
+            )
         )
     return network, not missing
 
@@ -172,8 +184,19 @@ def read_preprocessor(checkpoint: Checkpoint) -> Any:
 
 
 def _no_preprocessor(checkpoint: Checkpoint) -> InputError:
-    what = {"image": "image processor", "speech": "processor"}.get(checkpoint.modality, "tokenizer")
-    return InputError(f"{checkpoint.name} has no {what} files. Save the {what} beside the model.")
+    if checkpoint.modality == "image":
+        return InputError(
+            phrase(
+                "{name} has no image processor files. Save the image processor beside the model.", name=checkpoint.name
+            )
+        )
+    if checkpoint.modality == "speech":
+        return InputError(
+            phrase("{name} has no processor files. Save the processor beside the model.", name=checkpoint.name)
+        )
+    return InputError(
+        phrase("{name} has no tokenizer files. Save the tokenizer beside the model.", name=checkpoint.name)
+    )
 
 
 def _uses_pooler(network: Any) -> bool:
@@ -184,19 +207,41 @@ def _read_config(name: str, folder: Path) -> Any:
     try:
         raw = dict(json.loads((folder / "config.json").read_bytes()))
     except (OSError, ValueError, TypeError):
-        raise InputError(f"{name} has no readable config.json. Save it with `save_pretrained`.") from None
+        raise InputError(
+            phrase("{name} has no readable config.json. Save it with `save_pretrained`.", name=name)
+        ) from None
     model_type = str(raw.get("model_type"))
     if model_type not in transformers.CONFIG_MAPPING:
-        why = "needs its own code, which is never run" if "auto_map" in raw else "transformers does not know"
-        raise InputError(f"{name} is of the type “{model_type}”, which {why}. Choose another model.")
+        if "auto_map" in raw:
+            raise InputError(
+                phrase(
+                    "{name} is of the type “{model_type}”, which needs its own code, which is never run. Choose "
+                    "another model.",
+                    name=name,
+                    model_type=model_type,
+                )
+            )
+        raise InputError(
+            phrase(
+                "{name} is of the type “{model_type}”, which transformers does not know. Choose another model.",
+                name=name,
+                model_type=model_type,
+            )
+        )
     if raw.get("quantization_config") or raw.get("transformers_weights"):
-        raise InputError(f"{name} is quantised or stored in a special format. Choose its plain version.")
+        raise InputError(
+            phrase("{name} is quantised or stored in a special format. Choose its plain version.", name=name)
+        )
     if _most_layers(raw) > _MAX_LAYERS:
-        raise InputError(f"{name} has more than {_MAX_LAYERS} layers, which is the limit.")
+        raise InputError(
+            phrase("{name} has more than {limit} layers, which is the limit.", name=name, limit=_MAX_LAYERS)
+        )
     try:
         return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
     except Exception as problem:
-        raise InputError(f"The config.json of {name} is not valid: {str(problem)[:200]}") from problem
+        raise InputError(
+            phrase("The config.json of {name} is not valid: {problem}", name=name, problem=str(problem)[:200])
+        ) from problem
 
 
 def _most_layers(raw: dict[str, Any]) -> int:

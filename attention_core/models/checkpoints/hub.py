@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from attention_core.errors import InputError
 from attention_core.models.checkpoints.hub_errors import BadTokenError, UnavailableError, explained
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
@@ -64,7 +65,9 @@ def parse_name(text: str) -> HubName:
     repo, folder = "/".join(parts[:2]).rstrip(".").removesuffix(".git"), "/".join(parts[2:])
     are_paths = all(re.fullmatch(r"(\w[\w./-]*)?", each, re.ASCII) for each in (folder, revision))
     if not (_NAME.fullmatch(repo) and are_paths) or "--" in repo or ".." in path + revision or {"", "."} & set(parts):
-        raise InputError(f"“{text[:100]}” is not a model's name. Use owner/name, as in openai-community/gpt2.")
+        raise InputError(
+            phrase("“{text}” is not a model's name. Use owner/name, as in openai-community/gpt2.", text=text[:100])
+        )
     return HubName(repo, None if revision in ("", "main") else revision, folder, tower)
 
 
@@ -74,7 +77,9 @@ def _read_address(path: str) -> tuple[str, str]:
     assert page is not None
     parts, inside = page[1].split("/"), unquote(page[4] or "")
     if parts[0] in ("datasets", "spaces"):
-        raise InputError(f"That address is one of the Hub's {parts[0]}. Paste the address of a model.")
+        raise InputError(
+            phrase("That address is one of the Hub's {part}. Paste the address of a model.", part=parts[0])
+        )
     if page[2] != "tree":
         inside = inside.rpartition("/")[0]  # the folder of a file
     return "/".join(parts[:2]) + inside, unquote(page[3] or "")
@@ -186,7 +191,9 @@ def _ask_size(name: HubName, file: str, token: bool | None) -> int:
     url = hub.hf_hub_url(name.repo, file, revision=name.revision)
     size = hub.get_hf_file_metadata(url, token=token, timeout=TIMEOUT_SECONDS).size
     if size is None:
-        raise InputError(f"The Hub does not say how large {name} is, so it is not downloaded. Choose another.")
+        raise InputError(
+            phrase("The Hub does not say how large {name} is, so it is not downloaded. Choose another.", name=name)
+        )
     return size
 
 
@@ -206,8 +213,12 @@ def _is_whole(file: Path) -> bool:
 
 def pickle_only(name: object, file: str = WEIGHTS) -> InputError:
     return InputError(
-        f"{name} has no {file}. Other formats are pickles, which can run code, so they are "
-        "never loaded. Save the model again with `save_pretrained`, or choose another."
+        phrase(
+            "{name} has no {file}. Other formats are pickles, which can run code, so they are never loaded. Save the "
+            "model again with `save_pretrained`, or choose another.",
+            name=name,
+            file=file,
+        )
     )
 
 
@@ -231,20 +242,26 @@ def _choose_files(name: HubName, files: list[str]) -> tuple[str, list[str], list
     if {ADAPTER_CONFIG, ADAPTER_WEIGHTS} <= has:
         return name.path(ADAPTER_CONFIG), small, [name.path(ADAPTER_WEIGHTS)]
     if not has & {"config.json", ADAPTER_CONFIG}:
-        raise InputError(f"{name} has no config.json, so it is not a transformers model. Choose another.")
+        raise InputError(
+            phrase("{name} has no config.json, so it is not a transformers model. Choose another.", name=name)
+        )
     raise pickle_only(name, ADAPTER_WEIGHTS if ADAPTER_CONFIG in has else WEIGHTS)
 
 
 def _check_sizes(name: HubName, small_bytes: int, weights_bytes: int) -> None:
     if weights_bytes > _FILE_OVER_FLOAT32 * settings().max_model_mb * MB or small_bytes > _MAX_SMALL_FILES_MB * MB:
-        raise too_large(name, weights_bytes + small_bytes, "to download")
+        raise too_large(name, phrase("{megabytes:,.0f} MB to download", megabytes=(weights_bytes + small_bytes) / MB))
 
 
-def too_large(name: object, nbytes: int, how: str) -> InputError:
+def too_large(name: object, size: str) -> InputError:
     return InputError(
-        f"{name} is {nbytes / MB:,.0f} MB {how}, and the limit is {settings().max_model_mb:,} MB. Choose a "
-        "smaller model, or on your own machine raise ATTENTION_LAB_MAX_MODEL_MB. In bfloat16 a model takes half "
-        "the memory of float32."
+        phrase(
+            "{name} is {size}, and the limit is {limit:,} MB. Choose a smaller model, or on your own machine raise "
+            "ATTENTION_LAB_MAX_MODEL_MB. In bfloat16 a model takes half the memory of float32.",
+            name=name,
+            size=size,
+            limit=settings().max_model_mb,
+        )
     )
 
 

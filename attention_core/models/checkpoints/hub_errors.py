@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     from huggingface_hub.errors import HfHubHTTPError
@@ -36,9 +37,13 @@ def explained(name: object, use_token: bool) -> Iterator[None]:
         if answer is not None:
             raise _refusal(name, answer, use_token) from None
         if getattr(problem, "errno", None) == errno.ENOSPC:
-            raise InputError(f"The disk is full, so {name} cannot be downloaded. Free some space.") from None
+            raise InputError(
+                phrase("The disk is full, so {name} cannot be downloaded. Free some space.", name=name)
+            ) from None
         if isinstance(problem, errors.HFValidationError):
-            raise InputError(f"“{name}” is not a model's name. Use owner/name, as in openai-community/gpt2.") from None
+            raise InputError(
+                phrase("“{name}” is not a model's name. Use owner/name, as in openai-community/gpt2.", name=name)
+            ) from None
         raise _unreachable(name) from None
 
 
@@ -50,43 +55,70 @@ def _refusal(name: object, answer: HfHubHTTPError, use_token: bool) -> InputErro
         return _gated(name, use_token, has_token)
     if isinstance(answer, errors.RevisionNotFoundError):
         repo, _, revision = str(name).partition("#")[0].partition("@")
-        return InputError(f"{repo} has no revision “{revision}”. Check the branch or commit.")
+        return InputError(
+            phrase("{repo} has no revision “{revision}”. Check the branch or commit.", repo=repo, revision=revision)
+        )
     if status == 429:
-        remedy = "Try again in five minutes."
+        remedy = phrase("Try again in five minutes.")
         if use_token and not has_token:
-            remedy = "Try again in five minutes, or set HF_TOKEN, which has an allowance of its own."
-        return UnavailableError(f"The Hub has had too many requests from here, so {name} must wait. {remedy}")
+            remedy = phrase("Try again in five minutes, or set HF_TOKEN, which has an allowance of its own.")
+        return UnavailableError(
+            phrase(
+                "The Hub has had too many requests from here, so {name} must wait. {remedy}", name=name, remedy=remedy
+            )
+        )
     if status == 401 and has_token and answer.response.headers.get("X-Error-Code") != "RepoNotFound":
         return BadTokenError(
-            f"The Hub refused the token in HF_TOKEN while looking for {name}: it is wrong or has expired. "
-            "Replace it, or remove it to use public models."
+            phrase(
+                "The Hub refused the token in HF_TOKEN while looking for {name}: it is wrong or has expired. Replace "
+                "it, or remove it to use public models.",
+                name=name,
+            )
         )
     if status not in (401, 403, 404):
         return _unreachable(name)
     if has_token:
-        return InputError(f"The Hub has no model called {name} that your HF_TOKEN may read. Check the spelling.")
+        return InputError(
+            phrase("The Hub has no model called {name} that your HF_TOKEN may read. Check the spelling.", name=name)
+        )
     return InputError(
-        f"The Hub has no public model called {name}, or does not offer it here. Check the spelling. "
-        "A private model needs HF_TOKEN, and in the dashboard a place in ATTENTION_LAB_PRIVATE_MODELS."
+        phrase(
+            "The Hub has no public model called {name}, or does not offer it here. Check the spelling. A private "
+            "model needs HF_TOKEN, and in the dashboard a place in ATTENTION_LAB_PRIVATE_MODELS.",
+            name=name,
+        )
     )
 
 
 def _gated(name: object, use_token: bool, has_token: bool) -> InputError:
     if not use_token:
         return InputError(
-            f"{name} is gated, and visitors' downloads carry no token. The server's owner can accept its terms "
-            "and list it in ATTENTION_LAB_PRIVATE_MODELS."
+            phrase(
+                "{name} is gated, and visitors' downloads carry no token. The server's owner can accept its terms and "
+                "list it in ATTENTION_LAB_PRIVATE_MODELS.",
+                name=name,
+            )
         )
     if has_token:
         return InputError(
-            f"{name} is gated, and the account of your token has no access yet. Accept its terms on its Hub page, "
-            "and wait if its authors must approve."
+            phrase(
+                "{name} is gated, and the account of your token has no access yet. Accept its terms on its Hub page, "
+                "and wait if its authors must approve.",
+                name=name,
+            )
         )
-    return InputError(f"{name} is gated. Accept its terms on its Hub page, then run Attention Lab with your HF_TOKEN.")
+    return InputError(
+        phrase(
+            "{name} is gated. Accept its terms on its Hub page, then run Attention Lab with your HF_TOKEN.", name=name
+        )
+    )
 
 
 def _unreachable(name: object) -> InputError:
     return UnavailableError(
-        f"{name} is not downloaded yet, and the Hugging Face Hub cannot be reached or broke off. "
-        "Check the connection and try again. The labs and downloaded models work offline."
+        phrase(
+            "{name} is not downloaded yet, and the Hugging Face Hub cannot be reached or broke off. Check the "
+            "connection and try again. The labs and downloaded models work offline.",
+            name=name,
+        )
     )

@@ -6,6 +6,7 @@ import transformers
 from transformers.models.auto import modeling_auto as auto
 
 from attention_core.errors import InputError
+from attention_core.phrases import phrase
 
 _TOWERS = {
     "clip": {"image": "CLIPVisionModel", "text": "CLIPTextModel"},
@@ -25,7 +26,13 @@ _TEXT_SETTINGS = (
 def tower_of(name: str, config: Any, asked: str = "") -> str:
     """The tower to open, which is the image's unless one is asked for. Nothing if the model has no towers."""
     if asked and config.model_type not in _TOWERS:
-        raise InputError(f"{name} is a {config.model_type} model, which has no towers to choose from. Leave that out.")
+        raise InputError(
+            phrase(
+                "{name} is a {model_type} model, which has no towers to choose from. Leave that out.",
+                name=name,
+                model_type=config.model_type,
+            )
+        )
     return asked or ("image" if config.model_type in _TOWERS else "")
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from attention_core.errors import InputError
 from attention_core.masks import Mask
 from attention_core.models.card import Card, Head
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 HeadSite = Literal["output", "query", "key", "value", "weights"]
 HEAD_SITES: tuple[HeadSite, ...] = get_args(HeadSite)
@@ -68,10 +68,10 @@ class Change:
     def __post_init__(self) -> None:
         if self.site not in HEAD_SITES:
             raise InputError(
-                say("The site is {site!r}. Use one of {sites}.", site=self.site, sites=", ".join(HEAD_SITES))
+                phrase("The site is {site!r}. Use one of {sites}.", site=self.site, sites=", ".join(HEAD_SITES))
             )
         if self.mode not in ("zero", "mean"):
-            raise InputError(say("The mode is {mode!r}. Use 'zero' or 'mean'.", mode=self.mode))
+            raise InputError(phrase("The mode is {mode!r}. Use 'zero' or 'mean'.", mode=self.mode))
 
 
 Intervention = Ablate | Block | Swap | Patch
@@ -80,23 +80,36 @@ Intervention = Ablate | Block | Swap | Patch
 def check(interventions: Sequence[Intervention], card: Card, length: int) -> None:
     for change in interventions:
         if not isinstance(change, Intervention):
-            raise InputError(f"{change!r} is not an intervention. Use Ablate, Block, Patch or Swap.")
+            raise InputError(
+                phrase("{change!r} is not an intervention. Use Ablate, Block, Patch or Swap.", change=change)
+            )
         card.require_qkv()
         checked_heads(change.heads or (), card)
         if type(change) is Patch:
-            raise InputError(say("A patch swaps position for position between two texts, so only predict takes one."))
+            raise InputError(
+                phrase("A patch swaps position for position between two texts, so only predict takes one.")
+            )
         if isinstance(change, Ablate) and change.mode not in ("zero", "mean"):
-            raise InputError(f"The mode is {change.mode!r}. Use 'zero' or 'mean'.")
+            raise InputError(phrase("The mode is {mode!r}. Use 'zero' or 'mean'.", mode=change.mode))
         if isinstance(change, Block) and not (0 <= change.key < length and 0 <= (change.query or 0) < length):
-            raise InputError(f"The text has {length} tokens, so positions run from 0 to {length - 1}.")
+            raise InputError(
+                phrase(
+                    "The text has {length} tokens, so positions run from 0 to {last}.", length=length, last=length - 1
+                )
+            )
         if isinstance(change, Swap) and not 1e-3 <= change.temperature < float("inf"):
-            raise InputError(f"The temperature is {change.temperature}. Use a finite number, 0.001 or more.")
+            raise InputError(
+                phrase(
+                    "The temperature is {temperature}. Use a finite number, 0.001 or more.",
+                    temperature=change.temperature,
+                )
+            )
 
 
 def checked_heads(heads: Sequence[Head], card: Card) -> list[Head]:
     """In order, and each once."""
     for head in heads:
         if isinstance(head, str) or not (isinstance(head, Sequence) and len(head) == 2):
-            raise InputError(say("{head!r} is not a head. Give heads as a list of (layer, head).", head=head))
+            raise InputError(phrase("{head!r} is not a head. Give heads as a list of (layer, head).", head=head))
         card.check_head(*head)
     return sorted({(int(layer), int(head)) for layer, head in heads})

@@ -24,9 +24,10 @@ from attention_core.models.hooks.capture import (
     probing,
 )
 from attention_core.models.hooks.recording import to_numpy
+from attention_core.phrases import phrase
 
 TOLERANCE = 1e-4
-_NOT_PLAIN = "it does not give one query-by-key matrix for every head of a layer"
+_NOT_PLAIN = phrase("it does not give one query-by-key matrix for every head of a layer")
 _OUTPUT_FIELDS = {
     "self": "attentions",
     "encoder": "encoder_attentions",
@@ -64,11 +65,15 @@ def survey(name: str, network: Any, forward: Callable[..., Any]) -> Survey:
     order = [("self", i) for i in range(len(eager.get("self", ())))]
     order += [("encoder", i) for i in range(len(eager.get("encoder", ())))]
     order += [(kind, i) for i in range(len(eager.get("decoder", ()))) for kind in ("decoder", "cross")]
-    trial = _Trial([eager[kind][i] for kind, i in order])
+    trial = _Trial(name, [eager[kind][i] for kind, i in order])
     limitation = trial.run(network, forward, reference)
     is_hybrid = "self" in eager and len(eager["self"]) != getattr(network.config, "num_hidden_layers", None)
     if limitation and is_hybrid:
-        raise unsupported(name, network.config, f"only some of its layers have attention, and it {limitation}")
+        raise unsupported(
+            name,
+            network.config,
+            phrase("only some of its layers have attention, and {limitation}", limitation=limitation),
+        )
     if limitation:
         network.set_attn_implementation("eager")
         return Survey(shapes, causal, limitation)
@@ -95,7 +100,7 @@ def _with_empty_layers(name: str, network: Any, forward: Callable[..., Any], fou
     with probing(note):
         forward()
     if not blocks or len(callers) != count or any(callers[i] not in blocks[i].modules() for i in range(count)):
-        raise unsupported(name, network.config, "its attention cannot be matched to its layers")
+        raise unsupported(name, network.config, phrase("its attention cannot be matched to its layers"))
     grams = dict(zip(numbers, found.output_grams, strict=True))
     every_gram = [grams.get(layer, np.zeros((heads, 1, 1), np.float32)) for layer in range(count)]
     return Survey({"self": (count, heads)}, found.causal, "", ["self"] * count, found.module_names, every_gram, empty)
@@ -140,7 +145,8 @@ def _slack(call: Call, expected: Tensor) -> Tensor | float:
 class _Trial:
     """One pass with our attention function, compared with the eager weights call by call."""
 
-    def __init__(self, expected: Sequence[Tensor]) -> None:
+    def __init__(self, name: str, expected: Sequence[Tensor]) -> None:
+        self._name = name
         self._expected = expected
         self._agrees = True
         self._last_output: Tensor | None = None
@@ -156,17 +162,21 @@ class _Trial:
             with probing(self._check):
                 output = forward()
         except UnknownArgumentError as argument:
-            return f"changes its attention in a way that is not reproduced here ({argument})"
+            return phrase(
+                "{model} changes its attention in a way that is not reproduced here ({argument})",
+                model=self._name,
+                argument=argument,
+            )
         except (KeyError, ValueError, TypeError, RuntimeError, AttributeError):
-            return "computes its attention in its own code"
+            return phrase("{model} computes its attention in its own code", model=self._name)
         finally:
             for hook in hooks:
                 hook.remove()
         if len(self.modules) != len(self._expected):
-            return "computes its attention in its own code"
+            return phrase("{model} computes its attention in its own code", model=self._name)
         scale = reference[0].abs().max().item() * (1 if reference[0].dtype == torch.float32 else 50)
         if not (self._agrees and torch.allclose(output[0], reference[0], rtol=0, atol=1e-3 * scale)):
-            return "changes its attention in a way that is not reproduced here"
+            return phrase("{model} changes its attention in a way that is not reproduced here", model=self._name)
         return ""
 
     def _check(self, call: Call) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from attention_core.errors import InputError
 from attention_core.models.card import Card
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
@@ -57,12 +58,22 @@ class Reader(ABC):
     def encode(self, request: Request, card: Card) -> Encoded:
         for option in fields(Request)[1:]:
             if getattr(request, option.name) and option.name not in self.options:
-                raise InputError(f"{self.name} is for {card.modality} and takes no `{option.name}`.")
+                raise InputError(
+                    phrase(
+                        "{name} is for {modality} and takes no `{option}`.",
+                        name=self.name,
+                        modality=card.modality_name,
+                        option=option.name,
+                    )
+                )
         return self.read(request, card)
 
 
 def cut_short_note(limit: int) -> str:
-    return f"Writing stopped at the limit of {limit} tokens, so the text may be unfinished. Try a shorter input."
+    return phrase(
+        "Writing stopped at the limit of {limit} tokens, so the text may be unfinished. Try a shorter input.",
+        limit=limit,
+    )
 
 
 def file_bytes(source: Any, what: str) -> bytes:
@@ -73,13 +84,26 @@ def file_bytes(source: Any, what: str) -> bytes:
             with Path(source).expanduser().open("rb") as file:
                 source = file.read(limit + 1)
         except OSError as problem:
-            raise InputError(f"{what} {str(source)[:100]} cannot be read: {problem.strerror}.") from None
+            raise InputError(
+                phrase(
+                    "{what} {source} cannot be read: {reason}.",
+                    what=what,
+                    source=str(source)[:100],
+                    reason=problem.strerror,
+                )
+            ) from None
     elif hasattr(source, "read"):
         source = source.read(limit + 1)
     if not isinstance(source, bytes | bytearray):
-        raise InputError(f"{what} must be a path, an open file or bytes, not {type(source).__name__}.")
+        raise InputError(
+            phrase("{what} must be a path, an open file or bytes, not {type}.", what=what, type=type(source).__name__)
+        )
     if not source:
-        raise InputError(f"{what} is empty. Choose another file.")
+        raise InputError(phrase("{what} is empty. Choose another file.", what=what))
     if len(source) > limit:
-        raise InputError(f"{what} is over the limit of {settings().upload_mb} MB. Choose a smaller one.")
+        raise InputError(
+            phrase(
+                "{what} is over the limit of {limit} MB. Choose a smaller one.", what=what, limit=settings().upload_mb
+            )
+        )
     return bytes(source)

@@ -13,6 +13,7 @@ from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Reader, Request
 from attention_core.models.inputs.image_files import notes_on, open_image
 from attention_core.models.inputs.patches import extra_tokens
+from attention_core.phrases import phrase
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 
@@ -30,12 +31,16 @@ class ImageReader(Reader):
             image = open_image(request.source)
         except InputError as problem:
             if card.tower and isinstance(request.source, str):
-                raise InputError(f'{problem} For a text, load the model with tower="text".') from None
+                raise InputError(
+                    phrase('{problem} For a text, load the model with tower="text".', problem=problem)
+                ) from None
             raise
         pixel_values = self._pixel_values(image)
         config, extras = self.network.config, self._extras
         rows, columns = np.array(pixel_values.shape[-2:]) // config.patch_size
-        labels = extras + [f"patch {row},{column}" for row in range(rows) for column in range(columns)]
+        labels = extras + [
+            phrase("patch {row},{column}", row=row, column=column) for row in range(rows) for column in range(columns)
+        ]
         tokens = Tokens.plain(labels, [i < len(extras) for i in range(len(labels))])
         height, width = np.array([rows, columns]) * config.patch_size
         picture = Picture(self._as_seen(pixel_values)[:height, :width], (int(rows), int(columns)), len(extras))
@@ -49,7 +54,13 @@ class ImageReader(Reader):
         height, width = np.minimum(np.divide(seen.pixels.shape[:2], uncropped["pixel_values"][0].shape[-2:]), 1)
         if height == width == 1:
             return ()
-        return (f"The model sees only the picture's middle: {width:.0%} of its width and {height:.0%} of its height.",)
+        return (
+            phrase(
+                "The model sees only the picture's middle: {width:.0%} of its width and {height:.0%} of its height.",
+                width=width,
+                height=height,
+            ),
+        )
 
     def _pixel_values(self, image: Image.Image) -> Tensor:
         return torch.as_tensor(self.preprocessor(image, return_tensors="pt")["pixel_values"]).float()

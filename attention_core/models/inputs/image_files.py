@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from attention_core.errors import InputError
 from attention_core.jobs import has_memory_for
 from attention_core.models.inputs.base import file_bytes
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
@@ -28,7 +28,7 @@ def open_image(source: Any) -> Image.Image:
         if isinstance(source, np.ndarray):
             source = Image.fromarray(source) if source.dtype in (np.uint8, bool) else _in_eight_bits(source)
         is_ours = not isinstance(source, Image.Image)
-        image = _opened(file_bytes(source, "The image")) if is_ours else source
+        image = _opened(file_bytes(source, phrase("The image"))) if is_ours else source
         is_deep_colour = ";16" in str(getattr(image, "tile", ""))  # Pillow keeps only the high byte of each colour
         _check_size(*image.size)
         if is_ours and max(image.size) > _WORKING_SIDE:
@@ -42,11 +42,15 @@ def open_image(source: Any) -> Image.Image:
             image = _in_eight_bits(np.asarray(image))
         return _opaque(image)
     except Image.DecompressionBombError:
-        raise InputError(f"The image is far over {settings().max_megapixels} megapixels. Shrink it.") from None
+        raise InputError(
+            phrase("The image is far over {limit} megapixels. Shrink it.", limit=settings().max_megapixels)
+        ) from None
     except InputError:
         raise
     except (OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError):
-        raise InputError(say("This is not an image, or it is damaged. Use a PNG, JPEG, HEIC or WebP file.")) from None
+        raise InputError(
+            phrase("This is not an image, or it is damaged. Use a PNG, JPEG, HEIC or WebP file.")
+        ) from None
 
 
 def notes_on(image: Image.Image) -> tuple[str, ...]:
@@ -73,7 +77,9 @@ def _in_eight_bits(levels: np.ndarray) -> Image.Image:
     if white and (high - low >= white / 2 or low == high):
         low, high = 0, white
     else:
-        notes = (say("The picture's levels are stretched: {low:g} is black and {high:g} white.", low=low, high=high),)
+        notes = (
+            phrase("The picture's levels are stretched: {low:g} is black and {high:g} white.", low=low, high=high),
+        )
     shares = np.nan_to_num((levels.astype(float) - low) / (high - low or 1)).clip(0, 1)
     image = Image.fromarray(np.rint(255 * shares).astype(np.uint8))
     image.info[_NOTES] = notes
@@ -90,9 +96,9 @@ def _opaque(image: Image.Image) -> Image.Image:
     shown, notes = on("white"), notes_on(image)
     if image.has_transparency_data and np.ptp(np.asarray(shown)) < _FAINT:
         if not see_through.getchannel("A").getbbox():
-            shown, notes = see_through.convert("RGB"), (say("The picture is wholly transparent, which is ignored."),)
+            shown, notes = see_through.convert("RGB"), (phrase("The picture is wholly transparent, which is ignored."),)
         elif np.ptp(np.asarray(on("black"))) >= _FAINT:
-            shown, notes = on("black"), (say("Transparency is shown as black, since white would hide the picture."),)
+            shown, notes = on("black"), (phrase("Transparency is shown as black, since white would hide the picture."),)
     shown.info = {_NOTES: notes}
     return shown
 
@@ -100,15 +106,32 @@ def _opaque(image: Image.Image) -> Image.Image:
 def _check_size(width: int, height: int) -> None:
     limit = settings().max_megapixels
     if width * height > limit * 1e6:
-        raise InputError(f"The image has {width * height / 1e6:.0f} megapixels; the limit is {limit}. Shrink it.")
+        raise InputError(
+            phrase(
+                "The image has {megapixels:.0f} megapixels; the limit is {limit}. Shrink it.",
+                megapixels=width * height / 1e6,
+                limit=limit,
+            )
+        )
     if max(width, height) > _MAX_ASPECT * min(width, height):
-        raise InputError(f"The image is {width} x {height}, over {_MAX_ASPECT} times as long as wide. Crop it.")
+        raise InputError(
+            phrase(
+                "The image is {width} x {height}, over {limit} times as long as wide. Crop it.",
+                width=width,
+                height=height,
+                limit=_MAX_ASPECT,
+            )
+        )
 
 
 def _check_memory(image: Image.Image) -> None:
     needed = image.width * image.height * _BYTES_PER_PIXEL.get(image.format or "", _USUAL_BYTES_PER_PIXEL)
     if not has_memory_for(needed):
         raise InputError(
-            f"Opening this picture takes {needed / MB:.0f} MB of memory, and the server, whose limit is "
-            f"{settings().memory_mb:,} MB, has no room for that now. Shrink it, or save it as a JPEG."
+            phrase(
+                "Opening this picture takes {needed:.0f} MB of memory, and the server, whose limit is {limit:,} MB, "
+                "has no room for that now. Shrink it, or save it as a JPEG.",
+                needed=needed / MB,
+                limit=settings().memory_mb,
+            )
         )

@@ -10,6 +10,7 @@ from attention_core.models.checkpoints.refusals import unsupported
 from attention_core.models.hooks.capture import Finished
 from attention_core.models.hooks.passes import forward
 from attention_core.models.hooks.survey import blocks_of
+from attention_core.phrases import phrase
 
 
 def extra_tokens(name: str, network: Any, pixel_values: Tensor) -> list[str]:
@@ -22,7 +23,7 @@ def extra_tokens(name: str, network: Any, pixel_values: Tensor) -> list[str]:
     patches, followed = _patch_numbers(network, pixel_values)
     count = len(followed) - patches
     if count < 0 or followed != [0] * count + list(range(1, patches + 1)):
-        raise unsupported(name, config, "its tokens are not the picture's patches in reading order")
+        raise unsupported(name, config, phrase("its tokens are not the picture's patches in reading order"))
     registers = min(getattr(config, "num_register_tokens", 0), count)
     named = ["[CLS]", "[DIST]"][: min(count - registers, 2 if config.model_type == "deit" else 1)]
     return named + [f"[REG{i}]" for i in range(count - len(named))]

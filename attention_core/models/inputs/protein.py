@@ -11,6 +11,7 @@ from attention_core.errors import InputError
 from attention_core.models.card import Card
 from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
+from attention_core.phrases import phrase
 from attention_core.text.tokens import Tokens
 
 
@@ -31,7 +32,13 @@ class ProteinReader(TextReader):
         encoded, _ = self.tokenize(sequence, None, request.max_tokens)
         if self._keeps_case and self.tokenizer.unk_token_id in encoded.tokens.ids:
             example = "".join(self._ordinary[-3:])
-            raise InputError(f"{self.name} does not know part of this. Case matters to it, as in {example}.")
+            raise InputError(
+                phrase(
+                    "{name} does not know part of this. Case matters to it, as in {example}.",
+                    name=self.name,
+                    example=example,
+                )
+            )
         tokens = encoded.tokens
         spellings = self.tokenizer.convert_ids_to_tokens(list(tokens.ids))
         labels = [
@@ -46,14 +53,20 @@ def read_sequence(text: str, keeps_case: bool = False) -> str:
     lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
     records = sum(line.startswith(">") for line in lines)
     if records > 1:
-        raise InputError(f"This FASTA text holds {records} sequences. Paste one at a time.")
+        raise InputError(phrase("This FASTA text holds {count} sequences. Paste one at a time.", count=records))
     body = "".join(line for line in lines if not line.startswith((">", ";")))
     residues = re.findall(r"<mask>|[^\s\d]", body.rstrip("*"))
     if not residues:
-        raise InputError("There is no sequence here. Paste one-letter residues, such as MKTAYIAK.")
+        raise InputError(phrase("There is no sequence here. Paste one-letter residues, such as MKTAYIAK."))
     if keeps_case:  # such a tokenizer has an alphabet of its own
         return "".join(residues)
     for position, residue in enumerate(residues, 1):
         if not re.fullmatch(r"<mask>|[A-IK-Za-ik-z.-]", residue):
-            raise InputError(f"Residue {position} is “{residue}”, which is not an amino acid's letter. Mend it.")
+            raise InputError(
+                phrase(
+                    "Residue {position} is “{residue}”, which is not an amino acid's letter. Mend it.",
+                    position=position,
+                    residue=residue,
+                )
+            )
     return "".join(residue if residue == "<mask>" else residue.upper() for residue in residues)

@@ -10,7 +10,7 @@ import soundfile
 from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongAudioError
 from attention_core.models.inputs.base import file_bytes
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 
 _MAX_RATE = 384_000
 _MAX_CHANNELS = 8
@@ -19,18 +19,18 @@ _USUAL_PEAKS = (0.01, 2.0)  # of full scale. Whisper's spectrogram has a fixed f
 
 def read_sound(source: Any, start: float | None, rate: int, window: int) -> tuple[Floats, tuple[str, ...]]:
     """Mono samples at `rate`, and notes on what was done to keep them audible."""
-    data = file_bytes(source, "The recording")
+    data = file_bytes(source, phrase("The recording"))
     channels, own_rate = (_from_mp4 if data[4:8] == b"ftyp" else _from_sound_file)(data, start, window)
     if len(channels) < own_rate / 20 or not np.isfinite(channels).all():
-        raise InputError(say("The recording holds no sound that can be used. Record at least a word."))
+        raise InputError(phrase("The recording holds no sound that can be used. Record at least a word."))
     sound, notes = channels.mean(axis=1), []
     loudest = max(channels.T, key=np.std)
     if sound.std() < loudest.std() / (2 * channels.shape[1]):
         sound = loudest
-        notes.append(say("The channels cancel each other, so only the loudest is used."))
+        notes.append(phrase("The channels cancel each other, so only the loudest is used."))
     if (peak := np.abs(sound).max()) and not _USUAL_PEAKS[0] <= peak <= _USUAL_PEAKS[1]:
         sound = sound / peak / 2
-        notes.append(say("The recording was very faint or very loud, and has been brought to a usual level."))
+        notes.append(phrase("The recording was very faint or very loud, and has been brought to a usual level."))
     ratio = Fraction(rate, own_rate).limit_denominator(1000)
     from scipy.signal import resample_poly  # late: it would add a second to every cold start
 
@@ -77,14 +77,16 @@ def _from_mp4(data: bytes, start: float | None, window: int) -> tuple[Floats, in
 
 def _check(rate: int, channels: int, seconds: float, start: float | None, window: int) -> None:
     if not 0 < rate <= _MAX_RATE or channels > _MAX_CHANNELS:
-        raise InputError(say("The recording has over 8 channels or 384 kHz. Save it as mono at 16 kHz."))
+        raise InputError(phrase("The recording has over 8 channels or 384 kHz. Save it as mono at 16 kHz."))
     if start is None and seconds > window:
         raise TooLongAudioError(seconds, window)
     if seconds and not 0 <= (start or 0) < seconds:
         raise InputError(
-            say("The recording lasts {seconds:.1f} s, so it cannot start at {start} s.", seconds=seconds, start=start)
+            phrase(
+                "The recording lasts {seconds:.1f} s, so it cannot start at {start} s.", seconds=seconds, start=start
+            )
         )
 
 
 def _damaged() -> InputError:
-    return InputError(say("This is not a recording, or it is damaged. Use a WAV, FLAC, OGG, MP3 or M4A file."))
+    return InputError(phrase("This is not a recording, or it is damaged. Use a WAV, FLAC, OGG, MP3 or M4A file."))

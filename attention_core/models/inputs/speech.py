@@ -13,6 +13,7 @@ from attention_core.models.card import Card
 from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Reader, Request, cut_short_note
 from attention_core.models.inputs.sound_files import read_sound
+from attention_core.phrases import phrase
 from attention_core.text.labels import label_ids
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
@@ -41,7 +42,11 @@ class SpeechReader(Reader):
         if typed:
             ids += self._tokenizer(f" {typed}", add_special_tokens=False)["input_ids"]
         if len(ids) > self.max_tokens:
-            raise InputError(f"The transcript has {len(ids)} tokens and the limit is {self.max_tokens}.")
+            raise InputError(
+                phrase(
+                    "The transcript has {count} tokens and the limit is {limit}.", count=len(ids), limit=self.max_tokens
+                )
+            )
 
         frames = self.network.config.max_source_positions
         times = (request.start or 0) + np.arange(frames) * window / frames

@@ -16,7 +16,7 @@ from attention_core.errors import InputError, TooLongError
 from attention_core.models.card import Card
 from attention_core.models.hooks.passes import write_greedily
 from attention_core.models.inputs.base import Encoded, Reader, Request
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 from attention_core.text.labels import Piece, label_ids, label_pieces
 from attention_core.text.tokens import Tokens
@@ -43,12 +43,21 @@ class TextReader(Reader):
         return self.tokenize("A quick trial of six words", max_tokens=self.max_tokens)[0].tensors
 
     def read(self, request: Request, card: Card) -> Encoded:
-        count = as_count("The number of tokens to generate", request.generate, least=0)
+        count = as_count(phrase("The number of tokens to generate"), request.generate, least=0)
         if count and card.task != "next_token":
-            raise InputError(f"{self.name} does not predict the next token. Generate with GPT-2 or SmolLM2.")
+            raise InputError(
+                phrase("{name} does not predict the next token. Generate with GPT-2 or SmolLM2.", name=self.name)
+            )
         check_generated(count)
         if count >= self.max_tokens:
-            raise InputError(f"{count} tokens are too many to generate. {self.name} reads at most {self.max_tokens}.")
+            raise InputError(
+                phrase(
+                    "{count} tokens are too many to generate. {name} reads at most {limit}.",
+                    count=count,
+                    name=self.name,
+                    limit=self.max_tokens,
+                )
+            )
         prompt, _ = self.tokenize(request.source, request.pair, request.max_tokens, chat=request.chat, room=count)
         if not count:
             return prompt
@@ -79,12 +88,14 @@ class TextReader(Reader):
             encoding = self.tokenizer(*texts, return_offsets_mapping=has_offsets, **options)
         ids, spans = encoding["input_ids"], encoding.pop("offset_mapping", None)
         if len(ids) > self.max_tokens - room:
-            whose = self.name if self.max_tokens == self._own_length else "this server"
+            whose = self.name if self.max_tokens == self._own_length else phrase("this server")
             raise TooLongError(len(ids), self.max_tokens - room, whose)
         if len(ids) <= add_special * self.tokenizer.num_special_tokens_to_add(len(texts) == 2):
-            raise InputError("The tokenizer keeps none of these characters. Type a word or a sentence.")
+            raise InputError(phrase("The tokenizer keeps none of these characters. Type a word or a sentence."))
         if max(ids) >= self.network.get_input_embeddings().weight.shape[0]:
-            raise InputError(f"The tokenizer gives ids that {self.name} does not have. Use its own tokenizer.")
+            raise InputError(
+                phrase("The tokenizer gives ids that {name} does not have. Use its own tokenizer.", name=self.name)
+            )
         if spans is None:
             tokens = label_ids(self.tokenizer, ids)
         else:
@@ -101,7 +112,7 @@ class TextReader(Reader):
         """SigLIP learnt from texts padded to its full length with no mask, and reads its answer at the last place."""
         filler = label_ids(self.tokenizer, [self.tokenizer.pad_token_id] * (self.max_tokens - len(tokens)))
         tokens = replace(tokens.followed_by(filler), boundary=tokens.boundary)
-        note = say(
+        note = phrase(
             "This model reads every text padded to {count} tokens, and can look at the padding.", count=len(tokens)
         )
         return Encoded({"input_ids": torch.tensor([tokens.ids])}, tokens, notes=(note,))
@@ -134,21 +145,31 @@ class TextReader(Reader):
 
     def _checked(self, text: Any) -> str:
         if not isinstance(text, str):
-            raise InputError(f"{self.name} reads text, not {type(text).__name__}. Pass one string.")
+            raise InputError(
+                phrase("{name} reads text, not {type}. Pass one string.", name=self.name, type=type(text).__name__)
+            )
         if not text.strip():
-            raise InputError("The text is empty. Type a word or a sentence.")
+            raise InputError(phrase("The text is empty. Type a word or a sentence."))
         limit = _CHARACTERS_PER_TOKEN * settings().max_tokens
         if len(text) > limit:
-            raise InputError(f"The text has {len(text):,} characters and the limit is {limit:,}. Shorten it.")
+            raise InputError(
+                phrase(
+                    "The text has {count:,} characters and the limit is {limit:,}. Shorten it.",
+                    count=len(text),
+                    limit=limit,
+                )
+            )
         try:
             text.encode()
         except UnicodeEncodeError as problem:
-            raise InputError(f"Character {problem.start + 1} is half of a Unicode pair. Delete it.") from None
+            raise InputError(
+                phrase("Character {position} is half of a Unicode pair. Delete it.", position=problem.start + 1)
+            ) from None
         return text
 
     def _as_chat(self, text: str) -> str:
         if not self.has_chat_template:
-            raise InputError(f"{self.name} has no chat template. Switch chat off, or choose SmolLM2.")
+            raise InputError(phrase("{name} has no chat template. Switch chat off, or choose SmolLM2.", name=self.name))
         message = {"role": "user", "content": text}
         return self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
 
@@ -156,8 +177,12 @@ class TextReader(Reader):
 def check_generated(count: int) -> None:
     if count > (limit := settings().max_generated):
         raise InputError(
-            f"{count} tokens are too many to generate. The limit is {limit}. "
-            "On your own machine, raise ATTENTION_LAB_MAX_GENERATED."
+            phrase(
+                "{count} tokens are too many to generate. The limit is {limit}. On your own machine, raise "
+                "ATTENTION_LAB_MAX_GENERATED.",
+                count=count,
+                limit=limit,
+            )
         )
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from attention_core.errors import InputError, TooLongError
+from attention_core.errors import InputError
 from attention_core.models.card import Card
 from attention_core.models.hooks.passes import forward, write_greedily
 from attention_core.models.inputs.base import Encoded, Request, cut_short_note
 from attention_core.models.inputs.text import TextReader
-from attention_core.phrases import say
+from attention_core.phrases import phrase
 from attention_core.settings import settings
 from attention_core.text.labels import label_ids
 
@@ -31,7 +31,7 @@ class TranslationReader(TextReader):
         if type(self.network).__name__.endswith("ForSequenceClassification"):
             return self._classified(source)
         if not self.network.can_generate():
-            raise InputError(f"{self.name} has no head to write with. Type a target.")
+            raise InputError(phrase("{name} has no head to write with. Type a target.", name=self.name))
         limit = min(max(_MAX_WRITTEN, settings().max_generated), self.max_tokens - 1)
         sequence = write_greedily(self.network, source.tensors, limit)
         ids = sequence[:-1]  # the last token is predicted, and never read
@@ -48,7 +48,9 @@ class TranslationReader(TextReader):
         encoded = self._with_target(source, [config.decoder_start_token_id, *source.tokens.ids[:-1]])
         with torch.inference_mode():
             best = int(forward(self.network, encoded.tensors, with_head=True).logits[0].argmax())
-        note = say("The decoder reads the same text, and its likeliest class is {label}.", label=config.id2label[best])
+        note = phrase(
+            "The decoder reads the same text, and its likeliest class is {label}.", label=config.id2label[best]
+        )
         return replace(encoded, notes=(note,) if config.num_labels > 1 else ())
 
     def _with_target(self, source: Encoded, ids: Sequence[int]) -> Encoded:
@@ -60,7 +62,15 @@ class TranslationReader(TextReader):
         with self._lock:
             ids = self.tokenizer(text_target=self._checked(target), verbose=False)["input_ids"]
         if len(ids) > self.max_tokens:
-            raise InputError(str(TooLongError(len(ids), self.max_tokens, self.name)).replace("text", "target", 1))
+            raise InputError(
+                phrase(
+                    "The target has {count:,} tokens and {name} takes at most {limit:,}. Shorten it, or use its first "
+                    "{limit:,} tokens.",
+                    count=len(ids),
+                    name=self.name,
+                    limit=self.max_tokens,
+                )
+            )
         if hasattr(self.network, "prepare_decoder_input_ids_from_labels"):
             return self.network.prepare_decoder_input_ids_from_labels(labels=torch.tensor([ids]))[0].tolist()
         start = getattr(self.network.config, "decoder_start_token_id", None)

@@ -10,7 +10,7 @@ from attention_core.errors import InputError
 from attention_core.io import corpus as corpora
 from attention_core.io.conllu import Skipped
 from attention_core.io.corpus import Corpus
-from attention_core.phrases import say, say_count
+from attention_core.phrases import phrase, said, say, say_count
 from attention_core.settings import MB, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
@@ -28,11 +28,13 @@ class Picked:
 
 def pick_corpus(choice: str, types: Sequence[str]) -> Picked:
     if choice == "paste":
-        text = controls.text("lines", "One sentence on each line", lines=5)
+        text = controls.text("lines", say("One sentence on each line"), lines=5)
         if not text.strip():
-            prose.halt("Paste or type some sentences above.")
+            prose.halt(say("Paste or type some sentences above."))
         if len(text) > settings().upload_mb * MB:
-            raise InputError(f"That is over the limit of {settings().upload_mb} MB. Paste fewer sentences.")
+            raise InputError(
+                phrase("That is over the limit of {limit} MB. Paste fewer sentences.", limit=settings().upload_mb)
+            )
         corpus = corpora.as_corpus(text.splitlines())
         return Picked(corpus, serving.fingerprint(text.encode()), repr([each.text for each in corpus.sentences]))
     if choice == "upload":
@@ -59,7 +61,7 @@ def _upload(types: Sequence[str]) -> Picked:
     picked = read(None)
     if len(layout.columns) > 1:
         with row:
-            names = {str(i): f"{name} ({i + 1})" for i, name in enumerate(layout.columns)}
+            names = table_choices.numbered(layout.columns)
             column = int(controls.menu("column", say("Column"), names, str(picked.corpus.column), width=170))
         if column != picked.corpus.column:
             picked = read(column)
@@ -80,7 +82,8 @@ def _preview(corpus: Corpus) -> None:
     )
     first = [(each.line, each.text) for each in corpus.sentences[:_PREVIEW_ROWS]]
     st.dataframe(
-        pd.DataFrame(first, columns=[say("Line"), say("Sentence")]),
+        pd.DataFrame(first, columns=["line", "sentence"]),
+        column_config={"line": say("Line"), "sentence": say("Sentence")},
         hide_index=True,
         row_height=26,
         alt=say("The first sentences"),
@@ -89,8 +92,11 @@ def _preview(corpus: Corpus) -> None:
 
 def list_skipped(skipped: Sequence[Skipped]) -> None:
     if skipped:
-        with st.expander(f"{len(skipped):,} skipped: see which, and why", icon=":material/warning:"):
+        with st.expander(say("{count:,} skipped: see which, and why", count=len(skipped)), icon=":material/warning:"):
             rows = pd.DataFrame(
-                sorted((each.line, each.reason, each.text) for each in skipped), columns=["line", "reason", "text"]
+                sorted((each.line, said(each.reason), each.text) for each in skipped),
+                columns=["line", "reason", "text"],
             )
-            show.csv_table("skipped", "Skipped", rows, {"line": "Line", "reason": "Why", "text": "Text"})
+            show.csv_table(
+                "skipped", say("Skipped"), rows, {"line": say("Line"), "reason": say("Why"), "text": say("Text")}
+            )

@@ -11,7 +11,7 @@ from attention_core.errors import InputError
 from attention_core.io import links
 from attention_core.io.editing import History, Sheet, Snapshot, named
 from attention_core.io.matrices import CellError, Cells, parse_cells, to_cells
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say, say_as, sentences
 from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.ui import prose
@@ -75,7 +75,7 @@ class Editors:
         keeper.mount("editor", "matrices", data, self._act)
         refused = state.current().scratch.get("refused")
         if messages := [str(each) for each in (*self._problems.values(), refused) if each]:
-            st.error(prose.literal(" ".join(messages)))
+            st.error(prose.literal(sentences(*messages)))
 
     def paste_box(self) -> None:
         """For phones, and for mending text that could not be read."""
@@ -87,7 +87,9 @@ class Editors:
             return
         with fold:
             titles = {name: matrix.title for name, matrix in self._matrices.items()}
-            name = st.selectbox(say("Into"), list(titles), format_func=titles.__getitem__)
+            name = st.selectbox(
+                say_as("into which matrix to paste", "Into"), list(titles), format_func=titles.__getitem__
+            )
             key = f"{page.name}.pasted"
             st.text_area(say("From a spreadsheet, NumPy or Python"), key=key, persist_state="page")
             act = {"act": "replace", "matrix": name}
@@ -203,14 +205,14 @@ def _read_cells(name: str, default: str) -> Cells:
 
 def _words() -> dict[str, str]:
     return {
-        "cell": say("{matrix} row {row} column {column}", matrix="{matrix}", row="{row}", column="{column}"),
-        "name": say("{matrix}: name of token {row}", matrix="{matrix}", row="{row}"),
+        "cell": blanks("{matrix} row {row} column {column}"),
+        "name": blanks("{matrix}: name of token {row}"),
         "tokens": say("tokens"),
-        "add_tokens": say("Add a token ({matrix})", matrix="{matrix}"),
-        "remove_tokens": say("Remove a token ({matrix})", matrix="{matrix}"),
+        "add_tokens": blanks("Add a token ({matrix})"),
+        "remove_tokens": blanks("Remove a token ({matrix})"),
         "dimensions": say("dimensions"),
-        "add_dimensions": say("Add a dimension ({matrix})", matrix="{matrix}"),
-        "remove_dimensions": say("Remove a dimension ({matrix})", matrix="{matrix}"),
+        "add_dimensions": blanks("Add a dimension ({matrix})"),
+        "remove_dimensions": blanks("Remove a dimension ({matrix})"),
         "undo": say("Undo"),
         "redo": say("Redo"),
     }

@@ -13,7 +13,7 @@ from attention_core.figures.charts import heads as head_charts
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run, real_heads
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.ui.visit import sitemap, state
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
@@ -38,9 +38,13 @@ def table(
     first: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> None:
-    link = st.column_config.LinkColumn("Open", display_text="Inspect")
+    link = st.column_config.LinkColumn(say("Open"), display_text=say("Inspect"))
     show.csv_table(
-        id, title, linked, {**(first or {}), "layer": "Layer", "head": "Head", **columns, "link": link}, **options
+        id,
+        title,
+        linked,
+        {**(first or {}), "layer": say("Layer"), "head": say("Head"), **columns, "link": link},
+        **options,
     )
 
 
@@ -54,10 +58,10 @@ def ranking(
     figure = GridFigure(
         "ranking",
         title,
-        Layout([f"Head {each}" for each in numbers], 6, captions=numbers, largest=104),
+        Layout([say("Head {head}", head=each) for each in numbers], 6, captions=numbers, largest=104),
         Thumbnails(maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]]),
         Values(top[score[0]].to_numpy(), score[1]),
-        hint="The best first. Click one to see it above.",
+        hint=say("The best first. Click one to see it above."),
     )
     show.grid(figure, lambda index: on_pick(heads[index]), view="ranking")
 
@@ -73,7 +77,15 @@ def scatter(
 ) -> None:
     drawing = head_charts.scatter(linked, x, y, chosen, **options)
     show.chart(
-        id, title, drawing, f"{title}: a point for each head, {y[1]} against {x[1]}. The table has the same numbers."
+        id,
+        title,
+        drawing,
+        say(
+            "{title}: a point for each head, {y} against {x}. The table has the same numbers.",
+            title=title,
+            y=y[1],
+            x=x[1],
+        ),
     )
 
 
@@ -92,7 +104,7 @@ def with_ties(sentence: str, scores: ArrayLike) -> str:
     values = np.asarray(scores, float)
     others = int(np.isclose(values, np.nanmax(values), rtol=1e-6, atol=0).sum()) - 1
     tie = say_count("{count} other head ties with it.", "{count} other heads tie with it.", others)
-    return f"{sentence} {tie}" if others else sentence
+    return sentences(sentence, tie) if others else sentence
 
 
 def name_of(row: pd.Series) -> str:
@@ -104,7 +116,7 @@ def is_among(table: pd.DataFrame, heads: Sequence[Head]) -> list[bool]:
 
 
 def open_button(card: Card, text: str, head: Head, key: str = "open") -> None:
-    label = f"Inspect head {head[0]}.{head[1]}"
+    label = say("Inspect head {layer}.{head}", layer=head[0], head=head[1])
     st.button(
         label,
         on_click=open_head,

@@ -12,7 +12,7 @@ from attention_core.models.card import Card, precision_note
 from attention_core.models.catalogue import UBIQUITIN
 from attention_core.models.checkpoints.hub import split_tower
 from attention_core.models.run import Run
-from attention_core.phrases import say, say_count
+from attention_core.phrases import said, say, say_as, say_count, sentences
 from attention_core.settings import SAMPLES, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
@@ -104,14 +104,17 @@ def run(name: str, given: Input, cut_name: str = "first") -> Run:
         )
         raise prose.Halt from problem
     except TooLongAudioError as problem:
-        st.info(str(problem))
+        st.info(said(problem))
         with st.container(horizontal=True):
             for start in range(0, int(problem.seconds), problem.window)[:20]:
-                controls.action(f"{start} to {min(start + problem.window, problem.seconds):.0f} s", {"start": start})
+                controls.action(
+                    say("{start} to {end:.0f} s", start=start, end=min(start + problem.window, problem.seconds)),
+                    {"start": start},
+                )
         raise prose.Halt from problem
     cut = [say("Only the first {count:,} tokens are used.", count=given.max_tokens)] if given.max_tokens else []
     if notes := cut + [note for note in found.notes if note != precision_note()]:  # that one heads every model page
-        prose.small(" ".join(notes))
+        prose.small(sentences(*notes))
     return found
 
 
@@ -140,8 +143,10 @@ def _text(card: Card) -> Input:
 
 
 def _translation(card: Card) -> Input:
-    text = controls.text("text", say("Source"), model_picker.default_text(card.name), lines=2, resets=_STALE)
-    return replace(of_text(text), target=_target(say("Target")))
+    text = controls.text(
+        "text", say_as("the text to translate", "Source"), model_picker.default_text(card.name), lines=2, resets=_STALE
+    )
+    return replace(of_text(text), target=_target(say_as("the translation", "Target")))
 
 
 def _target(label: str, **options: Any) -> str:
@@ -155,7 +160,11 @@ def _protein(card: Card) -> Input:
     if state.upload_name("fasta") and (file := controls.upload("fasta", say("FASTA file"), fasta.SUFFIXES, resets)):
         records = serving.in_turn(("fasta", serving.fingerprint(file.data)), lambda: fasta.read_records(file.data))
         last = len(records)
-        number = controls.number("record", say("Sequence"), 1, last, 1, resets=_STALE, width=130) if last > 1 else 1
+        number = (
+            controls.number("record", say_as("of a protein", "Sequence"), 1, last, 1, resets=_STALE, width=130)
+            if last > 1
+            else 1
+        )
         title = prose.quoted(records[number - 1].partition("\n")[0][:80])
         prose.small(say("Sequence {number:,} of {count:,}: {title}", number=number, count=last, title=title))
         return of_text(records[number - 1])

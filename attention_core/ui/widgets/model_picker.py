@@ -8,6 +8,7 @@ import streamlit as st
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.models.checkpoints.hub import split_tower
+from attention_core.phrases import language, said, say
 from attention_core.server import access
 from attention_core.ui import prose
 from attention_core.ui.visit import state
@@ -20,7 +21,6 @@ def pick_model(
     default: str,
     *,
     name: str = "model",
-    label: str = "Model",
     modalities: Collection[str] | None = None,
     resets: Sequence[str] = (),
     width: int | Literal["stretch"] = "stretch",
@@ -43,15 +43,15 @@ def pick_model(
 
     if controls.is_drawn():
         st.selectbox(
-            label,
+            say("Model"),
             names,
             names.index(chosen),
             format_func=_describe,
             accept_new_options=True,
             label_visibility="visible" if is_labelled else "collapsed",
-            help="Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit.",
+            help=say("Choose one, or type a Hugging Face id or address. Add `@revision` for a branch or commit."),
             width=width,
-            **controls.tied(name, chosen, store),
+            **controls.tied(name, chosen, store, language()),  # or an old label would pass for a typed name
         )
     return chosen
 
@@ -62,9 +62,9 @@ def confirmed(chosen: str) -> str:
     whole = split_tower(name)[0]
     if whole in access.offered() or split_tower(chosen)[0] in {split_tower(each)[0] for each in _asked_for()}:
         return name
-    st.warning(prose.literal(f"This link asks for {name}, which is not on this server's menu."))
+    st.warning(prose.literal(say("This link asks for {name}, which is not on this server's menu.", name=name)))
     st.button(
-        "Download and open it",
+        say("Download and open it"),
         type="primary",
         key=f"confirm.{chosen}",
         on_click=_asked_for().add,
@@ -80,10 +80,10 @@ def pick_head(
     layers, heads = card.layers(kind), card.shape(kind)[1]
     layer_names = {str(layer): str(layer) for layer in layers}
     nearest = min(layers, key=lambda layer: abs(layer - default[0]))
-    head_names = {str(head): str(head) for head in range(heads)} | ({MEAN: "mean"} if offers_mean else {})
-    layer = controls.menu(f"layer{suffix}", "Layer", layer_names, str(nearest), width=80)
+    head_names = {str(head): str(head) for head in range(heads)} | ({MEAN: say("mean")} if offers_mean else {})
+    layer = controls.menu(f"layer{suffix}", say("Layer"), layer_names, str(nearest), width=80)
     head = controls.menu(
-        f"head{suffix}", "Head", head_names, str(min(default[1], heads - 1)), width=92 if offers_mean else 80
+        f"head{suffix}", say("Head"), head_names, str(min(default[1], heads - 1)), width=92 if offers_mean else 80
     )
     return int(layer), None if head == MEAN else int(head)
 
@@ -98,7 +98,7 @@ def default_text(name: str) -> str:
 
 def _describe(name: str) -> str:
     entry = CATALOGUE.get(name)
-    return f"{entry.title} · {entry.megabytes} MB · {entry.note}" if entry else title_of(name)
+    return f"{said(entry.title)} · {entry.megabytes} MB · {said(entry.note)}" if entry else title_of(name)
 
 
 def _asked_for() -> set[str]:

@@ -5,38 +5,30 @@ views/web/shared/reading.js says the same during a gesture, from the same templa
 
 import numpy as np
 
-from attention_core.phrases import say
+from attention_core.phrases import blanks, said, say
 from attention_core.text.maps import HeadMap
 from attention_core.text.numbers import number
 from attention_core.ui.prose import quoted
 
 _TIE = 1e-6  # relative: the rounding of float32
-_BLANKS = {name: f"{{{name}}}" for name in ("query", "noun", "first", "second", "third", "most", "next", "count")}
 
 
 def row_words() -> dict[str, str]:
     return {
         "itself": say("itself"),
         "noun": say("weight"),
-        "none": say("{query} has no key that it may look at, so its weights and its output are all zero.", **_BLANKS),
-        "all": say("{query} gives {noun} equally to all {count} keys: {most} each.", **_BLANKS),
-        "all_allowed": say(
-            "{query} gives {noun} equally to all {count} keys that it may look at: {most} each.", **_BLANKS
-        ),
-        "two": say("{query} gives its largest {noun}, {most}, to both {first} and {second}.", **_BLANKS),
-        "three": say("{query} gives its largest {noun}, {most}, equally to {first}, {second} and {third}.", **_BLANKS),
-        "many": say(
+        "none": blanks("{query} has no key that it may look at, so its weights and its output are all zero."),
+        "all": blanks("{query} gives {noun} equally to all {count} keys: {most} each."),
+        "all_allowed": blanks("{query} gives {noun} equally to all {count} keys that it may look at: {most} each."),
+        "two": blanks("{query} gives its largest {noun}, {most}, to both {first} and {second}."),
+        "three": blanks("{query} gives its largest {noun}, {most}, equally to {first}, {second} and {third}."),
+        "many": blanks(
             "{query} gives its largest {noun}, {most}, equally to {count} keys, among them {first} and {second}.",
-            **_BLANKS,
         ),
-        "only": say("{query} gives most {noun} to {first} ({most}).", **_BLANKS),
-        "then": say("{query} gives most {noun} to {first} ({most}), then {second} ({next}).", **_BLANKS),
-        "then_two": say(
-            "{query} gives most {noun} to {first} ({most}), then {second} and {third} ({next} each).", **_BLANKS
-        ),
-        "then_many": say(
-            "{query} gives most {noun} to {first} ({most}), then {count} keys equally ({next} each).", **_BLANKS
-        ),
+        "only": blanks("{query} gives most {noun} to {first} ({most})."),
+        "then": blanks("{query} gives most {noun} to {first} ({most}), then {second} ({next})."),
+        "then_two": blanks("{query} gives most {noun} to {first} ({most}), then {second} and {third} ({next} each)."),
+        "then_many": blanks("{query} gives most {noun} to {first} ({most}), then {count} keys equally ({next} each)."),
     }
 
 
@@ -65,7 +57,7 @@ def of_row(shown: HeadMap, row: int | None, noun: str = "") -> str:
 
     return words[kind].format(
         query=quoted(shown.rows.labels[row]),
-        noun=noun or words["noun"],
+        noun=said(noun) or words["noun"],
         most=_share(values[best[0]]) if best else "",
         next=_share(values[after[0]]) if after else "",
         count=len(best if len(best) > 1 else after),
@@ -75,13 +67,13 @@ def of_row(shown: HeadMap, row: int | None, noun: str = "") -> str:
 
 def change_words() -> dict[str, str]:
     """For the projection lab's "what changed", which the browser writes."""
-    lists = {"edited": "{edited}", "moved": "{moved}", "stayed": "{stayed}"}
+
     return {
-        "some": say("You edited {edited}: {moved} changed; {stayed} stayed the same.", **lists),
-        "all": say("You edited {edited}: {moved} changed.", **lists),
-        "none": say("You edited {edited}: {stayed} stayed the same.", **lists),
-        "comma": say("{first}, {second}", **_BLANKS),
-        "and": say("{first} and {second}", **_BLANKS),
+        "some": blanks("You edited {edited}: {moved} changed; {stayed} stayed the same."),
+        "all": blanks("You edited {edited}: {moved} changed."),
+        "none": blanks("You edited {edited}: {stayed} stayed the same."),
+        "comma": blanks("{first}, {second}"),
+        "and": blanks("{first} and {second}"),
         "weights": say("the weights"),
         "output": say("the output"),
     }

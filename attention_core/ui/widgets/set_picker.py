@@ -7,13 +7,13 @@ from functools import partial
 import pandas as pd
 
 from attention_core import analysis
-from attention_core.analysis.answers import listed
+from attention_core.analysis.answers import in_a_row
 from attention_core.analysis.rows import Rows, guess_classes
 from attention_core.errors import InputError
 from attention_core.io.labelled import Layout
 from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
-from attention_core.phrases import say, say_count
+from attention_core.phrases import phrase, say, say_count
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, table_choices
@@ -68,12 +68,12 @@ def pick_meanings(card: Card, picked: PickedSet) -> dict[str, str | None] | None
             prose.small(say("The labels are read as the classes' numbers, counted from 0."))
             return None
         raise InputError(
-            say(
+            phrase(
                 "{count:,} labels are not names of classes, and at most {limit} can be matched here. "
                 "Choose another column, or use the names: {classes}.",
                 count=len(unnamed),
                 limit=_MOST_MENUS,
-                classes=listed(card.classes),
+                classes=in_a_row(card.classes),
             )
         )
     choices = {str(i): name for i, name in enumerate(card.classes)} | {_LEAVE_OUT: say("Leave these rows out")}
@@ -120,7 +120,7 @@ def _upload(card: Card) -> PickedSet:
 
 
 def _pick_columns(layout: Layout, card: Card) -> dict[str, object]:
-    headings = {str(i): f"{heading} ({i + 1})" for i, heading in enumerate(layout.headings)}
+    headings = table_choices.numbered(layout.headings)
 
     def pick(name: str, title: str, guess: int | None) -> int | None:
         choices = headings if name == "text" else {_NONE: say("None")} | headings

@@ -1,13 +1,13 @@
 """Setting by hand how an uploaded table is read. Each control opens on what was guessed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from attention_core.errors import InputError
 from attention_core.io import table_files, text_files
 from attention_core.io.saved_state import Upload
 from attention_core.io.table_files import Choices, Layout
-from attention_core.phrases import say
+from attention_core.phrases import said, say, say_as
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls
 
@@ -19,6 +19,11 @@ _LAST_FIRST_ROW = 10**6
 def names(after: str = "") -> tuple[str, ...]:
     """The names in the page's state that a new file, or a change to `after`, makes stale."""
     return _IN_ORDER[_IN_ORDER.index(after) + 1 :] if after else _IN_ORDER
+
+
+def numbered(headings: Sequence[str]) -> dict[str, str]:
+    """A menu of a table's columns."""
+    return {str(i): f"{said(heading)} ({i + 1})" for i, heading in enumerate(headings)}
 
 
 def layout_of(name: str, data: bytes, choices: Choices) -> Layout:
@@ -67,7 +72,12 @@ def pick(file: Upload, describe: Callable[[str, bytes, Choices], Layout] = layou
 
 
 def _pick_delimiter(guessed: str) -> str:
-    titles = {"comma": say("Commas"), "tab": say("Tabs"), "semicolon": say("Semicolons"), "bar": say("Bars")}
+    titles = {
+        "comma": say("Commas"),
+        "tab": say("Tabs"),
+        "semicolon": say("Semicolons"),
+        "bar": say_as("the character |", "Bars"),
+    }
     titles["none"] = say("Nothing")
     default = next((name for name, delimiter in _DELIMITERS.items() if delimiter == guessed), "own")
     if default == "own":

@@ -8,7 +8,7 @@ from attention_core.experiments import arithmetic
 from attention_core.figures import formula
 from attention_core.figures.table import Table
 from attention_core.figures.trace import TraceFigure
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 from attention_core.ui.visit import keeper
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import readings
@@ -59,12 +59,12 @@ def words() -> dict[str, object]:
         "formula": formula.words(with_steps=True),
         "reading": readings.row_words(),
         "working": arithmetic.words(),
-        "of_key": say("Query {query}, key {key}", query="{query}", key="{key}"),
-        "of_dimension": say("Query {query}, dimension {column}", query="{query}", column="{column}"),
-        "query": say("The query of {token}", token="{token}"),
-        "key": say("The key of {token}", token="{token}"),
-        "value": say("The value of {token}", token="{token}"),
-        "vector": say("The vector of {token}", token="{token}"),
+        "of_key": blanks("Query {query}, key {key}"),
+        "of_dimension": blanks("Query {query}, dimension {column}"),
+        "query": blanks("The query of {token}"),
+        "key": blanks("The key of {token}"),
+        "value": blanks("The value of {token}"),
+        "vector": blanks("The vector of {token}"),
         "output": say("output"),
         "angles": say("The queries and keys as arrows, with the chosen angle"),
         "hull": say("Each output lies inside the hull of the values"),

@@ -7,7 +7,7 @@ from attention_core import models
 from attention_core.io import array_files
 from attention_core.io.saved_state import Upload
 from attention_core.models.run import Run
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, snippets
@@ -65,7 +65,7 @@ def open_file(file: Upload, stale: Sequence[str], suffix: str = "", nth: int = 0
     key = ("weights", file.name, digest, array, example)
     run = serving.in_turn(key, lambda: models.read_weights(file.name, file.data, array=array, example=example))
     if run.notes:
-        prose.small(" ".join(run.notes))
+        prose.small(sentences(*run.notes))
     return Opened(file, run, key, snippets.call("models.read_weights", file.name, array=array, example=example or None))
 
 

@@ -2,7 +2,7 @@
 
 from attention_core import analysis
 from attention_core.models.card import Card, Head
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
@@ -14,7 +14,7 @@ _WORDS = 5
 def what_it_writes(card: Card, text: str, head: Head, position: int, token: str) -> None:
     """`token` is the label at that position."""
     if card.parts_limitation:
-        prose.small(f"{say('What this head writes cannot be read as words.')} {card.parts_limitation}")
+        prose.small(sentences(say("What this head writes cannot be read as words."), card.parts_limitation))
         return
     written = serving.with_model(
         ("writes", card.name, text, head, position),
@@ -22,7 +22,10 @@ def what_it_writes(card: Card, text: str, head: Head, position: int, token: str)
         lambda model: analysis.head_writes(model, text, *head, position, top=_WORDS),
     )
     exports().add_table("writes", say("What the head writes"), written)
-    sides = {say("for"): written[written["effect"] > 0], say("against"): written[written["effect"] < 0][::-1]}
+    sides = {
+        say_as("words that a head promotes", "for"): written[written["effect"] > 0],
+        say_as("words that a head suppresses", "against"): written[written["effect"] < 0][::-1],
+    }
     prose.listing(
         say("What it writes at {token}", token=prose.quoted(token)),
         [

@@ -16,7 +16,7 @@ from attention_core.figures.scale import Scale
 from attention_core.io import prompts
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Ablate, Change
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
@@ -228,7 +228,7 @@ def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str
         )
     else:
         does = say("Switching it off moves the {score} by {amount}.", score=score, amount=amount)
-    return f"{head_results.with_ties(looks, effects['weight'])} {does}"
+    return sentences(head_results.with_ties(looks, effects["weight"]), does)
 
 
 def _before_and_after_source(subject: Subject, case: Case, change: Ablate) -> list[str]:

@@ -14,7 +14,7 @@ from attention_core.figures.palette import ACCENT, GREY
 from attention_core.figures.scale import UNIT
 from attention_core.models.card import Card, Head
 from attention_core.models.run import head_table
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import Offer, exports
@@ -79,12 +79,12 @@ def reading(found: Pruning, tolerance: float) -> str:
         first = say("{count} of {total} heads can go: perplexity goes from {before} to {after}.", **numbers)
     ends = {"low": form.format(by_chance.min()), "high": form.format(by_chance.max())}
     if ranked > by_chance.max() if found.measure == "accuracy" else ranked < by_chance.min():
-        return f"{first} {say('That beats every random order, which give {low} to {high}.', **ends)}"
-    return f"{first} {say('Random orders give {low} to {high}, so the ranking does not beat them all.', **ends)}"
+        return sentences(first, say("That beats every random order, which give {low} to {high}.", **ends))
+    return sentences(first, say("Random orders give {low} to {high}, so the ranking does not beat them all.", **ends))
 
 
 def _method(found: Pruning, card: Card) -> str:
-    sentences = [
+    parts = [
         say(
             "Rows to rank the heads: {ranked:,}. Other rows to test on: {tested:,}.",
             ranked=found.ranked_on,
@@ -92,12 +92,12 @@ def _method(found: Pruning, card: Card) -> str:
         )
     ]
     if found.measure == "accuracy":
-        sentences.append(say("One row is {points:.2g} points.", points=100 / found.tested_on))
+        parts.append(say("One row is {points:.2g} points.", points=100 / found.tested_on))
     if found.is_shuffled:
-        sentences.append(say("The rows were sorted by label, so they were shuffled first."))
+        parts.append(say("The rows were sorted by label, so they were shuffled first."))
     if card.task == "fill_mask":
-        sentences.append(say("Perplexity is over 15% of each text's tokens, masked at random."))
-    return " ".join(sentences)
+        parts.append(say("Perplexity is over 15% of each text's tokens, masked at random."))
+    return sentences(*parts)
 
 
 def _curve(found: Pruning, count: int) -> Curves:

@@ -70,7 +70,7 @@ def example_text(card: Card) -> str:
 def pick_heads(name: str, card: Card, default: list[str], figure: GridFigure, lead: bool = False) -> list[Head]:
     """A grid in which a click adds a head to the choice, or takes it out."""
     names = head_names(card.shape())
-    chosen = state.several(name, names, default, "heads of this model, such as 0.1,2.3")
+    chosen = state.several(name, names, default, say("heads of this model, such as 0.1,2.3"))
 
     def toggle(index: int) -> None:
         now = state.latest(name, ",".join(default)).split(",")
@@ -86,8 +86,8 @@ def before_and_after(
 ) -> tuple[Prediction, Prediction]:
     before, after = subject.ask(analysis.predict), subject.ask(analysis.predict, changes)
     answers = list(dict.fromkeys([*before.top[:_SHOWN_ANSWERS], *after.top[: _SHOWN_ANSWERS // 2]]))
-    shown = {"before": before, "after": after} if changes else {"now": before}
-    chances = np.array([[each.value(answer) for each in shown.values()] for answer in answers])
+    shown = [before, after] if changes else [before]
+    chances = np.array([[each.value(answer) for each in shown] for answer in answers])
     title, is_score = prediction.title_of(subject.card), subject.card.readout == "raw"
     if before.tags:
         title = say("Class of {token}", token=prose.quoted(subject.run.labels[before.position]))
@@ -99,7 +99,7 @@ def before_and_after(
                 title,
                 chances,
                 [answer.label for answer in answers],
-                list(shown),
+                [say("before"), say("after")] if changes else [say("now")],
                 say("score") if is_score else say("probability"),
                 None if is_score else UNIT,
                 row_role="",
@@ -108,5 +108,5 @@ def before_and_after(
         ],
         lead=lead,
     )
-    exports().add_array("logits", "Logits after", after.logits)
+    exports().add_array("logits", say("Logits after"), after.logits)
     return before, after

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.known_circuits import INDIRECT_OBJECT
+from attention_core.analysis.known_circuits import INDIRECT_OBJECT, label_of
 from attention_core.analysis.paths import EdgesJob, edges_table
 from attention_core.figures.circuit import CircuitFigure
 from attention_core.figures.grid import head_names
@@ -12,7 +12,7 @@ from attention_core.figures.scale import UNIT
 from attention_core.io.circuits import MAX_NAME, Circuit, Edge, head_name, parse_heads
 from attention_core.models.card import Head
 from attention_core.models.catalogue import GPT2
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Task
@@ -83,7 +83,7 @@ def reading(circuit: Circuit, effects: dict[Edge, float], paper: Circuit) -> str
     else:
         values["receiver"] = head_name(receiver)
         path = say("Its strongest path runs from {sender} to {receiver} ({effect}).", **values)
-    return f"{size} {path}"
+    return sentences(size, path)
 
 
 def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, lead: bool) -> dict[Edge, float]:
@@ -97,9 +97,9 @@ def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, l
         "circuit",
         say("The circuit"),
         shape[1],
-        {head: circuit.names.get(head, "") for head in circuit.heads},
+        {head: label_of(circuit.names.get(head, "")) for head in circuit.heads},
         {edge: effects.get(edge) for edge in circuit.all_edges},
-        {head: paper.names[head] for head in paper.heads if head not in circuit.heads},
+        {head: label_of(paper.names[head]) for head in paper.heads if head not in circuit.heads},
         selected,
     )
     with picture:

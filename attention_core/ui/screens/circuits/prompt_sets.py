@@ -95,7 +95,7 @@ def _uploaded(is_editing: bool) -> Picked:
         prose.halt(say("Choose a table whose header names text, target, versus and patch_from."))
     with controls.folded(say("How the file is read")):
         choices, layout = table_choices.pick(file)
-        columns = {"": say("By its heading")} | {str(i): f"{name} ({i + 1})" for i, name in enumerate(layout.columns)}
+        columns = {"": say("By its heading")} | table_choices.numbered(layout.columns)
         column = controls.menu("column", say("Column of texts"), columns, "")
     given: dict[str, Any] = choices.given() | ({"column": int(column)} if column else {})
     key = ("prompts", file.name, serving.fingerprint(file.data), *given.items())

@@ -3,10 +3,11 @@
 import numpy as np
 
 from attention_core.analysis.faithful import Faithfulness, FaithfulnessJob
+from attention_core.analysis.known_circuits import label_of
 from attention_core.figures.bars import Bar, BarsFigure
 from attention_core.io.circuits import head_name
 from attention_core.models.hooks.interventions import Change
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task, heads_in
@@ -49,7 +50,7 @@ def proof(task: Task) -> str:
 def reading(found: Faithfulness, size: int) -> str:
     if np.isnan(found.score):
         return say("The full model scores {full}. The circuit has not been measured yet.", full=number(found.full, 2))
-    sentences = [
+    parts = [
         say_count(
             "With only this head, the score is {score}, against {full} with all.",
             "With only these {count} heads, the score is {score}, against {full} with all.",
@@ -60,10 +61,10 @@ def reading(found: Faithfulness, size: int) -> str:
     ]
     if found.random:
         ends = {"low": number(min(found.random), 2), "high": number(max(found.random), 2)}
-        sentences.append(say("Random sets of that size give {low} to {high}.", **ends))
+        parts.append(say("Random sets of that size give {low} to {high}.", **ends))
     if (measured := int(found.table["prompts"].iloc[0])) < len(found.by_prompt):
-        sentences.append(say("That covers {count} of the {all} prompts.", count=measured, all=len(found.by_prompt)))
-    return " ".join(sentences)
+        parts.append(say("That covers {count} of the {all} prompts.", count=measured, all=len(found.by_prompt)))
+    return sentences(*parts)
 
 
 def _kept(found: Faithfulness) -> BarsFigure:
@@ -86,7 +87,11 @@ def _needed(task: Task, found: Faithfulness) -> None:
     if rows.empty or np.isnan(found.score):
         return
     bars = [
-        Bar(say("Without {head}", head=head_name(head)), score - found.score, ending=task.circuit.names.get(head, ""))
+        Bar(
+            say("Without {head}", head=head_name(head)),
+            score - found.score,
+            ending=label_of(task.circuit.names.get(head, "")),
+        )
         for head, score in zip(heads_in(rows), rows["score"], strict=True)
     ]
     falls = sum(bar.value < 0 for bar in bars)

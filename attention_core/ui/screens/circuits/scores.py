@@ -4,7 +4,7 @@ import pandas as pd
 
 from attention_core.analysis.set_predictions import PredictionsJob
 from attention_core.figures.bars import Bar, BarsFigure
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task
@@ -56,10 +56,10 @@ def reading(table: pd.DataFrame) -> str:
         )
     found = {"mean": number(table["score"].mean(), 2), "spread": number(table["score"].std(ddof=0), 2)}
     if "contrast" not in table:
-        return f"{wins} {say('The score is {mean} ± {spread}.', **found)}"
+        return sentences(wins, say("The score is {mean} ± {spread}.", **found))
     contrast = number(table["contrast"].mean(), 2)
-    return (
-        f"{wins} {say('The score is {mean} ± {spread}, and {contrast} on the contrasts.', contrast=contrast, **found)}"
+    return sentences(
+        wins, say("The score is {mean} ± {spread}, and {contrast} on the contrasts.", contrast=contrast, **found)
     )
 
 

@@ -11,7 +11,7 @@ import streamlit as st
 from attention_core.analysis.trials import effects_table
 from attention_core.io.circuits import Circuit, Input, head_name, heads_text
 from attention_core.models.card import Head
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
 from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
@@ -85,7 +85,7 @@ def reading(table: pd.DataFrame, receivers: Sequence[Head], site: Input, is_fini
             "key": say("The keys of {receivers} are fed most by {heads}.", **values),
             "value": say("The values of {receivers} are fed most by {heads}.", **values),
         }[site]
-    return found if is_finished else f"{found} {say('That covers only the paths measured so far.')}"
+    return found if is_finished else sentences(found, say("That covers only the paths measured so far."))
 
 
 def _unexplained(circuit: Circuit) -> set[Head]:

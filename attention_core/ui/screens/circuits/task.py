@@ -19,7 +19,7 @@ from attention_core.io.circuits import MAX_EDGES, MAX_HEADS, Circuit
 from attention_core.jobs import Job
 from attention_core.models.card import Card, Head
 from attention_core.models.hooks.interventions import Change
-from attention_core.phrases import say, say_count
+from attention_core.phrases import phrase, said, say, say_count
 from attention_core.ui.screens.circuits.prompt_sets import MAX_PROMPTS, Picked
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import show
@@ -66,7 +66,7 @@ class Task:
         if len(picked.table) > MAX_PROMPTS:
             counts = {"count": len(picked.table), "limit": MAX_PROMPTS}
             raise InputError(
-                say("There are {count:,} prompts, and this page takes {limit}. Use fewer, or use Python.", **counts)
+                phrase("There are {count:,} prompts, and this page takes {limit}. Use fewer, or use Python.", **counts)
             )
         self.card, self.layout = card, layout
         content = repr((list(picked.table), picked.table.to_dict("split"), picked.table.attrs)).encode()
@@ -75,7 +75,9 @@ class Task:
         if (longest := max(self.cases.lengths)) > MAX_TOKENS:
             counts = {"count": longest, "limit": MAX_TOKENS}
             raise InputError(
-                say("A prompt has {count:,} tokens, and this page takes {limit}. Shorten it, or use Python.", **counts)
+                phrase(
+                    "A prompt has {count:,} tokens, and this page takes {limit}. Shorten it, or use Python.", **counts
+                )
             )
 
     @property
@@ -104,12 +106,12 @@ class Task:
         first: tuple[Head, ...] = ()
         if not state.is_chosen("circuit"):
             with self.layout.side:
-                paths = self.follow(*self.paths_job((), "query"), say("paths"))
+                paths = self.follow(*self.paths_job((), "query"), phrase("paths"))
             if paths is not None:
                 helpers = paths[paths["effect"] < 0].nsmallest(_FIRST_HEADS, "effect")
                 first = tuple(sorted(heads_in(helpers)))
         shape, limits = self.card.shape(), {"heads": MAX_HEADS, "edges": MAX_EDGES}
-        expected = say("at most {heads} heads of this model, such as 0.1,2.3", **limits)
+        expected = phrase("at most {heads} heads of this model, such as 0.1,2.3", **limits)
         listed = state.read(
             "circuit",
             circuits.heads_text(first),
@@ -117,10 +119,12 @@ class Task:
             expected,
         )
         heads = circuits.parse_heads(listed, shape)
-        expected = say("at most {edges} paths up from one head of the circuit to another, such as 0.1-2.3q", **limits)
+        expected = phrase(
+            "at most {edges} paths up from one head of the circuit to another, such as 0.1-2.3q", **limits
+        )
         edges = _read("edges", lambda text: circuits.parse_edges(text, heads), expected)
         return Circuit(
-            heads, edges, _read("names", lambda text: circuits.parse_names(text, heads), say("names for heads"))
+            heads, edges, _read("names", lambda text: circuits.parse_names(text, heads), phrase("names for heads"))
         )
 
     def editor(self) -> Editor:
@@ -133,7 +137,7 @@ class Task:
             )
             with st.expander(title, icon=":material/warning:"):
                 rows = pd.DataFrame(
-                    [(each.line, each.reason, each.text) for each in skipped], columns=["row", "reason", "text"]
+                    [(each.line, said(each.reason), each.text) for each in skipped], columns=["row", "reason", "text"]
                 )
                 show.csv_table(
                     "skipped", say("Skipped"), rows, {"row": say("Row"), "reason": say("Why"), "text": say("Text")}

@@ -14,7 +14,7 @@ from attention_core.figures.table import Table
 from attention_core.io.circuits import head_name
 from attention_core.models.card import Head
 from attention_core.models.hooks.interventions import Change, HeadSite
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
@@ -62,7 +62,7 @@ def _pick_change(task: Task) -> Change:
     places = {"all": say("every position")} | {
         str(position): f"{tokens[position]} ({position})" for position in positions
     }
-    place = controls.menu("position", say("At"), places, "all", width=140)
+    place = controls.menu("position", say_as("at which position to patch", "At"), places, "all", width=140)
     return Change(cast(HeadSite, site), None if place == "all" else int(place))
 
 
@@ -98,7 +98,7 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
     if not job.is_finished:
         picture.draft(so_far(job))
     with task.layout.summary:
-        task.follow(name, job, say("patches"), lambda _: picture.draft(so_far(job)))
+        task.follow(name, job, say_as("heads that have been patched", "patches"), lambda _: picture.draft(so_far(job)))
         shown, table = so_far(job), job.result()
         picture.draw(shown)
         prose.takeaway(_patching_reading(table.assign(effect=shown.effects), job.is_finished))

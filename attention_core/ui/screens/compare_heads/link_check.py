@@ -6,6 +6,7 @@ import streamlit as st
 from attention_core.analysis.link_check import LinkJob
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT
+from attention_core.phrases import say, sentences
 from attention_core.settings import SAMPLES
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.panels import Panel
@@ -21,24 +22,46 @@ def does_it_hold(a: Panel, b: Panel) -> str:
     inputs, picture = st.columns(2, gap="medium")
     with inputs, prose.errors_in(inputs):
         sample = (SAMPLES / "pronouns.txt").read_text(encoding="utf-8").strip()
-        label = prose.literal("One sentence a line, with the {query} in braces and its [key] in brackets")
+        label = prose.literal(say("One sentence a line, with the {{query}} in braces and its [key] in brackets"))
         lines = controls.text("examples", label, sample, lines=5).splitlines()
         if len(lines) > _MOST_LINES:
-            prose.halt(f"There are {len(lines):,} lines, and this page takes {_MOST_LINES}.", is_error=True)
+            prose.halt(
+                say("There are {lines:,} lines, and this page takes {limit}.", lines=len(lines), limit=_MOST_LINES),
+                is_error=True,
+            )
         key = ("link check", a.card.name, *lines)
-        found = serving.run_job(key, serving.remembered(key, lambda: LinkJob(a.card, lines)), a.card.name, "sentences")
+        found = serving.run_job(
+            key, serving.remembered(key, lambda: LinkJob(a.card, lines)), a.card.name, say("sentences")
+        )
     if found is not None:
         by_head, heads = found.groupby(["layer", "head"])["hit"], a.card.shape()[1]
         hits, count = by_head.sum(), found["line"].nunique()
         best = a.card.heads()[hits.argmax()]
-        rival = "No head does better." if hits[best] == hits[a.head] else f"{best[0]}.{best[1]} finds {hits[best]}."
+        rival = (
+            say("No head does better.")
+            if hits[best] == hits[a.head]
+            else say("{layer}.{head} finds {hits}.", layer=best[0], head=best[1], hits=hits[best])
+        )
         with summary:
-            prose.takeaway(f"A's head {a.head[0]}.{a.head[1]} finds the key in {hits[a.head]} of {count}. {rival}")
+            prose.takeaway(
+                sentences(
+                    say(
+                        "A's head {layer}.{head} finds the key in {hits} of {count}.",
+                        layer=a.head[0],
+                        head=a.head[1],
+                        hits=hits[a.head],
+                        count=count,
+                    ),
+                    rival,
+                )
+            )
         with picture:
-            shares = Values(by_head.mean().reindex(list(np.ndindex(a.card.shape()))).to_numpy(), "share found", UNIT)
+            shares = Values(
+                by_head.mean().reindex(list(np.ndindex(a.card.shape()))).to_numpy(), say("share found"), UNIT
+            )
             figure = GridFigure.of_heads(
                 "check",
-                "Share of keys found",
+                say("Share of keys found"),
                 a.card.shape(),
                 shares,
                 selected=a.head[0] * heads + a.head[1],
@@ -48,11 +71,11 @@ def does_it_hold(a: Panel, b: Panel) -> str:
         with inputs:
             own = found[(found["layer"] == a.head[0]) & (found["head"] == a.head[1])]
             columns = {
-                "hit": "Found",
-                "weight": show.decimals("Weight"),
-                "looks_at": "Looks at",
-                "sentence": "Sentence",
+                "hit": say("Found"),
+                "weight": show.decimals(say("Weight")),
+                "looks_at": say("Looks at"),
+                "sentence": say("Sentence"),
             }
-            show.csv_table("check_one", "This head on each sentence", own, columns, height=220)
-        exports().add_table("check_all", "Every head on each sentence", found)
+            show.csv_table("check_one", say("This head on each sentence"), own, columns, height=220)
+        exports().add_table("check_all", say("Every head on each sentence"), found)
     return f"analysis.check_link(model_a, {lines!r})"

@@ -14,7 +14,7 @@ from attention_core.figures.table import Table
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import BERT, CAT
 from attention_core.models.run import Run
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase, say
 from attention_core.text.alignment import NO_PARTNER, Comparison
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
@@ -118,7 +118,7 @@ def _pick_panel(letter: str, first: Panel | None) -> Panel:
         default = first.card.name if first else BERT
         typed = model_picker.pick_model(default, name=f"model{suffix}", modalities=("text", "protein"), resets=stale)
     card = serving.card(model_picker.confirmed(typed))
-    card.require_text("Comparing")
+    card.require_text(phrase("Comparing"))
     is_example = first is not None and first.text == CAT and letter == "B" and card.name == first.card.name
     default_text = (
         CAT.replace("tired", "dirty") if is_example else first.text if first else model_picker.default_text(card.name)
@@ -144,7 +144,7 @@ def _pick_panel(letter: str, first: Panel | None) -> Panel:
 def _of_file(letter: str, suffix: str, opened: weights_file.Opened, beside: Panel | None = None) -> Panel:
     card = opened.run.card
     if card.kind() != "self":
-        raise InputError(say("Comparing needs the same tokens on both axes. Open this array in Inspect heads."))
+        raise InputError(phrase("Comparing needs the same tokens on both axes. Open this array in Inspect heads."))
     default = (beside.head[0], (beside.head[1] + LETTERS.index(letter)) % card.shape()[1]) if beside else (0, 0)
     with st.container(horizontal=True, wrap=False):
         layer, head = model_picker.pick_head(card, default, suffix=suffix)
@@ -169,7 +169,7 @@ def draw_maps(
     gap = say("masked, or no partner ({mark})", mark=NO_PARTNER) if has_gaps else say("masked")
     scale = Scale.fitting("weights", *(each.values for each in comparison.maps), log=view.log)
     for panel, shown, slot in zip(panels, comparison.maps, slots, strict=False):
-        title = f"{panel.letter}, {view.title(*panel.head)}"
+        title = listed([panel.letter, view.title(*panel.head)])
         with slot.picture:
             draw(HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap))
             if view.hide_special:

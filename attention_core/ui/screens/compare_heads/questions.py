@@ -13,7 +13,7 @@ from attention_core.figures.charts import curves
 from attention_core.models.card import Head
 from attention_core.models.catalogue import CAT, title_of
 from attention_core.models.run import Run
-from attention_core.phrases import say
+from attention_core.phrases import phrase, said, say, say_as
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.link_check import does_it_hold
@@ -25,6 +25,12 @@ from attention_core.ui.widgets.head_results import name_of
 from attention_core.ui.widgets.model_picker import default_head
 
 _BANK = "He put his money in the bank.\nShe opened an account at the bank.\nWe sat on the grassy river bank."
+_SCORES = {  # the column that ranks the heads: its name in a legend, and its heading
+    "weight": (phrase("weight"), phrase("Weight")),
+    "moved": (phrase("moved"), phrase("Moved")),
+    "divergence": (phrase("divergence"), phrase("Divergence")),
+    "similarity": (phrase("similarity"), phrase("Similarity")),
+}
 _PRONOUNS = {"he", "she", "it", "they", "him", "her", "them", "his", "its", "their"}
 
 
@@ -38,7 +44,7 @@ def _likely_link(run: Run) -> tuple[int, int]:
 
 
 def _answer(
-    title: str, panel: Panel, ranked: pd.DataFrame, score: tuple[str, str], suffixes: Sequence[str], **columns: str
+    title: str, panel: Panel, ranked: pd.DataFrame, score: str, suffixes: Sequence[str], **columns: str
 ) -> None:
     def pick(head: Head) -> None:
         state.update(
@@ -49,11 +55,12 @@ def _answer(
             }
         )
 
+    noun, heading = _SCORES[score]
     pictures, numbers = st.columns(2, gap="medium")
     with pictures:
-        head_results.ranking(title, ranked, score, panel.run, pick)
+        head_results.ranking(title, ranked, (score, noun), panel.run, pick)
     with numbers:
-        shown = {score[0]: show.decimals(score[1].capitalize()), **columns}
+        shown = {score: show.decimals(heading), **columns}
         if panel.opened:  # no link can carry a file
             show.csv_table("ranked", title, ranked, {"layer": say("Layer"), "head": say("Head"), **shown}, height=250)
         else:
@@ -66,8 +73,8 @@ def which_link(a: Panel, b: Panel) -> str:
     words = a.run.stack().keys.words
     likely, pin = _likely_link(a.run), ("row", "column")
     with st.container(horizontal=True):
-        source = controls.index_menu("from", "From (query), in A", words, likely[0], resets=pin, width=220)
-        target = controls.index_menu("to", "To (key)", words, likely[1], resets=pin, width=220)
+        source = controls.index_menu("from", say("From (query), in A"), words, likely[0], resets=pin, width=220)
+        target = controls.index_menu("to", say("To (key)"), words, likely[1], resets=pin, width=220)
     ranked = serving.in_turn((a.key, "link", source, target), lambda: analysis.linking_heads(a.run, source, target))
     best, pair = ranked.iloc[0], {"query": prose.quoted(words[source]), "key": prose.quoted(words[target])}
     if best["weight"] > 0:
@@ -78,7 +85,7 @@ def which_link(a: Panel, b: Panel) -> str:
             **pair,
         )
         prose.takeaway(head_results.with_ties(sentence, ranked["weight"]))
-        _answer(say("Heads that link the words"), a, ranked, ("weight", say("weight")), [""])
+        _answer(say("Heads that link the words"), a, ranked, "weight", [""])
     else:
         prose.takeaway(say("No head links {query} to {key}: this model cannot look ahead. Swap the two words.", **pair))
     return f"analysis.linking_heads(run_a, {source}, {target})"
@@ -86,7 +93,7 @@ def which_link(a: Panel, b: Panel) -> str:
 
 def which_change(a: Panel, b: Panel) -> str:
     if a.key == b.key:
-        prose.takeaway("A and B have the same text and model, so no head changes. Give B another of either.")
+        prose.takeaway(say("A and B have the same text and model, so no head changes. Give B another of either."))
         return ""
     if a.card.heads() != b.card.heads():
         prose.takeaway(
@@ -100,16 +107,27 @@ def which_change(a: Panel, b: Panel) -> str:
         moved = analysis.moved_heads(_fingerprints(a.card.name), _fingerprints(b.card.name))
         best = moved.iloc[0]
         prose.takeaway(
-            f"Over the built-in sentences, head {name_of(best)} differs most between the two models "
-            f"({best['moved']:.3f}, where 0 is not at all), and head {name_of(moved.iloc[-1])} least "
-            f"({moved['moved'].iloc[-1]:.3f})."
+            say(
+                "Over the built-in sentences, head {head} differs most between the two models ({most:.3f}, where 0 is "
+                "not at all), and head {steadiest} least ({least:.3f}).",
+                head=name_of(best),
+                most=best["moved"],
+                steadiest=name_of(moved.iloc[-1]),
+                least=moved["moved"].iloc[-1],
+            )
         )
-        _answer("Heads that moved", b, moved, ("moved", "moved"), ["", "_b"])
+        _answer(say("Heads that moved"), b, moved, "moved", ["", "_b"])
         return "analysis.moved_heads(model_a, model_b)"
     words = a.run.stack().keys.words
     default = words.index("it") if a.text == CAT and "it" in words else None
     word = controls.index_or_all(
-        "changed", "From A to B, in the row of", words, default, "All the words", resets=("row", "column"), width=220
+        "changed",
+        say("From A to B, in the row of"),
+        words,
+        default,
+        say("All the words"),
+        resets=("row", "column"),
+        width=220,
     )
     ranked = serving.in_turn((a.key, b.key, "changed", word), lambda: analysis.changed_heads(a.run, b.run, word))
     best = ranked.iloc[0]
@@ -119,14 +137,14 @@ def which_change(a: Panel, b: Panel) -> str:
         head_results.with_ties(sentence, ranked["divergence"]) if best["divergence"] > 1e-9 else say("No head changes.")
     )
     _answer(
-        "Heads that change most",
+        say("Heads that change most"),
         b,
         ranked,
-        ("divergence", "divergence"),
+        "divergence",
         ["", "_b"],
-        word="Word",
-        before="From",
-        after="Toward",
+        word=say("Word"),
+        before=say_as("the word that a head looked at before", "From"),
+        after=say("Toward"),
     )
     return f"analysis.changed_heads(run_a, run_b, {word})"
 
@@ -136,13 +154,19 @@ def which_are_alike(a: Panel, b: Panel) -> str:
     ranked = analysis.similar_heads(prints[a.card.name], *a.head, prints[b.card.name])
     others = ranked.iloc[int(len(prints) == 1) :]
     if others.empty:
-        prose.halt("This model has only one head. Give B another model.")
+        prose.halt(say("This model has only one head. Give B another model."))
     prose.takeaway(
-        f"Over the built-in sentences, A's head {a.head[0]}.{a.head[1]} is most like {name_of(others.iloc[0])} of "
-        f"{title_of(b.card.name)} ({others['similarity'].iloc[0]:.3f}, where 1 is the same). "
-        "Change B's model to search another."
+        say(
+            "Over the built-in sentences, A's head {layer}.{head} is most like {other} of {model} ({similarity:.3f}, "
+            "where 1 is the same). Change B's model to search another.",
+            layer=a.head[0],
+            head=a.head[1],
+            other=name_of(others.iloc[0]),
+            model=title_of(b.card.name),
+            similarity=others["similarity"].iloc[0],
+        )
     )
-    _answer("Heads that are alike", b, others, ("similarity", "similarity"), ["_b"])
+    _answer(say("Heads that are alike"), b, others, "similarity", ["_b"])
     points = serving.remembered(("similarity map", *prints), lambda: analysis.similarity_map(*prints.values()))
     by_model = {panel.card.name: panel for panel in (b, a)}
     linked = pd.concat(
@@ -153,47 +177,61 @@ def which_are_alike(a: Panel, b: Panel) -> str:
     )
     shown = {(panel.card.name, *panel.head) for panel in (a, b)}
     chosen = [row in shown for row in zip(linked["model"], linked["layer"], linked["head"], strict=True)]
-    prose.small("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it.")
+    prose.small(say("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it."))
     head_results.scatter(
         "similarity_map",
-        "Map of heads",
-        linked.assign(model=linked["model"].map(title_of)),
-        ("x", "first component"),
-        ("y", "second component"),
+        say("Map of heads"),
+        linked.assign(model=linked["model"].map(lambda name: said(title_of(name)))),
+        ("x", say("first component")),
+        ("y", say("second component")),
         chosen,
         named=10,
         height=380,
     )
-    exports().add_table("similarity_map", "Map of heads", points)
+    exports().add_table("similarity_map", say("Map of heads"), points)
     return f"analysis.similar_heads(model_a, {a.head[0]}, {a.head[1]}, model_b).iloc[{int(len(prints) == 1)}:]"
 
 
 def word_in_context(a: Panel, b: Panel) -> str:
     inputs, picture = st.columns([2, 3], gap="medium")
     with inputs:
-        word = controls.text("word", "Word", "bank")
+        word = controls.text("word", say("Word"), "bank")
         lines = controls.text(
-            "sentences", "Sentences, one on each line. The others are compared with the first.", _BANK, lines=5
+            "sentences", say("Sentences, one on each line. The others are compared with the first."), _BANK, lines=5
         )
     sentences = [line.strip() for line in lines.splitlines() if line.strip()]
     with picture, prose.errors_in(picture):
         if len(sentences) > 8:
-            prose.halt(f"There are {len(sentences)} sentences, and the chart takes 8. Remove some.", is_error=True)
+            prose.halt(
+                say("There are {count} sentences, and the chart takes 8. Remove some.", count=len(sentences)),
+                is_error=True,
+            )
         key = ("context", a.card.name, word, *sentences)
         cosines = serving.with_model(key, a.card.name, lambda model: analysis.word_in_context(model, word, sentences))
         last = cosines[cosines["depth"] == cosines["depth"].max()].sort_values("cosine")
         far = last.iloc[0]
         start = cosines[cosines["number"] == far["number"]]["cosine"].iloc[0]
         prose.takeaway(
-            f"After the last layer, {prose.quoted(word)} is furthest from sentence 1 in sentence {far['number']}: "
-            f"a cosine of {far['cosine']:.2f}, from {start:.2f} at the embeddings."
+            say(
+                "After the last layer, {word} is furthest from sentence 1 in sentence {number}: a cosine of "
+                "{cosine:.2f}, from {start:.2f} at the embeddings.",
+                word=prose.quoted(word),
+                number=far["number"],
+                cosine=far["cosine"],
+                start=start,
+            )
         )
         named = cosines.assign(sentence=cosines["number"].astype(str) + ". " + cosines["sentence"])
-        drawing = curves.lines(named, ("depth", "layers passed"), ("cosine", "cosine with sentence 1"), "sentence")
-        show.chart(
-            "context", "A word through the layers", drawing, "The word's cosine with its first use, after each layer"
+        drawing = curves.lines(
+            named, ("depth", say("layers passed")), ("cosine", say("cosine with sentence 1")), "sentence"
         )
-        exports().add_table("context", "A word through the layers", cosines)
+        show.chart(
+            "context",
+            say("A word through the layers"),
+            drawing,
+            say("The word's cosine with its first use, after each layer"),
+        )
+        exports().add_table("context", say("A word through the layers"), cosines)
     return f"analysis.word_in_context(model_a, {word!r}, {sentences!r})"
 
 
@@ -203,11 +241,11 @@ def _fingerprints(name: str) -> Fingerprints:
 
 # Each draws its answer, and returns the expression that computes it.
 QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], str]]] = {
-    "change": ("Which heads change most?", which_change),
-    "link": ("Which link two words?", which_link),
-    "check": ("Does it hold on more sentences?", does_it_hold),
-    "alike": ("Which are like this one?", which_are_alike),
-    "context": ("A word in context", word_in_context),
+    "change": (phrase("Which heads change most?"), which_change),
+    "link": (phrase("Which link two words?"), which_link),
+    "check": (phrase("Does it hold on more sentences?"), does_it_hold),
+    "alike": (phrase("Which are like this one?"), which_are_alike),
+    "context": (phrase("A word in context"), word_in_context),
 }
 
 

@@ -11,7 +11,7 @@ from attention_core.figures.frames import Frames
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.kernels import plain
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_as, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.efficient_attention.explaining import explain, gap
 from attention_core.ui.visit import state
@@ -33,7 +33,7 @@ def draw() -> None:
     steps, exact = kernel_demos.flash_steps(q, k, v, mask, tile), attend(q, k, v, mask)
     numbers, most_telling = range(1, len(steps) + 1), int(np.argmax([step.rises for step in steps])) + 1
     captions = [say("Tile {number} of {tiles}", number=number, tiles=len(steps)) for number in numbers]
-    player = Frames("step", say("Step"), numbers, captions, state.integer("step", most_telling, 1, len(steps)), 1.3)
+    player = Frames("step", say_as("one tile of FlashAttention", "Step"), numbers, captions, state.integer("step", most_telling, 1, len(steps)), 1.3)
     note, scale = say("only the outlined tile is in memory"), Scale.fitting("signed", 1.3 * exact.logits)
     scores = Table("scores", say("Scores"), exact.logits, WORDS, WORDS, note, scale, digits=1, masked_text="")
     frames = [_frame(step, scores, exact, tile) for step in steps]
@@ -59,7 +59,16 @@ def _frame(step: FlashStep, scores: Table, exact: AttentionTrace, tile: int) -> 
     sums = np.concatenate([step.largest_before, step.largest, step.total], axis=1)
     columns, note = [say("max before"), say("max now"), say("sum")], say("the sum is of exp(score − max)")
     tables = [
-        Table("running", say("Running"), sums, rows, columns, note, Scale("signed", -8, 8), column_role="muted"),
+        Table(
+            "running",
+            say_as("totals so far", "Running"),
+            sums,
+            rows,
+            columns,
+            note,
+            Scale("signed", -8, 8),
+            column_role="muted",
+        ),
         Table("so_far", say("Output so far"), step.output, rows, scale=_OUTPUTS, role="value"),
         Table("exact", say("Exact output"), exact.output[step.rows], rows, scale=_OUTPUTS, role="value"),
     ]
@@ -80,4 +89,4 @@ def _sentence(step: FlashStep) -> str:
         )
     else:
         news = say("No row meets a larger score, so the new terms are simply added.")
-    return f"{meeting} {news}"
+    return sentences(meeting, news)

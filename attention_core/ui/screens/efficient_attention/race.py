@@ -8,7 +8,7 @@ import streamlit as st
 from attention_core.experiments import race
 from attention_core.experiments.race_runner import WIDTH, WINDOW
 from attention_core.figures.curves import Curves, Line, Ruler
-from attention_core.phrases import say
+from attention_core.phrases import listed, say, say_as, sentences, together
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import exports
@@ -42,8 +42,8 @@ def draw() -> None:
         "length": say("Length"),
         "seconds": show.decimals(say("Seconds"), 4),
         "megabytes": show.decimals("MB", 1),
-        "error": st.column_config.NumberColumn(say("Error"), format="%.1e"),
-        "predicted": say("Predicted"),
+        "error": st.column_config.NumberColumn(say_as("a numerical difference", "Error"), format="%.1e"),
+        "predicted": say_as("worked out, not measured", "Predicted"),
     }
     show.csv_table("race", say("The race"), results, columns, height=220)
     call = snippets.call("race.Race", longest, causal=is_causal, with_pytorch=with_pytorch, seed=seed)
@@ -55,13 +55,13 @@ def sentence(results: pd.DataFrame, entrants: int) -> str:
     measured = results[~results["predicted"]]
     length = measured.groupby("kernel")["length"].max().min()
     rows = measured[measured["length"] == length]
-    times = ", ".join(
+    times = listed(
         say("{time} ms for {kernel}", kernel=_name(kernel), time=f"{1000 * seconds:,.1f}")
         for kernel, seconds in zip(rows["kernel"], rows["seconds"], strict=True)
     )
     found = say("At {length} tokens, on this server: {times}.", length=f"{length:,}", times=times)
     if waiting := [_name(kernel) for kernel in race.KERNELS[len(rows) : entrants]]:
-        return f"{found} {say('Not run yet: {kernels}.', kernels=', '.join(waiting))}"
+        return sentences(found, say("Not run yet: {kernels}.", kernels=listed(waiting)))
     return found
 
 
@@ -75,7 +75,7 @@ def _method(results: pd.DataFrame) -> str:
     dashed = say(
         "The dashed line is predicted, not run: at those lengths the naive form would not fit the memory budget."
     )
-    return f"{method} {dashed}"
+    return sentences(method, dashed)
 
 
 def _curves(results: pd.DataFrame, column: str, title: str) -> Curves:
@@ -83,7 +83,7 @@ def _curves(results: pd.DataFrame, column: str, title: str) -> Curves:
     lines = []
     for kernel, rows in results.groupby("kernel", sort=False):
         power = powers.get(str(kernel), math.nan)
-        name = _name(str(kernel)) + ("" if math.isnan(power) else f" ∝ n^{power:.1f}")
+        name = together(_name(str(kernel)), "" if math.isnan(power) else f" ∝ n^{power:.1f}")
         predicted = rows[column] if rows["predicted"].any() else None
         lines.append(Line(name, rows["length"], rows[column].mask(rows["predicted"]), theory=predicted))
     across = Ruler(say("tokens"), log=True, ticks=race.LENGTHS)

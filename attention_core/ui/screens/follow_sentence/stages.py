@@ -16,7 +16,7 @@ from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.figures.trace import TraceFigure
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui.prose import quoted
 from attention_core.ui.screens.follow_sentence.subject import Subject
@@ -76,7 +76,7 @@ def _embedding(subject: Subject, near: CloseUp) -> Detail:
         rows |= {say("position"): near.position, say("sum"): total}
         lines = [_addition(near.word, near.position)]
     if total.shape != near.embedded.shape or not np.allclose(total, near.embedded, atol=1e-5):
-        text = " ".join([text, say("The model then adjusts the vector, as with a norm or a scale, before layer 0.")])
+        text = sentences(text, say("The model then adjusts the vector, as with a norm or a scale, before layer 0."))
         rows[say("into layer 0")] = near.embedded
     return Detail(text, [_vectors(rows)], lines)
 
@@ -129,7 +129,7 @@ def _mixed(subject: Subject, near: CloseUp) -> Detail:
     trace, keys = _trace(subject, near)
     text = say("Each value is multiplied by its weight, and all are added. The line below works out the first number.")
     if (subject.layer, subject.head) in subject.sentence.off:
-        text = " ".join([text, say("This head is off, so zeros go on in place of this sum.")])
+        text = sentences(text, say("This head is off, so zeros go on in place of this sum."))
     labels = _labels(subject, keys)
     tables = [
         Table(

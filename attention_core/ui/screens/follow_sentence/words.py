@@ -2,7 +2,7 @@
 
 from attention_core.analysis.journey import STRIP
 from attention_core.models.card import Anatomy, Card
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as, sentences
 
 OPENS = ("tokens", "embedding", "before", "qkv", "weights", "mixed", "stream", "mlp", "after", "answer")
 
@@ -29,7 +29,11 @@ def stages(card: Card, anatomy: Anatomy) -> dict[str, dict[str, str]]:
             say("values"),
             say("The values are added up, each times its weight. That sum is what head {{head}} gives “{{token}}”."),
         ),
-        "stream": (say("Add"), say("all {heads} heads", heads=heads), _stream(heads, anatomy)),
+        "stream": (
+            say_as("addition to the residual stream", "Add"),
+            say("all {heads} heads", heads=heads),
+            _stream(heads, anatomy),
+        ),
         "mlp": (say("MLP"), *_mlp(anatomy)),
         "after": (
             say("Layers"),
@@ -101,23 +105,23 @@ def _embedding(anatomy: Anatomy) -> tuple[str, str]:
 
 
 def _qkv(heads: int, anatomy: Anatomy) -> str:
-    sentences = [
+    parts = [
         say(
             "Head {{head}} turns each vector into a query (what it seeks), a key (what it offers) and a value "
             "(what it passes on)."
         )
     ]
     if anatomy.positions == "rotary":
-        sentences.append(say("Queries and keys are then rotated by their position."))
+        parts.append(say("Queries and keys are then rotated by their position."))
     if anatomy.key_heads < heads:
-        sentences.append(
+        parts.append(
             say(
                 "The {heads} heads share {count} sets of keys and values, and this one uses set {{shared}}.",
                 heads=heads,
                 count=anatomy.key_heads,
             )
         )
-    return " ".join(sentences)
+    return sentences(*parts)
 
 
 def _weights(card: Card) -> str:
@@ -134,9 +138,9 @@ def _stream(heads: int, anatomy: Anatomy) -> str:
         heads=heads,
     )
     if anatomy.wiring == "norm_after":
-        return " ".join([added, say("This model then norms the total.")])
+        return sentences(added, say("This model then norms the total."))
     if anatomy.wiring in ("norm_on_outputs", "norm_around"):
-        return " ".join([added, say("This model norms what it adds.")])
+        return sentences(added, say("This model norms what it adds."))
     return added
 
 
@@ -151,7 +155,7 @@ def _mlp(anatomy: Anatomy) -> tuple[str, str]:
         width=anatomy.width,
     )
     if anatomy.wiring == "side_by_side":
-        story = " ".join([story, say("In this model it reads the stream from before attention.")])
+        story = sentences(story, say("In this model it reads the stream from before attention."))
     return say("{count:,} neurons", count=anatomy.neurons), story
 
 

@@ -9,7 +9,7 @@ from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
@@ -39,7 +39,7 @@ def _every_part(subject: Subject) -> None:
     with controls.row():
         target = controls.menu("target", say("Answer"), names, next(iter(names)), width=170)
         others = {"": say("the average answer")} | {id: label for id, label in names.items() if id != target}
-        versus = controls.menu("versus", say("Against"), others, "", width=200)
+        versus = controls.menu("versus", say_as("the answer to compare with", "Against"), others, "", width=200)
     effects = subject.ask(
         ("direct", target, versus),
         lambda model: direct_effects_of(model, journey, int(target), int(versus) if versus else None),

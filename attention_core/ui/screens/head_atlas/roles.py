@@ -10,7 +10,7 @@ from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.models.card import Card, Head
-from attention_core.phrases import say, say_count
+from attention_core.phrases import listed, phrase, said, say, say_count, together
 from attention_core.server import known_roles
 from attention_core.text.numbers import number
 from attention_core.ui import prose
@@ -19,28 +19,44 @@ from attention_core.ui.screens.head_atlas.profile import profile
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
+_IN_A_SENTENCE = {
+    "previous_token": phrase("previous token"),
+    "next_token": phrase("next token"),
+    "self": phrase("self"),
+    "special": phrase("first token or separator"),
+    "punctuation": phrase("punctuation"),
+    "duplicate_token": phrase("duplicate token"),
+    "induction": phrase("induction"),
+    "distance": phrase("mean distance"),
+    "entropy": phrase("entropy"),
+}
+
 
 def roles(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
     """Draws the roles, and returns the expression that computes them."""
     with layout.question:
-        role = controls.menu("role", "Role", ROLES, "previous_token", resets=("layer", "head"), width=220)
+        role = controls.menu("role", say("Role"), ROLES, "previous_token", resets=("layer", "head"), width=220)
     about_the_head = st.container()
     points, detail = st.columns([5, 4], gap="medium")
     with points, st.container(horizontal=True):
-        other = controls.menu("against", "Plot it against", ROLES, "entropy", width=220)
-        seed = controls.seed(0, help="For the repeated random tokens behind the duplicate-token and induction scores.")
+        other = controls.menu("against", say("Plot it against"), ROLES, "entropy", width=220)
+        seed = controls.seed(
+            0, help=say("For the repeated random tokens behind the duplicate-token and induction scores.")
+        )
 
     def preview(so_far: Roles) -> None:
         best = so_far.table.nlargest(3, role)
         prose.small(
-            "Strongest so far: "
-            + ", ".join(f"{row.layer}.{row.head} ({getattr(row, role):.2f})" for row in best.itertuples())
+            say(
+                "Strongest so far: {heads}",
+                heads=listed(f"{row.layer}.{row.head} ({getattr(row, role):.2f})" for row in best.itertuples()),
+            )
         )
 
     key = ("roles", card.name, picked.key, seed)
     job = serving.remembered(key, lambda: RolesJob(card, picked.corpus, seed))
     with layout.summary:
-        found = serving.run_job(key, job, card.name, "sentences", preview)
+        found = serving.run_job(key, job, card.name, say("sentences"), preview)
     corpus_picker.list_skipped(job.skipped)
     if found is not None:
         if job.is_finished and picked.key in (
@@ -61,7 +77,12 @@ def _draw_roles(
     summary, picture, points, detail = slots
     (layers, heads), scores = card.shape(), found.table[role].to_numpy()
     if np.isnan(scores).all():
-        prose.halt(f"These sentences give no chance to measure “{ROLES[role]}”. Choose another role, or add sentences.")
+        prose.halt(
+            say(
+                "These sentences give no chance to measure “{role}”. Choose another role, or add sentences.",
+                role=ROLES[role],
+            )
+        )
     best = divmod(int(np.nanargmax(scores)), heads)
     head = (state.integer("layer", best[0], 0, layers - 1), state.integer("head", best[1], 0, heads - 1))
     head = best if head[0] in card.empty_layers else head
@@ -76,7 +97,7 @@ def _draw_roles(
         scale = UNIT if role in SHARES else Scale.fitting("weights", scores)
         figure = GridFigure.of_heads(
             "map",
-            f"Map of {ROLES[role].lower()}",
+            say("Map of {role}", role=_IN_A_SENTENCE[role]),
             (layers, heads),
             Values(scores, ROLES[role], scale),
             selected=index,
@@ -86,16 +107,27 @@ def _draw_roles(
     with points:
         head_results.scatter(
             "two_roles",
-            "Two roles",
+            say("Two roles"),
             linked,
-            (role, ROLES[role]),
-            (other, ROLES[other]),
+            (role, said(ROLES[role])),
+            (other, said(ROLES[other])),
             head_results.is_among(linked, [head]),
         )
     with detail:
         spread = found.table[f"{role}_sd"].iloc[index]
-        prose.takeaway(f"Head {head[0]}.{head[1]}: {scores[index]:.3f} ± {spread:.3f} (standard deviation)")
-        for title, examples in (("Strongest", strongest), ("Weakest", found.examples(head, role, strongest=False))):
+        prose.takeaway(
+            say(
+                "Head {layer}.{head}: {score:.3f} ± {spread:.3f} (standard deviation)",
+                layer=head[0],
+                head=head[1],
+                score=scores[index],
+                spread=spread,
+            )
+        )
+        for title, examples in (
+            (say("Strongest"), strongest),
+            (say("Weakest"), found.examples(head, role, strongest=False)),
+        ):
             if examples:
                 prose.listing(
                     title,
@@ -106,14 +138,14 @@ def _draw_roles(
                 )
         head_results.open_button(card, text, head)
     columns = {name: show.decimals(title) for name, title in ROLES.items()} | {
-        f"{role}_sd": show.decimals(f"± {ROLES[role]}")
+        f"{role}_sd": show.decimals(together("± ", ROLES[role]))
     }
-    head_results.folded_table("roles", "Roles of every head", linked, columns)
+    head_results.folded_table("roles", say("Roles of every head"), linked, columns)
     return head
 
 
 def _reading(scores: np.ndarray, best: tuple[int, int], role: str, sentences: int) -> str:
-    found = {"head": f"{best[0]}.{best[1]}", "role": ROLES[role].lower(), "score": number(float(np.nanmax(scores)))}
+    found = {"head": f"{best[0]}.{best[1]}", "role": _IN_A_SENTENCE[role], "score": number(float(np.nanmax(scores)))}
     if np.nanmax(scores) == 0:
         return say("Every head scores 0 for {role}.", **found)
     if role in ("duplicate_token", "induction"):

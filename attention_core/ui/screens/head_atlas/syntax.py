@@ -10,14 +10,18 @@ from attention_core.figures.arcs import ArcsFigure
 from attention_core.figures.charts import heads as head_charts
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CAT
-from attention_core.phrases import say
+from attention_core.phrases import listed, phrase, say
 from attention_core.ui import prose
 from attention_core.ui.screens.head_atlas.layout import Layout
 from attention_core.ui.visit import keeper, serving
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
-DIRECTIONS = {"either": "Either way", "dependent_to_head": "Dependent → head", "head_to_dependent": "Head → dependent"}
+DIRECTIONS = {
+    "either": phrase("Either way"),
+    "dependent_to_head": phrase("Dependent → head"),
+    "head_to_dependent": phrase("Head → dependent"),
+}
 
 
 def syntax_heads(card: Card, picked: corpus_picker.Picked, layout: Layout) -> str:
@@ -35,13 +39,16 @@ def syntax_heads(card: Card, picked: corpus_picker.Picked, layout: Layout) -> st
     def preview(so_far: pd.DataFrame) -> None:
         rows = so_far.head(4).itertuples()
         prose.small(
-            "So far: " + ", ".join(f"{row.relation} {row.layer}.{row.head} ({row.accuracy:.2f})" for row in rows)
+            say(
+                "So far: {heads}",
+                heads=listed(f"{row.relation} {row.layer}.{row.head} ({row.accuracy:.2f})" for row in rows),
+            )
         )
 
     key = ("syntax", card.name, picked.key, direction)
     job = serving.remembered(key, lambda: syntax.SyntaxJob(card, picked.corpus, direction))
     with layout.summary:
-        table = serving.run_job(key, job, card.name, "sentences", preview)
+        table = serving.run_job(key, job, card.name, say("sentences"), preview)
     corpus_picker.list_skipped(job.skipped)
     if table is not None and len(table):
         _draw_syntax(card, picked, key, table, layout)
@@ -81,16 +88,17 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
             exports().figures[figure.id] = Offer(figure.title, partial(head_charts.arcs, figure))
     linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
     columns = {
-        "way": "Attention runs",
-        "accuracy": show.decimals("Accuracy"),
-        "baseline": show.decimals("Baseline"),
+        "way": say("Attention runs"),
+        "accuracy": show.decimals(say("Accuracy")),
+        "baseline": show.decimals(say("Baseline")),
     }
     head_results.table(
         "syntax",
-        "Syntax heads",
+        say("Syntax heads"),
         linked.assign(way=linked["direction"].map(DIRECTIONS)),
         columns,
-        {"relation": "Relation", "count": "Count"},
+        {"relation": say("Relation"), "count": say("Count")},
+        worded=["way"],
         height=460,
     )
-    exports().add_table("syntax", "Syntax heads", table)
+    exports().add_table("syntax", say("Syntax heads"), table)

@@ -11,7 +11,7 @@ from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.models import viewing
 from attention_core.models.run import Run
-from attention_core.phrases import say
+from attention_core.phrases import said, say, sentences
 from attention_core.server import known_roles
 from attention_core.settings import MB
 from attention_core.ui import prose
@@ -61,7 +61,7 @@ def reading(chosen: Chosen) -> None:
     notes = []
     roles = known_roles.of(chosen.run.card.name)
     if roles is not None and chosen.head is not None:
-        named = [f"{role} {score:.2f}" for role, score in badges(roles, (chosen.layer, chosen.head)).items()]
+        named = [f"{said(role)} {score:.2f}" for role, score in badges(roles, (chosen.layer, chosen.head)).items()]
         st.markdown(" ".join(f":violet-badge[{each}]" for each in named) or f":gray-badge[{say('No simple role')}]")
     if view.merge_words:
         notes.append(say("Pieces are merged into words."))
@@ -82,7 +82,7 @@ def reading(chosen: Chosen) -> None:
         )
     if chosen.kind in ("cross", "decoder"):
         notes.append(say("Each row is the token that the decoder read while it chose the next one."))
-    prose.small(" ".join([*notes, view.note]))
+    prose.small(sentences(*notes, view.note))
 
 
 def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:
@@ -121,7 +121,7 @@ def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:
     rollout = say("It has no Rollout, unless that is on screen when you export.")
     if chosen.view.measure == "rollout":
         rollout = say("It has Rollout for this layer alone.")
-    exports().left_out.append(f"{say('The HTML file leaves out “Why this weight?”.')} {rollout}")
+    exports().left_out.append(sentences(say("The HTML file leaves out “Why this weight?”."), rollout))
 
 
 def step_through_generation(chosen: Chosen) -> None:

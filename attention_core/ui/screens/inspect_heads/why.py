@@ -10,7 +10,7 @@ from attention_core.figures.table import Table
 from attention_core.io import links
 from attention_core.io.matrices import to_cells
 from attention_core.models.layers import Layer
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.screens.inspect_heads.chosen import Chosen
@@ -26,8 +26,7 @@ def explain(chosen: Chosen) -> None:
     run, shown, pin = chosen.run, chosen.shown, chosen.pin
     if run.card.limitation:
         reason = say(
-            "{model} {limitation}, so only its weights can be shown, not Q, K and V.",
-            model=run.card.name,
+            "{limitation}, so only its weights can be shown, not Q, K and V.",
             limitation=run.card.limitation,
         )
         st.info(prose.literal(reason))
@@ -51,15 +50,15 @@ def explain(chosen: Chosen) -> None:
 
 def _subject(chosen: Chosen, working: Working, query: str, key: str) -> str:
     head, record = working.worked_head, chosen.run.layer(chosen.layer, chosen.kind)
-    sentences = [say("From {query} to {key}.", query=query, key=key)]
+    parts = [say("From {query} to {key}.", query=query, key=key)]
     if (pairs := len(working.block[0]) * len(working.block[1])) > 1:
-        sentences.append(say("No pair is stronger, of the {count} that were merged into the cell.", count=pairs))
+        parts.append(say("No pair is stronger, of the {count} that were merged into the cell.", count=pairs))
     if chosen.head is None:
-        sentences.append(
+        parts.append(
             say("The working starts in head {head}, as no head gives this pair more.", head=f"{chosen.layer}.{head}")
         )
     if len(record.k) < len(record.q):
-        sentences.append(
+        parts.append(
             say(
                 "Head {head} uses key/value head {shared}: {heads} heads share {count}.",
                 head=head,
@@ -68,7 +67,7 @@ def _subject(chosen: Chosen, working: Working, query: str, key: str) -> str:
                 count=len(record.k),
             )
         )
-    return " ".join(sentences)
+    return sentences(*parts)
 
 
 def _strips(working: Working, query: str, key: str) -> list[Table]:

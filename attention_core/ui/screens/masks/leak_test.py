@@ -10,7 +10,7 @@ from attention_core.figures.mask_painter import numbered_if_repeated
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Cell, Table
 from attention_core.masks import Mask
-from attention_core.phrases import say, say_count
+from attention_core.phrases import listed, say, say_count
 from attention_core.ui import prose
 from attention_core.ui.screens.masks.inputs import Example
 from attention_core.ui.widgets import controls, show
@@ -47,7 +47,7 @@ def _verdict(found: list[Cell], open_to_future: int, names: list[str]) -> None:
             len(found),
         )
         rows = [
-            (names[query], say("moves with {words}", words=", ".join(prose.quoted(names[key]) for _, key in cells)))
+            (names[query], say("moves with {words}", words=listed(prose.quoted(names[key]) for _, key in cells)))
             for query, cells in groupby(found, key=lambda cell: cell[0])
         ]
         prose.listing(title, rows)

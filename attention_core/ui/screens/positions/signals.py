@@ -15,7 +15,7 @@ from attention_core.figures.frames import Frames
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.text.maps import map_of_matrix
 from attention_core.text.numbers import number
 from attention_core.ui import prose
@@ -35,14 +35,22 @@ _MOST_DIALS, _LAST_START, _REACH, _ALIBI_TOKENS = 8, 40, 24, 8
 def sinusoids() -> None:
     picture = st.container()
     with controls.row():
-        n = controls.slider("n", say("Positions"), 8, 128, 48, width=220)
+        n = controls.slider("n", say_as("how many positions", "Positions"), 8, 128, 48, width=220)
         width = controls.steps("width", say("Width"), (8, 16, 32, 64), 32, width=220)
     waves = positions.sinusoids(n, width)
     likeness, pairs = order.likeness(waves), waves.reshape(n, -1, 2)[:, :_MOST_DIALS]
 
     def heatmap(id: str, title: str, values: np.ndarray, across: str, height: int) -> HeadFigure:
         shown, axes = map_of_matrix(values), (say("position"), across)
-        return HeadFigure(id, title, shown, Scale("signed", -1, 1), say("value"), axis_titles=axes, height=height)
+        return HeadFigure(
+            id,
+            title,
+            shown,
+            Scale("signed", -1, 1),
+            say_as("the number in a cell", "value"),
+            axis_titles=axes,
+            height=height,
+        )
 
     patterns = heatmap("patterns", say("The patterns"), waves, say("dimension"), 190)
     cosines = heatmap("likeness", say("Cosine between positions"), likeness, say("position"), 310)

@@ -5,7 +5,7 @@ from functools import partial
 from attention_core.experiments import arithmetic, projection
 from attention_core.figures import formula
 from attention_core.figures.projection import ProjectionFigure
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 from attention_core.ui.visit import keeper
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import readings, traces
@@ -34,8 +34,8 @@ def _words() -> dict[str, object]:
         "query": say("Each token's query in the plane"),
         "key": say("Each token's key in the plane"),
         "value": say("Each token's value in the plane"),
-        "token": say("The vector of {token}", token="{token}"),
-        "basis": say("Basis vector {row} of {matrix}", row="{row}", matrix="{matrix}"),
+        "token": blanks("The vector of {token}"),
+        "basis": blanks("Basis vector {row} of {matrix}"),
         "drag": say(
             "Each row of a matrix is where one basis vector lands. Drag its arrow to bend the plane, "
             "or point at a cell to see its arithmetic."

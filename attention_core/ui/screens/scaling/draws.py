@@ -107,4 +107,4 @@ def numbers(entropies: pd.DataFrame, sweep: pd.DataFrame, is_open: bool) -> None
     with many:
         prose.small(say("Means over many draws"))
         columns = {"d_k": "dₖ", "divisor": "÷", "measure": say("Measure"), "mean": show.decimals(say("Mean"))}
-        show.csv_table("sweep", sweep_title, sweep, columns, height=220)
+        show.csv_table("sweep", sweep_title, sweep, columns, worded=["measure"], height=220)

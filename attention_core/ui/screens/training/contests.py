@@ -8,7 +8,7 @@ import streamlit as st
 from attention_core.experiments import training
 from attention_core.experiments.learners import AttentionLearner, RecurrentLearner
 from attention_core.figures.curves import Curves, Ruler, lines_of
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving
@@ -78,7 +78,7 @@ def _follow(
     if len(runs) < len(results):
         note = say("A run is drawn only once its rival has had the same distance and seed. Export has every run.")
     plot.curves(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items()), lead=True)
-    prose.small(f"{say('Lines are means over the seeds, and bands run from the worst seed to the best.')} {note}")
+    prose.small(sentences(say("Lines are means over the seeds, and bands run from the worst seed to the best."), note))
     exports().add_table("runs", say("Every run"), results)
     if not contest.is_finished:
         exports().left_out.append(say("The contest was stopped. Its link and its code run it to the end."))

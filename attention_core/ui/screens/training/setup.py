@@ -2,13 +2,17 @@
 
 from attention_core.experiments.learners import Learner
 from attention_core.figures.curves import Ruler
-from attention_core.phrases import say
+from attention_core.phrases import say, say_as
 from attention_core.ui import prose
 from attention_core.ui.widgets import controls, show, snippets
 
 
 def pick_task() -> str:
-    tasks = {"lookup": say("Look-up"), "copy": say("Copy"), "reverse": say("Reverse")}
+    tasks = {
+        "lookup": say("Look-up"),
+        "copy": say_as("the task of copying a sequence", "Copy"),
+        "reverse": say("Reverse"),
+    }
     return controls.segments("task", say("Task"), tasks, "reverse")
 
 

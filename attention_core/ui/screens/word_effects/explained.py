@@ -12,7 +12,7 @@ import streamlit as st
 from attention_core.analysis.word_effects import METHODS, SIGNED, Case, Explanation, Method, WordsJob, obstacle
 from attention_core.errors import InputError, TooLongError
 from attention_core.figures.word_effects import PatchesFigure, Shading, WordsFigure
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.text.axes import Axis
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects import readings
@@ -53,7 +53,7 @@ def explain(subject: Subject) -> Explanation:
         notes.append(say("This model has no mask token, so a masked token becomes the average of its vocabulary."))
     if subject.given.max_tokens:
         notes.append(say("Only the first {count:,} tokens are used.", count=subject.given.max_tokens))
-    prose.small(" ".join(notes))
+    prose.small(sentences(*notes))
     _say_what_is_missing(obstacles)
     return found
 
@@ -124,7 +124,7 @@ def _draw_words(found: Explanation) -> None:
     matrix = np.array(list(effects.values()))
     exports().add_matrix(figure.id, say("Word effects"), matrix, [row.title for row in rows], words.labels)
     mount("word_effects", figure.id, figure.data(), lead=True)
-    prose.takeaway(f"{readings.agreement(words.labels, effects)} {readings.dissent(words.labels, effects)}")
+    prose.takeaway(sentences(readings.agreement(words.labels, effects), readings.dissent(words.labels, effects)))
 
 
 def _draw_patches(found: Explanation) -> None:

@@ -9,7 +9,7 @@ from attention_core.analysis.integrals import allowed_gap
 from attention_core.analysis.masking import RANDOM, Verdict
 from attention_core.analysis.word_effects import SIGNED, Case, Explanation, Method
 from attention_core.arrays import Floats
-from attention_core.phrases import say
+from attention_core.phrases import listed, say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 
@@ -52,18 +52,18 @@ def agreement(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
     for method, values in effects.items():
         is_best = np.isclose(values, values.max(), rtol=1e-6, atol=0) & (values > _NOTHING)
         backers[tuple(np.flatnonzero(is_best))].append(titles()[method])
-    sentences = []
+    parts = []
     for best, names in sorted(backers.items(), key=lambda item: -len(item[1])):
-        methods, words = ", ".join(names), ", ".join(prose.quoted(labels[i]) for i in best[:3]) + "…" * (len(best) > 3)
+        methods, words = listed(names), listed(prose.quoted(labels[i]) for i in best[:3]) + "…" * (len(best) > 3)
         if not best:
-            sentences.append(say("No word is for the answer by {methods}.", methods=methods))
+            parts.append(say("No word is for the answer by {methods}.", methods=methods))
         elif len(best) > 1:
-            sentences.append(say("{words} tie for first by {methods}.", words=words, methods=methods))
+            parts.append(say("{words} tie for first by {methods}.", words=words, methods=methods))
         elif len(backers) == 1 and len(names) > 1:
             return say("All {count} methods put {word} first.", count=len(names), word=words)
         else:
-            sentences.append(say("{word} comes first by {methods}.", word=words, methods=methods))
-    return " ".join([say("The methods disagree."), *sentences] if len(backers) > 1 else sentences)
+            parts.append(say("{word} comes first by {methods}.", word=words, methods=methods))
+    return sentences(say("The methods disagree.") if len(backers) > 1 else "", *parts)
 
 
 def dissent(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
@@ -87,7 +87,7 @@ def completeness(found: Explanation) -> str:
     )
     if abs(found.gap) <= allowed_gap(found.change):
         return sentence
-    return f"{sentence} {say('That gap is wide, so read their row with care.')}"
+    return sentences(sentence, say("That gap is wide, so read their row with care."))
 
 
 def verdict(found: Verdict) -> str:
@@ -101,16 +101,16 @@ def verdict(found: Verdict) -> str:
             "No method beats a random order here, under which the score falls by {fall} on average.",
             fall=number(by_chance, 2),
         )
-    winners = ", ".join(titles()[name] for name, fall in falls.items() if fall >= best - _NOTHING)
+    winners = listed(titles()[name] for name, fall in falls.items() if fall >= best - _NOTHING)
     first = say(
         "The score falls furthest in the order of {methods}: by {fall} on average, against {chance} at random.",
         methods=winners,
         fall=number(best, 2),
         chance=number(by_chance, 2),
     )
-    if losers := ", ".join(titles()[name] for name, fall in falls.items() if fall <= by_chance + _NOTHING):
-        return f"{first} {say('No better than random: {methods}.', methods=losers)}"
-    return f"{first} {say('Every method beats the random order.')}"
+    if losers := listed(titles()[name] for name, fall in falls.items() if fall <= by_chance + _NOTHING):
+        return sentences(first, say("No better than random: {methods}.", methods=losers))
+    return sentences(first, say("Every method beats the random order."))
 
 
 def mean_falls(found: Verdict) -> str:

@@ -6,7 +6,7 @@ from attention_core.analysis.masking import RANDOM, SetTrialJob, TrialJob, Verdi
 from attention_core.analysis.word_effects import Explanation
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.palette import GREY
-from attention_core.phrases import say, say_count
+from attention_core.phrases import say, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects import readings
 from attention_core.ui.screens.word_effects.subject import Subject
@@ -66,7 +66,7 @@ def over_a_set(subject: Subject, found: Explanation) -> list[str]:
 
 def _reading(verdict: Verdict) -> str:
     size = say_count("{count:,} text was tried.", "{count:,} texts were tried.", verdict.texts)
-    return f"{size} {readings.verdict(verdict)}"
+    return sentences(size, readings.verdict(verdict))
 
 
 def _falls(id: str, verdict: Verdict, x: np.ndarray, masked: Ruler) -> Curves:
