@@ -8,7 +8,7 @@
 | depend on a number | `say_count(one, many, count)`, `phrase_count` |
 | are short, and mean something else elsewhere | `say_as("a step in training", "Step")`, `phrase_as` |
 | have blanks that the browser fills in | `blanks("{row} looks at {key}.")` |
-| are several | `listed(words)`, `sentences(first, second)` |
+| are several | `listed(words)`, `sentences(first, second)`, `together("✓ ", title)` |
 | become a key or a file's name | `in_english(kept)` |
 
 A template is always a literal, so that scripts/messages.py can find it. Joining or slicing a phrase, or putting it in
@@ -97,6 +97,11 @@ def sentences(*parts: str) -> str:
     """One after another, without the empty ones. Not every language puts a space between them."""
     gap = say_as("between two sentences", "{first} {second}", first="", second="")
     return Phrase(gap.join(said(part) for part in parts if part), partial(sentences, *parts))
+
+
+def together(*parts: str) -> str:
+    """With nothing between them, for words beside a symbol or a token. Never for the pieces of a sentence."""
+    return Phrase("".join(map(said, parts)), partial(together, *parts))
 
 
 def said(kept: str | Exception) -> str:

@@ -33,7 +33,14 @@ def draw() -> None:
     steps, exact = kernel_demos.flash_steps(q, k, v, mask, tile), attend(q, k, v, mask)
     numbers, most_telling = range(1, len(steps) + 1), int(np.argmax([step.rises for step in steps])) + 1
     captions = [say("Tile {number} of {tiles}", number=number, tiles=len(steps)) for number in numbers]
-    player = Frames("step", say_as("one tile of FlashAttention", "Step"), numbers, captions, state.integer("step", most_telling, 1, len(steps)), 1.3)
+    player = Frames(
+        "step",
+        say_as("one tile of FlashAttention", "Step"),
+        numbers,
+        captions,
+        state.integer("step", most_telling, 1, len(steps)),
+        1.3,
+    )
     note, scale = say("only the outlined tile is in memory"), Scale.fitting("signed", 1.3 * exact.logits)
     scores = Table("scores", say("Scores"), exact.logits, WORDS, WORDS, note, scale, digits=1, masked_text="")
     frames = [_frame(step, scores, exact, tile) for step in steps]
