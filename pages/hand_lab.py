@@ -10,7 +10,7 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.hand_lab.inputs import editors_for
-from attention_core.ui.shell import tour
+from attention_core.ui.shell.lessons import player
 from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls, show, snippets, traces
 
@@ -38,7 +38,7 @@ with picture, prose.errors_in(picture):
     q, k, v = (editors.values()[source] for source in sources.values())
     queries, keys = (editors.tokens("tokens" if is_self else axis) for axis in ("queries", "keys"))
     trace = ac.attend(q, k, v, mask=masks.causal() if is_causal else None, scale=None if is_scaled else 1.0)
-    tour.note_trace(trace, queries, keys)
+    player.note_trace(trace, queries, keys)
 
     step = state.option("step", formula.steps(), "score")
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)

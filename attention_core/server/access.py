@@ -67,6 +67,11 @@ def in_full(name: str) -> str:
     return min(titles, key=lambda known: (titles[known] != typed, not titles[known].startswith(typed)), default=name)
 
 
+def is_on_disk(name: str) -> bool:
+    """For a model on the menu: whether it opens with no download."""
+    return name in local_models() or hub.cached(hub.parse_name(name)) is not None
+
+
 def find(name: str, progress: hub.Progress) -> Checkpoint:
     """Locate or download a model by its canonical name."""
     if name in CATALOGUE:

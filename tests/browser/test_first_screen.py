@@ -2,7 +2,7 @@
 
 import pytest
 
-from attention_core.ui.shell.tour import STOPS
+from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.visit.sitemap import PAGES
 from benchmarks.harness import PHONE, PROJECTOR
 from tests.browser.actions import open_in_place
@@ -16,7 +16,8 @@ ADDRESSES = [
     "",
     *PAGES,
     *(f"{page}?topic={topic}" for page, topics in TOPICS.items() for topic in topics),
-    *(f"{stop.page}?tour={name}" for name, stop in STOPS.items()),
+    *(f"{stop.page}?tour={name}" for name, stop in TOUR.stops.items()),
+    "hand_lab?lesson=newcomer&tour=own",
 ]
 MEASURE = """lead => {
   const box = lead.getBoundingClientRect(), main = document.querySelector("[data-testid=stMain]");

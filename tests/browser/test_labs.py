@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from attention_core.experiments.exercises import EXERCISES
-from attention_core.ui.shell.tour import STOPS
+from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import PHONE, serve, settle
 from tests.browser.actions import download, open_in_place, press, row
@@ -27,20 +27,20 @@ def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
 def test_the_whole_tour_on_a_phone(server, open_url):
     page = open_url(server.address(), viewport=PHONE)
     press(page, "Take the guided tour")
-    for number, (name, stop) in enumerate(STOPS.items(), 1):
-        expect(page.get_by_text(f"Stop {number} of {len(STOPS)}: {stop.title}")).to_be_visible()
+    for number, (name, stop) in enumerate(TOUR.stops.items(), 1):
+        expect(page.get_by_text(f"Stop {number} of {len(TOUR.stops)}: {stop.title}")).to_be_visible()
         settle(page)
         assert f"tour={name}" in page.url and page.get_by_test_id("stAlert").count() == 0
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), name
-        if stop.exercise:
-            press(page, next(iter(EXERCISES[stop.exercise].choices.values())))
+        if stop.question:
+            press(page, next(iter(EXERCISES[stop.question.name].choices.values())))
             expect(page.get_by_test_id("stAlert")).to_contain_text(re.compile("Right|The answer is"))
-        if number < len(STOPS):
+        if number < len(TOUR.stops):
             press(page, "Next")
     record = download(page, "My record").decode()
     assert record.count("I predicted") == 6 and "| 0.284 | 0.140 | 0.576 |" in record
     press(page, "Back")
-    expect(page.locator("h1")).to_have_text("Compare heads")
+    expect(page.locator("h1")).to_have_text("Ablation")
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

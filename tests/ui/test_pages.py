@@ -30,6 +30,7 @@ SMALL_TASK = {
 }
 VIEWS = [
     ("", {}),
+    ("lessons", {}),
     ("hand_lab", {}),
     ("hand_lab", {"inputs": "qkv", "step": "mix", "causal": 1, "scaled": 0}),
     ("hand_lab", {"x": "0", "tokens": "</script>"}),

@@ -1,1 +1,1 @@
-"""What surrounds every page: the heading, Share, Export and the tour."""
+"""What surrounds every page: the heading, Share, Export and lessons."""

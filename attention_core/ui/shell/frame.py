@@ -1,5 +1,6 @@
 """What surrounds every page. Below the heading, a page is one fragment: a control reruns that and nothing else."""
 
+import html
 from collections.abc import Callable
 
 import streamlit as st
@@ -9,9 +10,12 @@ from streamlit.runtime.scriptrunner_utils import script_requests
 from attention_core.errors import BusyError, InputError
 from attention_core.models.card import precision_note
 from attention_core.models.catalogue import CATALOGUE
+from attention_core.phrases import said, say, sentences
 from attention_core.settings import settings
 from attention_core.ui import prose
-from attention_core.ui.shell import toolbar, tour
+from attention_core.ui.shell import toolbar
+from attention_core.ui.shell.lessons import player, questions
+from attention_core.ui.shell.lessons.banner import banner
 from attention_core.ui.visit import address, exports, keeper, state
 from attention_core.ui.visit.session import visit
 from attention_core.ui.visit.sitemap import MODELS, PAGES
@@ -28,14 +32,16 @@ def frame(name: str, body: Callable[[], object]) -> None:
     address.read(name)
     entry = PAGES.get(name)
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
-        st.title(entry.title if entry else "Attention Lab", anchor=False, width="content")
-        st.html(f'<p class="al-tagline">{entry.summary if entry else "From pencil arithmetic to real models."}</p>')
+        st.title(said(entry.title) if entry else "Attention Lab", anchor=False, width="content")
+        tagline = said(entry.summary) if entry else say("From pencil arithmetic to real models.")
+        st.html(f'<p class="al-tagline">{html.escape(tagline)}</p>')
         menus = toolbar.Toolbar()
     if state.current().is_on_screen:  # so that Share need not wait for a long job
         menus.fill_share(state.current().scratch.get("is_complete", False))
     offered = _page(name, body)
     menus.fill_share(state.current().scratch["is_complete"])
     menus.fill_export(offered)
+    menus.fill_add_stop(offered, state.current().scratch["is_complete"])
 
 
 @st.fragment
@@ -47,21 +53,24 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
         address.read(name)
     page = state.current()
     page.shown, page.is_on_screen, page.scratch["is_complete"] = {}, True, False
-    stop = tour.arrive()
-    _note_following(name)
+    place = player.arrive()
+    is_waiting = bool(page.elsewhere or (place and place.is_waiting))
+    is_answer_due = bool(place and not is_waiting and questions.is_due(place))
+    if not (place and place.source.is_strangers):  # its model would be downloaded by the next page, unasked
+        _note_following(name)
     keeper.send_orders(_FOLLOWS)
     notices = st.empty()
     with st.empty():
-        if stop:
-            tour.banner(stop)
+        if place and not is_waiting:
+            banner(place)
     st.session_state["status"] = st.empty()
     if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
         prose.small(precision_note())
 
     with exports.collecting():
         try:
-            if page.elsewhere:
-                prose.halt("Fetching your work from this browser…")
+            if is_waiting:
+                prose.halt(say("Fetching your work from this browser…"))
             body()
             page.scratch["is_complete"] = True
         except (InputError, BusyError) as problem:
@@ -69,7 +78,10 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
         except prose.Halt:
             pass
         if notes := state.notes(page.scratch["is_complete"]):
-            notices.warning(prose.literal(" ".join(notes)), icon=":material/link:")
+            notices.warning(prose.literal(sentences(*notes)), icon=":material/link:")
+        is_whole = page.scratch["is_complete"] and not page.scratch.get("stopped")
+        if place and is_answer_due and is_whole and questions.check(place, exports.exports()):
+            st.rerun()  # for the banner to show the verdict, and the browser to keep it
         return exports.exports()
 
 

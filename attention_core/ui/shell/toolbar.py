@@ -1,4 +1,4 @@
-"""Share and Export. They are placed with the heading, and filled once the page has said what it shows."""
+"""Share, Export and “Add to my lesson”. They stand by the heading, and are filled once the page has drawn."""
 
 import html
 
@@ -7,8 +7,11 @@ import streamlit as st
 from attention_core.errors import InputError
 from attention_core.io.formats import FORMAT
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
+from attention_core.phrases import listed, say
 from attention_core.ui import prose
 from attention_core.ui.shell.export_menu import download, export_menu
+from attention_core.ui.shell.lessons import adding
+from attention_core.ui.shell.lessons.sources import STOPPING_PAGES
 from attention_core.ui.visit import record, sitemap, state
 from attention_core.ui.visit.exports import Exports
 
@@ -16,8 +19,13 @@ from attention_core.ui.visit.exports import Exports
 class Toolbar:
     def __init__(self) -> None:
         pair = st.container(horizontal=True, width="content", wrap=False, key="toolbar")
-        self._share = pair.popover("Share", icon=":material/link:", key="share", on_change="rerun")
-        self._export = pair.popover("Export", icon=":material/download:", key="export", on_change="rerun")
+        self._share = pair.popover(say("Share"), icon=":material/link:", key="share", on_change="rerun")
+        self._export = pair.popover(say("Export"), icon=":material/download:", key="export", on_change="rerun")
+        self._add_stop = None
+        if state.current().name in STOPPING_PAGES:
+            self._add_stop = pair.popover(
+                adding.label(), icon=":material/bookmark_add:", key=adding.KEY, on_change=record.refresh
+            )
         self._has_shared = False
 
     def fill_share(self, is_complete: bool) -> None:
@@ -32,9 +40,14 @@ class Toolbar:
             with self._export, st.container(width=440):
                 export_menu(offered, state.current().name or "home")
 
+    def fill_add_stop(self, offered: Exports, is_complete: bool) -> None:
+        if self._add_stop is not None and self._add_stop.open:
+            with self._add_stop, st.container(width=440, gap="xsmall"):
+                adding.form(offered, is_complete)
+
 
 def is_open() -> bool:
-    return bool(st.session_state.get("share") or st.session_state.get("export"))
+    return any(st.session_state.get(key) for key in ("share", "export", adding.KEY))
 
 
 def _forgetting() -> None:
@@ -43,25 +56,34 @@ def _forgetting() -> None:
         state.go("", {})
         st.session_state["share"] = False
 
-    st.caption("This browser keeps your work and your answers. On a shared computer, clear them before you leave.")
-    st.button("Clear my record and work", on_click=forget, icon=":material/delete:")
+    st.caption(
+        say(
+            "This browser keeps your work, your answers and your own lesson. "
+            "On a shared computer, clear them before you leave."
+        )
+    )
+    st.button(say("Clear my record and work"), key="forget", on_click=forget, icon=":material/delete:")
 
 
 def _share(saved: SavedState) -> None:
     values = saved.values | {"format": str(FORMAT)}
     url = None if saved.uploads else sitemap.address(saved.page, values)
     if url:
-        st.caption("A link to exactly what is on screen:")
+        st.caption(say("A link to exactly what is on screen:"))
         st.code(url, language=None)
-        st.caption("To embed it in a page or slide:")
+        st.caption(say("To embed it in a page or slide:"))
         frame = f'<iframe src="{html.escape(url)}&amp;embed=true" title="Attention Lab" width="100%" height="760">'
         st.code(f"{frame}</iframe>", language="html")
     else:
-        names = ", ".join(prose.quoted(file.name) for file in saved.uploads.values())
-        why = f"A link cannot carry your upload, {names}." if names else "What is on screen is too large for a link."
-        st.info(prose.literal(f"{why} Save it as a file, which opens here again."))
+        why = say("What is on screen is too large for a link. Save it as a file, which opens here again.")
+        if saved.uploads:
+            names = listed(prose.quoted(file.name) for file in saved.uploads.values())
+            why = say(
+                "A link cannot carry your upload, {names}. Save it as a file, which opens here again.", names=names
+            )
+        st.info(prose.literal(why))
     name = f"attention-lab-{saved.page or 'home'}.json"
-    download("Save as an experiment file", name, lambda: write_saved_state(saved))
+    download(say("Save as an experiment file"), name, lambda: write_saved_state(saved))
 
     def open_file() -> None:
         file = st.session_state["experiment_file"]
@@ -71,7 +93,9 @@ def _share(saved: SavedState) -> None:
         try:
             opened = read_saved_state(file.getvalue())
             if opened.page and opened.page not in sitemap.PAGES:
-                raise InputError(f"The file is for a page called {opened.page[:40]!a}, and there is none.")
+                raise InputError(
+                    say("The file is for a page called {page}, and there is none.", page=ascii(opened.page[:40]))
+                )
         except InputError as problem:
             st.session_state["experiment_problem"] = str(problem)
         else:
@@ -80,6 +104,6 @@ def _share(saved: SavedState) -> None:
                 st.toast(prose.literal(note), duration="infinite")
             st.session_state["share"] = False
 
-    file = st.file_uploader("Open an experiment file", ["json"], key="experiment_file", on_change=open_file)
+    file = st.file_uploader(say("Open an experiment file"), ["json"], key="experiment_file", on_change=open_file)
     if file and st.session_state.get("experiment_problem"):
         st.error(prose.literal(st.session_state["experiment_problem"]))

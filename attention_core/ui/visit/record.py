@@ -1,15 +1,21 @@
-"""The learner's record: their answers, their place in the tour, and their latest trace. The browser keeps it."""
+"""The learner's record: their answers, seed, place in each lesson and latest trace. The browser keeps it.
+
+It is a map from names to text. The session has a copy, and sends each change until the browser has told it back.
+"""
 
 import json
+import secrets
 from collections.abc import Mapping, Sequence
 
 from attention_core.attention import AttentionTrace, attend
 from attention_core.errors import InputError
 from attention_core.experiments import presets
+from attention_core.io.homework import MAX_SEED
+from attention_core.io.record import Labelled
 from attention_core.ui.visit.session import Orders, order, visit
 
-Labelled = tuple[AttentionTrace, Sequence[str], Sequence[str]]  # with its queries and keys
-_MOST_CHARACTERS = 20_000  # a larger trace, such as a real head's, is too slow to send with every rerun
+_ASKED = "asked"  # a browser with no record does not answer, so a page that must know writes this into it
+_LARGEST_TRACE = 20_000  # characters. A larger one, such as a real head's, is too slow to send with every rerun
 
 
 def ask_browser() -> None:
@@ -18,9 +24,34 @@ def ask_browser() -> None:
     orders.send_record = orders.send_record or order()
 
 
+def refresh() -> None:
+    """Ask again, since another tab may have added to it. This time the browser answers even if it has none."""
+    orders = visit().orders
+    orders.send_record = order()
+    orders.record[_ASKED] = "1"
+
+
+def refresh_on_arrival() -> None:
+    now = visit()
+    assert now.current is not None
+    if now.current.scratch.get("refreshed_at") is not now.trail[0]:
+        now.current.scratch["refreshed_at"] = now.trail[0]
+        refresh()
+
+
+def has_arrived() -> bool:
+    """Until then, what is missing from the session's copy may still be in the browser's."""
+    return _ASKED in visit().record
+
+
 def restore(stored: Mapping[str, object]) -> None:
     now = visit()
-    now.record |= {name: text for name, text in stored.items() if isinstance(text, str) and name not in now.record}
+    for name, text in stored.items():
+        if now.orders.record.get(name) == text:
+            del now.orders.record[name]
+        is_newer_here = name in now.orders.record or (name == "trace" and name in now.record)
+        if isinstance(text, str) and not is_newer_here:
+            now.record[name] = text
 
 
 def forget() -> None:
@@ -29,30 +60,40 @@ def forget() -> None:
     now.record, now.orders = {}, Orders(forget=order(), send_record=now.orders.send_record)
     now.files.clear()
     now.large_values.clear()
+    for page in now.pages.values():
+        page.scratch.pop("undo", None)
 
 
-def answer_to(exercise: str) -> str | None:
-    return visit().record.get(f"answer.{exercise}")
+def read(name: str) -> str:
+    return visit().record.get(name, "")
 
 
-def note_answer(exercise: str, choice: str) -> None:
-    """The first answer stands."""
-    _note(f"answer.{exercise}", answer_to(exercise) or choice)
+def write(name: str, text: str) -> None:
+    now = visit()
+    if now.record.get(name) != text:
+        now.record[name] = now.orders.record[name] = text
 
 
-def stop() -> str:
-    """Where the tour was left, or nothing."""
-    return visit().record.get("stop", "")
+def seed() -> int | None:
+    """The student's own, drawn once. None until the browser has said whether it has one."""
+    if (known := as_seed(read("seed"))) is not None or not has_arrived():
+        return known
+    write("seed", str(secrets.randbelow(MAX_SEED + 1)))
+    return int(read("seed"))
 
 
-def note_stop(name: str) -> None:
-    _note("stop", name)
+def as_seed(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) <= len(str(MAX_SEED)) else None
 
 
 def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
     arrays = {"q": trace.q, "k": trace.k, "v": trace.v, "mask": trace.allowed}
     inputs = {name: values.tolist() for name, values in arrays.items()} | {"scale": trace.scale}
-    _note("trace", json.dumps([inputs, list(queries), list(keys)]))
+    text = json.dumps([inputs, list(queries), list(keys)])
+    if len(text) <= _LARGEST_TRACE:
+        write("trace", text)
+    else:
+        visit().record["trace"] = text
 
 
 def trace_in(record: Mapping[str, str]) -> Labelled:
@@ -61,10 +102,3 @@ def trace_in(record: Mapping[str, str]) -> Labelled:
         return attend(**inputs), queries, keys
     except (KeyError, TypeError, ValueError, InputError):  # there is none yet, or the browser's copy is damaged
         return attend(presets.X, presets.X, presets.X), presets.TOKENS, presets.TOKENS
-
-
-def _note(name: str, text: str) -> None:
-    now = visit()
-    now.record[name] = text
-    if len(text) <= _MOST_CHARACTERS:
-        now.orders.record[name] = text

@@ -31,6 +31,7 @@ class Entry:
 
 
 _ENTRIES = (
+    Entry("lessons", "", phrase("Lessons"), "school", phrase("Take a lesson, or make your own.")),
     Entry(
         "hand_lab",
         LABS,

@@ -16,7 +16,7 @@ from attention_core.ui.visit.session import PageState, Query, Visit, order, visi
 
 T = TypeVar("T")
 _UPLOAD = "upload."  # the state holds an upload's digest and name, and the session its bytes
-_TOUR = ("tour", "answer")
+_TOUR = ("tour", "answer", "lesson", "preview")
 
 
 def current() -> PageState:
@@ -55,7 +55,7 @@ def update(values: Mapping[str, object] | None = None, /, **more: object) -> Non
 
 
 def start_again(values: Mapping[str, object] | None = None) -> None:
-    """Return the page to its defaults, or to these values. A tour goes on."""
+    """Return the page to its defaults, or to these values. A lesson goes on."""
     update(dict.fromkeys(current().chosen.keys() - _TOUR) | dict(values or {}))
 
 

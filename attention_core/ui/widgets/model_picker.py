@@ -8,7 +8,7 @@ import streamlit as st
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.models.checkpoints.hub import split_tower
-from attention_core.phrases import language, said, say
+from attention_core.phrases import language, said, say, sentences
 from attention_core.server import access
 from attention_core.ui import prose
 from attention_core.ui.visit import state
@@ -59,6 +59,7 @@ def pick_model(
 def confirmed(chosen: str) -> str:
     """The model's canonical name. One that only a link asked for is not downloaded without a yes."""
     name = access.canonical(chosen)
+    _ask_on_behalf_of_a_lesson(name, chosen)
     whole = split_tower(name)[0]
     if whole in access.offered() or split_tower(chosen)[0] in {split_tower(each)[0] for each in _asked_for()}:
         return name
@@ -103,3 +104,20 @@ def _describe(name: str) -> str:
 
 def _asked_for() -> set[str]:
     return st.session_state.setdefault("asked_for", set())
+
+
+def _ask_on_behalf_of_a_lesson(name: str, chosen: str) -> None:
+    """A stranger's lesson starts no download, even of a model on the menu."""
+    whole = split_tower(name)[0]
+    if not state.current().scratch.get("asks_before_download") or whole not in access.offered():
+        return
+    if chosen in _asked_for() or access.is_on_disk(whole):
+        return
+    message = say("This stop needs {model}, which has not been downloaded.", model=title_of(name))
+    if whole in CATALOGUE:
+        message = sentences(message, say("It is {megabytes} MB.", megabytes=CATALOGUE[whole].megabytes))
+    st.warning(prose.literal(message))
+    st.button(
+        say("Download and open it"), f"confirm.{chosen}", type="primary", on_click=_asked_for().add, args=(chosen,)
+    )
+    raise prose.Halt

@@ -3,6 +3,7 @@ import "../views.css";
 import "../page.css";
 import "./shell.css";
 import "./language.css";
+import "./lessons.css";
 import { keep } from "./keeper.js";
 import { unmount, update } from "./mount.js";
 

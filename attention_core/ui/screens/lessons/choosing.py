@@ -1,0 +1,62 @@
+"""Which lesson the page shows: one of ours, the visitor's own, or one from a link or a file."""
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from attention_core.errors import InputError
+from attention_core.io.lesson_files import MAX_BYTES, pack, read_lesson
+from attention_core.phrases import say
+from attention_core.settings import MB
+from attention_core.ui import prose
+from attention_core.ui.shell.lessons import draft, sources
+from attention_core.ui.shell.lessons.built_in import BUILT_IN, NEWCOMER
+from attention_core.ui.shell.lessons.sources import Source
+from attention_core.ui.visit import record, state
+from attention_core.ui.widgets import controls
+
+
+def pick_lesson() -> Source:
+    choices = {name: each.title for name, each in BUILT_IN.items()} | {draft.MINE: say("My lesson")}
+    default = draft.MINE if draft.has_stops() else NEWCOMER.name
+    value = state.text("lesson", default)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if value in choices:
+            controls.segments("lesson", say("Lesson"), choices, default, resets=("stop",), label_visibility="collapsed")
+        else:
+            controls.action(say("All lessons"), {"lesson": None}, type="tertiary", icon=":material/arrow_back:")
+        with controls.folded(say("Open a file"), "upload_file") as is_open:
+            if is_open:
+                _open_file()
+    return _own() if value == draft.MINE else sources.find(value)
+
+
+def _own() -> Source:
+    if not record.has_arrived():
+        prose.halt(say("Fetching your work from this browser…"))
+    try:
+        source = draft.preview()
+    except InputError:
+        st.button(say("Start a new lesson"), on_click=draft.clear)
+        raise
+    if source.lesson.stops:
+        state.current().shown["lesson"] = source.value  # so that Share gives the lesson itself
+    return source
+
+
+def _open_file() -> None:
+    scratch = state.current().scratch
+
+    def take(file: object) -> None:
+        scratch["file_problem"] = ""
+        if isinstance(file, UploadedFile):
+            try:
+                lesson = read_lesson(file.getvalue(), sources.STOPPING_PAGES)
+            except InputError as problem:
+                scratch["file_problem"] = str(problem)
+            else:
+                state.update(lesson=pack(lesson), stop=None)
+
+    tie = controls.tied("file", None, take)
+    st.file_uploader(say("A lesson file"), ["json"], max_upload_size=MAX_BYTES // MB, width=360, **tie)
+    if problem := scratch.get("file_problem"):
+        st.error(prose.literal(problem), width=360)

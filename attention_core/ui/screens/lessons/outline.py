@@ -1,0 +1,105 @@
+"""The page's picture: a lesson's stops in order. It is also what Export offers."""
+
+from dataclasses import asdict
+from functools import partial
+
+from attention_core.figures.outline import OutlineFigure, Station
+from attention_core.io import lessons
+from attention_core.io.lesson_files import write_lesson
+from attention_core.io.lessons import Choice, Lesson, Number, Stop
+from attention_core.models.catalogue import title_of
+from attention_core.phrases import blanks, listed, say, say_count, sentences
+from attention_core.ui import prose
+from attention_core.ui.shell.lessons import answers, draft, player
+from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.shell.lessons.sources import Source, page_title
+from attention_core.ui.visit import keeper, state
+from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit.session import Event
+from attention_core.ui.visit.sitemap import PAGES
+from attention_core.ui.widgets import show, snippets
+
+FILE_NAME = "attention-lab-lesson.json"
+
+
+def as_plain(source: Source) -> Lesson:
+    return source.built_in.as_lesson() if source.built_in else source.lesson
+
+
+def draw(source: Source, chosen: int | None) -> None:
+    """A click opens a stop, or in the visitor's own lesson chooses it for editing."""
+    lesson = as_plain(source)
+    stations = [_station(Place(source, index), stop.note) for index, stop in enumerate(lesson.stops)]
+    figure = OutlineFigure("outline", source.title, stations)
+    words = {
+        "up": blanks("Move stop {number} up"),
+        "down": blanks("Move stop {number} down"),
+        "remove": blanks("Remove stop {number}"),
+        "moved": blanks("{title} is now stop {number}."),
+        "removed": blanks("{title} is removed. Undo brings it back."),
+    }
+    data = asdict(figure) | {"chosen": chosen, "is_editable": source.is_preview, "words": words}
+    on_event = _edit if source.is_preview else lambda event: player.start(source, event["index"])
+    keeper.mount("outline", figure.id, data | {"shows": show.digest(data)}, on_event, lead=True)
+    exports().figures[figure.id] = Offer(say("The stops"), partial(_still, figure))
+    exports().tables[figure.id] = Offer(say("The stops"), partial(lessons.outline, lesson))
+    exports().files[FILE_NAME] = Offer(say("The lesson as a file"), partial(write_lesson, lesson))
+
+
+def reading(lesson: Lesson) -> str:
+    asked = sum(stop.asked is not None for stop in lesson.stops)
+    models = list(dict.fromkeys(title_of(name)[:60] for stop in lesson.stops for name in _models(stop)))
+    return sentences(
+        say_count("It has {count} stop.", "It has {count} stops.", len(lesson.stops)),
+        say_count("It asks {count} question.", "It asks {count} questions.", asked) if asked else "",
+        say("It runs {models}.", models=listed(models)) if models else say("It needs no model."),
+    )
+
+
+def snippet(source: Source) -> str:
+    lesson = as_plain(source)
+    stops = "".join(f"    {stop!r},\n" for stop in lesson.stops)
+    return snippets.script(
+        "from attention_core.io.lesson_files import pack\n"
+        "from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop, outline",
+        f"lesson = Lesson({lesson.title!r}, (\n{stops}))",
+        'print("/lessons?lesson=" + pack(lesson))',
+        result="outline(lesson)",
+    )
+
+
+def _models(stop: Stop) -> list[str]:
+    default = PAGES[stop.page].model if stop.page else ""
+    others = [value for name, value in stop.values.items() if name.startswith("model_") and value]
+    return [stop.values.get("model", default), *others] if default else []
+
+
+def _station(place: Place, note: str) -> Station:
+    stop, tags = place.stop, []
+    if stop.asked:
+        kinds = {Choice: say("A choice"), Number: say("A number")}
+        tags.append(kinds.get(type(stop.asked), kinds[Choice]))
+    if place.varies:
+        tags.append(say("Own numbers"))
+    if stop.asked and not place.source.is_preview and (answer := answers.answer_to(place)):
+        tags.append(say("Answered: right") if answer.is_right else say("Answered"))
+    warnings = [sentences(say("The question is left out until it is finished."), stop.lack)] if stop.lack else []
+    if stop.uploads:
+        names = listed(map(prose.quoted, stop.uploads))
+        warnings.append(say("This stop needs the author's file {names}.", names=names))
+    return Station(place.source.stop_title(place.index), page_title(stop.page), note, tags, sentences(*warnings))
+
+
+def _edit(event: Event) -> None:
+    index = int(event["index"])
+    if event["act"] == "move":
+        draft.move(index, int(event["to"]))
+    elif event["act"] == "remove":
+        draft.remove(index)
+    state.update(lesson=draft.MINE, stop=int(event.get("to", index)) + 1)
+
+
+def _still(figure: OutlineFigure) -> object:
+    from attention_core.figures.charts.outline import outline_chart  # late: Altair is slow to import
+
+    return outline_chart(figure)

@@ -1,0 +1,93 @@
+"""A student's answers, in their record. The first answer stands."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+
+from attention_core.experiments.exercises import EXERCISES
+from attention_core.io.lessons import Exercise
+from attention_core.io.record import Answer, markdown_record
+from attention_core.phrases import in_this_language, say
+from attention_core.ui.shell.lessons.built_in import TOUR
+from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.visit import address, record, serving
+from attention_core.ui.visit.session import visit
+
+_EXERCISE_STOPS = {
+    stop.question.name: number
+    for number, stop in enumerate(TOUR.stops.values(), 1)
+    if isinstance(stop.question, Exercise)
+}
+
+
+def name_of(place: Place) -> str:
+    """An answer outlasts edits to the rest of its lesson, and to its stop's title and note."""
+    source, stop = place.source, place.stop
+    if isinstance(stop.question, Exercise):
+        return f"answer.{stop.question.name}"
+    if source.built_in:
+        return f"answer.{source.value}.{source.stop_names[place.index]}"
+    asked = (source.lesson.title, replace(stop, title="", note=""))
+    return f"answer.{address.digest(repr(asked).encode())}"
+
+
+def stored(place: Place) -> str:
+    """An exercise's choice, or any other answer as JSON."""
+    if place.source.is_preview:
+        return st.session_state.get("preview_answers", {}).get(name_of(place), "")
+    return record.read(name_of(place))
+
+
+def answer_to(place: Place) -> Answer | None:
+    question = place.stop.question
+    return to_exercise(question.name, stored(place)) if isinstance(question, Exercise) else _read(stored(place))
+
+
+def store(place: Place, answer: Answer | str) -> None:
+    text = answer if isinstance(answer, str) else json.dumps(asdict(answer), ensure_ascii=False)
+    if place.source.is_preview:
+        st.session_state.setdefault("preview_answers", {})[name_of(place)] = text
+    else:
+        record.write(name_of(place), text)
+
+
+def to_exercise(name: str, chosen: str) -> Answer | None:
+    exercise = EXERCISES[name]
+    if chosen not in exercise.choices:
+        return None
+    right, why = serving.remembered(("exercise", name), exercise.solve)
+    labels = exercise.choices[chosen], exercise.choices[right]
+    return Answer(TOUR.title, _EXERCISE_STOPS[name], exercise.question, *labels, chosen == right, why)
+
+
+def record_button(look: Literal["primary", "secondary", "tertiary"] = "tertiary") -> None:
+    st.download_button(
+        say("My record"),
+        in_this_language(partial(written_out, visit().record)),  # on the click, when it holds this run's answer
+        "attention-lab-record.md",
+        key="record",
+        on_click="ignore",
+        type=look,
+        icon=":material/download:",
+    )
+
+
+def written_out(entries: Mapping[str, str]) -> str:
+    answers = []
+    for key, text in list(entries.items()):
+        if key.startswith("answer."):
+            name = key.removeprefix("answer.")
+            answers.append(to_exercise(name, text) if name in EXERCISES else _read(text))
+    found = [answer for answer in answers if answer]
+    return markdown_record(found, record.trace_in(entries), entries.get("name", ""), entries.get("seed", ""))
+
+
+def _read(text: str) -> Answer | None:
+    try:
+        return Answer(**json.loads(text))
+    except (TypeError, ValueError):  # there is none yet, or the browser's copy is damaged
+        return None

@@ -1,0 +1,170 @@
+"""The lessons that come with the app. Their notes are in locales/<language>/lessons/, under each stop's name."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from attention_core.io.circuits import Circuit
+from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop
+from attention_core.phrases import phrase, said
+from attention_core.ui import prose
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    name: str  # in links, and of its file of notes
+    title: str
+    summary: str
+    stops: Mapping[str, Stop]  # by their names in links
+
+    def note(self, stop: str) -> str:
+        """Markdown."""
+        return prose.sections(self.name)[stop].replace("\n\n", " ")
+
+    def as_lesson(self) -> Lesson:
+        """In the visitor's language and in plain text, as their own lesson is."""
+        return Lesson(_plain(self.title), tuple(self._plain_stop(name) for name in self.stops))
+
+    def _plain_stop(self, name: str) -> Stop:
+        stop, question = self.stops[name], self.stops[name].question
+        if isinstance(question, Choice):
+            question = replace(question, choices=tuple(map(_plain, question.choices)))
+        if isinstance(question, Choice | Number):
+            question = replace(question, text=_plain(question.text), why=_plain(question.why))
+        note = re.sub(r":\w+\[([^]]*)]", r"\1", self.note(name)).replace("**", "").replace("\n", " ")
+        return replace(stop, title=_plain(stop.title), note=note, question=question)
+
+
+def _plain(kept: str) -> str:
+    return str.__str__(said(kept))
+
+
+TOUR = BuiltIn(
+    "tour",
+    phrase("The guided tour"),
+    phrase("Every lab in turn, from a hand calculation to real heads, with six exercises."),
+    {
+        "why": Stop(phrase("Why attention?"), ""),
+        "score": Stop(phrase("Score"), "hand_lab", {"step": "score"}),
+        "softmax": Stop(phrase("Scale and softmax"), "hand_lab", {"step": "softmax"}),
+        "mix": Stop(phrase("Mix"), "hand_lab", {"step": "mix", "column": "0"}),
+        "third_token": Stop(
+            phrase("Your turn"), "hand_lab", {"step": "softmax"}, question=Exercise("third_token", {"x": "1,0;0,1;2,0"})
+        ),
+        "projections": Stop(
+            phrase("Three views"),
+            "projection_lab",
+            question=Exercise("only_wv", {"wv": "2,-0.5;0.5,1", "before": "wv:1,-0.5;0.5,1"}),
+        ),
+        "mistakes": Stop(phrase("Common mistakes"), "projection_lab", {"mistakes": "1"}),
+        "scaling": Stop(phrase("Why divide?"), "scaling"),
+        "masks": Stop(
+            phrase("Masks"),
+            "masks",
+            {"text": "I love learning"},
+            question=Exercise("larger_mask", {"text": "I love deep learning"}),
+        ),
+        "multi_head": Stop(phrase("Many heads"), "multi_head", question=Exercise("one_head", {"heads": "1"})),
+        "positions": Stop(phrase("Word order"), "positions"),
+        "cost": Stop(phrase("The price"), "efficient_attention", {"topic": "cost"}),
+        "flash": Stop("FlashAttention", "efficient_attention", {"topic": "flash"}),
+        "training": Stop(
+            phrase("Learning to look"), "training", question=Exercise("long_range", {"topic": "distance"})
+        ),
+        "follow": Stop(phrase("A whole transformer"), "follow_sentence"),
+        "inspect": Stop(phrase("A real model"), "inspect_heads"),
+        "compare": Stop(phrase("A head changes its mind"), "compare_heads"),
+        "words": Stop(phrase("Which words mattered?"), "word_effects"),
+        "ablation": Stop(
+            phrase("Weights are not explanations"),
+            "ablation",
+            {"off": ""},
+            question=Exercise("weights_and_causes", {"off": "10.7"}),
+        ),
+        "circuits": Stop(phrase("Heads work together"), "circuits", {"step": "graph"}),
+    },
+)
+
+_X = {"x": "1,0;0,1;1,1"}
+NEWCOMER = BuiltIn(
+    "newcomer",
+    phrase("Attention in ten minutes"),
+    phrase("For a newcomer: the whole idea on three words, and then inside a real model."),
+    {
+        "look": Stop(phrase("Words look at words"), ""),
+        "score": Stop(phrase("How well do two words match?"), "hand_lab", _X | {"step": "score"}),
+        "weights": Stop(
+            phrase("Scores become weights"),
+            "hand_lab",
+            _X | {"step": "softmax"},
+            question=Choice(
+                phrase("One weight in a row grows. What do the others do?"),
+                (phrase("They grow"), phrase("They shrink"), phrase("They stay")),
+                1,
+                phrase("A row always sums to 1, so one word gains only what the others lose."),
+            ),
+        ),
+        "mix": Stop(phrase("Weights mix the words"), "hand_lab", _X | {"step": "mix", "column": "0"}),
+        "own": Stop(
+            phrase("Your own numbers"),
+            "hand_lab",
+            _X | {"step": "softmax", "row": "0", "column": "0"},
+            question=Number(
+                phrase("What weight does “mat” give to “sat”?"),
+                Cell("softmax", 2, 1),
+                why=phrase("The row is the word that looks, and the column is the word that it looks at."),
+            ),
+            varies=True,
+        ),
+        "heads": Stop(phrase("A real model has many"), "inspect_heads"),
+        "next_word": Stop(phrase("From attention to the next word"), "follow_sentence"),
+    },
+)
+
+_MOVERS, _INHIBITORS = [(9, 6), (9, 9), (10, 0)], [(7, 3), (7, 9), (8, 6), (8, 10)]
+_WRITERS = Circuit().adding(_MOVERS)
+_STEERED = _WRITERS.adding(_INHIBITORS, _MOVERS, "query")
+_FOUND = _STEERED.adding([(3, 0), (5, 5), (6, 9)], _INHIBITORS, "value")
+FIRST_CIRCUIT = BuiltIn(
+    "first_circuit",
+    phrase("A first circuit"),
+    phrase("Work back from an answer of GPT-2 to the ten heads behind it, and test them."),
+    {
+        "task": Stop(phrase("A task with a right answer"), "circuits", _WRITERS.to_values() | {"step": "task"}),
+        "writers": Stop(
+            phrase("Who writes the answer?"),
+            "circuits",
+            _WRITERS.to_values() | {"step": "heads", "method": "direct"},
+            question=Choice(
+                phrase("Head 10.7 has a large negative effect. What does it do?"),
+                (phrase("It helps"), phrase("It hinders"), phrase("Nothing")),
+                1,
+                phrase("It looks at the right name, and then writes against it."),
+            ),
+        ),
+        "queries": Stop(
+            phrase("Who tells them where to look?"),
+            "circuits",
+            _WRITERS.to_values() | {"step": "paths", "receivers": "9.6,9.9,10.0", "into": "query"},
+        ),
+        "values": Stop(
+            phrase("Who noticed the repeat?"),
+            "circuits",
+            _STEERED.to_values() | {"step": "paths", "receivers": "7.3,7.9,8.6,8.10", "into": "value"},
+        ),
+        "graph": Stop(phrase("The circuit"), "circuits", _FOUND.to_values() | {"step": "graph", "node": "9.9"}),
+        "proof": Stop(
+            phrase("Is it enough?"),
+            "circuits",
+            _FOUND.to_values() | {"step": "proof"},
+            question=Number(
+                phrase("What is the score with only the circuit?"),
+                Cell("faithfulness", 1, "score"),
+                0.05,
+                phrase("Compare it with every head, and with random sets of the same size."),
+            ),
+        ),
+    },
+)
+
+BUILT_IN = {each.name: each for each in (NEWCOMER, TOUR, FIRST_CIRCUIT)}

@@ -1,0 +1,166 @@
+"""Stepping through a lesson. The address holds the lesson and the stop, so the server keeps nothing of either.
+
+| name | holds |
+|---|---|
+| `tour` | the stop |
+| `lesson` | the lesson, unless it is the guided tour |
+| `student` | the seed that the numbers in this address were drawn from |
+| `preview` | the seed with which an author is trying their own draft |
+| `answer` | a choice in one of the tour's exercises |
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from attention_core.attention import AttentionTrace
+from attention_core.errors import InputError
+from attention_core.io import homework
+from attention_core.io.lesson_files import PLAYING, of_the_view
+from attention_core.io.lessons import Exercise, Stop
+from attention_core.ui.shell.lessons import draft, sources
+from attention_core.ui.shell.lessons.built_in import TOUR
+from attention_core.ui.shell.lessons.sources import LESSONS_PAGE, Source
+from attention_core.ui.visit import record, sitemap, state
+from attention_core.ui.visit.session import visit
+
+
+@dataclass(frozen=True)
+class Place:
+    source: Source
+    index: int
+
+    @property
+    def stop(self) -> Stop:
+        return self.source.lesson.stops[self.index]
+
+    @property
+    def varies(self) -> bool:
+        return self.stop.varies and homework.can_vary(self.stop.page, self.stop.values)
+
+    @property
+    def seed(self) -> int | None:
+        """Whose numbers the stop shows. None if they are the author's, or the browser has yet to say."""
+        if not self.varies:
+            return None
+        return self.source.preview_seed if self.source.is_preview else record.seed()
+
+    @property
+    def is_waiting(self) -> bool:
+        return not record.has_arrived() and (state.is_chosen("preview") or (self.varies and self.seed is None))
+
+    def view(self) -> dict[str, str]:
+        """The page's values, as the stop has them for this student."""
+        seed = self.seed
+        return dict(self.stop.values) if seed is None else homework.own_values(self.stop.page, self.stop.values, seed)
+
+    def names(self) -> dict[str, str]:
+        """What says, in any address, that the page is on this stop."""
+        lesson = {} if self.source.built_in is TOUR else {"lesson": self.source.value}
+        return {"tour": self.source.stop_names[self.index]} | lesson
+
+
+def arrive() -> Place | None:
+    """The stop that this page is on, if any. Call it once, before the browser gets its orders."""
+    page = state.current()
+    place = page.scratch["place"] = _find() if state.is_chosen("tour") and not page.elsewhere else None
+    page.scratch["asks_before_download"] = bool(place and place.source.is_strangers)
+    if page.name == LESSONS_PAGE:
+        record.refresh_on_arrival()
+    elif not page.name or place:
+        record.ask_browser()
+    if place is None:
+        return None
+    if place.stop.question or place.varies or state.is_chosen("preview"):
+        record.refresh_on_arrival()
+    if not (place.is_waiting or visit().orders.go):  # on the way out, Finish may just have cleared it
+        place.source.note_stop(place.index)
+    if "tour" in page.unclaimed:  # a link may name the stop and nothing else
+        page.chosen = dict(place.stop.values) | page.chosen
+    if place.seed is not None and state.latest("student") != str(place.seed):  # the address was someone else's
+        page.chosen = _steering(page.chosen) | place.view() | {"student": str(place.seed)}
+    page.unclaimed -= PLAYING
+    return place
+
+
+def here() -> Place | None:
+    """What `arrive` found."""
+    return state.current().scratch.get("place")
+
+
+def go_to(source: Source, index: int, **more: str) -> None:
+    """From a callback."""
+    place = Place(source, index)
+    values = place.names() | place.view() | more
+    question = place.stop.question
+    if isinstance(question, Exercise) and record.read(f"answer.{question.name}") and not source.is_preview:
+        values |= question.then
+    seeds = {"student": place.seed, "preview": source.preview_seed}
+    state.go(place.stop.page, values | {name: str(seed) for name, seed in seeds.items() if seed is not None})
+
+
+def start(source: Source, index: int = 0, **more: str) -> None:
+    st.session_state["preview_answers"] = {}
+    go_to(source, index, **more)
+
+
+def finish(place: Place) -> None:
+    place.source.note_stop(None)
+    open_outline(place)
+
+
+def leave(place: Place) -> None:
+    """Home leads back to our lessons. Only the address holds any other, so that one is left by way of its outline."""
+    if place.source.built_in:
+        state.update(dict.fromkeys(PLAYING))
+    else:
+        open_outline(place)
+
+
+def open_outline(place: Place) -> None:
+    if place.source.is_preview:
+        state.go(LESSONS_PAGE, {"lesson": draft.MINE, "stop": place.index + 1})
+    else:
+        state.go(LESSONS_PAGE, {"lesson": place.source.value})
+
+
+def is_changed(place: Place) -> bool:
+    return of_the_view(state.current().chosen) != place.view()
+
+
+def restore_view(place: Place) -> None:
+    state.update(dict.fromkeys(of_the_view(state.current().chosen)) | place.view())
+
+
+def short_link(place: Place) -> str | None:
+    """To the stop as its author left it. None if the lesson is too large for a link."""
+    return sitemap.address(place.stop.page, place.names())
+
+
+def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
+    """The hand lab's trace goes into the learner's record, unless it is only an example that they passed by."""
+    if state.current().chosen.keys() - PLAYING - {"step", "row", "column"}:
+        record.note_trace(trace, queries, keys)
+
+
+def _find() -> Place | None:
+    page = state.current()
+    try:
+        source = sources.find(state.text("lesson") if state.is_chosen("lesson") else TOUR.name)
+    except InputError as problem:
+        page.notes.append(str(problem))
+        page.chosen = of_the_view(page.chosen)
+        page.shown.clear()
+        return None
+    if source.value == draft.packed():
+        source = replace(source, preview_seed=record.as_seed(state.latest("preview")))
+    on_this_page = [
+        name for name, stop in zip(source.stop_names, source.lesson.stops, strict=True) if stop.page == page.name
+    ]
+    name = state.option("tour", on_this_page, "")
+    return Place(source, source.stop_names.index(name)) if name else None
+
+
+def _steering(values: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in values.items() if name in PLAYING}

@@ -1,0 +1,153 @@
+"""A stop's question in the banner: asking it, and checking the answer."""
+
+import html
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from attention_core.errors import InputError
+from attention_core.experiments.exercises import EXERCISES
+from attention_core.io import homework
+from attention_core.io.lessons import Choice, Exercise, Number
+from attention_core.io.record import Answer
+from attention_core.phrases import said, say, sentences
+from attention_core.ui import prose
+from attention_core.ui.shell.lessons import answers, cells, player
+from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.visit import state
+from attention_core.ui.visit.exports import Exports
+
+_LONGEST_NUMBER = 40  # characters
+
+
+def ask(place: Place) -> None:
+    question = place.stop.asked
+    if question is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-question"):
+        text = say("Predict: {question}", question=question.text) if isinstance(question, Exercise) else question.text
+        st.html(f'<p class="al-question" dir="auto">{html.escape(said(text))}</p>', width="content")
+        if isinstance(question, Exercise):
+            answer = _exercise(place, question)
+        else:
+            answer = _choice(place, question) if isinstance(question, Choice) else _number(place, question)
+    if answer:
+        _verdict(answer)
+    elif problem := state.current().scratch.get("unread_answer", {}).get(answers.name_of(place)):
+        st.error(prose.literal(problem))
+    if not answer and not isinstance(question, Exercise) and question.covers:
+        st.html(f'<p class="al-small al-covered">{html.escape(say("The results appear once you have answered."))}</p>')
+
+
+def is_due(place: Place) -> bool:
+    """Whether this run can check a number: one is waiting, and the page is about to draw the stop's own view."""
+    answer = isinstance(place.stop.asked, Number) and answers.answer_to(place)
+    return bool(answer and answer.is_right is None and not player.is_changed(place))
+
+
+def check(place: Place, offered: Exports) -> bool:
+    """After a run that `is_due`, has come to its end, and has left no job half done."""
+    question, answer = place.stop.asked, answers.answer_to(place)
+    assert isinstance(question, Number) and question.cell and answer
+    computed = cells.computed(offered, question.cell)
+    if computed is None:
+        return False
+    is_right = homework.is_within(homework.read_answer(answer.given), computed, question.tolerance)
+    answers.store(place, replace(answer, right=f"{computed + 0:.6g}", is_right=is_right))
+    return True
+
+
+def _exercise(place: Place, question: Exercise) -> Answer | None:
+    choices = EXERCISES[question.name].choices
+    in_link = state.option("answer", ["", *choices], "")
+    chosen = answers.stored(place) if answers.stored(place) in choices else in_link
+
+    def choose(index: int) -> None:
+        if answers.stored(place) not in choices:
+            answers.store(place, list(choices)[index])
+        state.update({"answer": answers.stored(place), **question.then})
+
+    _buttons(place, list(choices.values()), list(choices).index(chosen) if chosen else None, choose)
+    return answers.to_exercise(question.name, chosen)
+
+
+def _choice(place: Place, question: Choice) -> Answer | None:
+    def choose(index: int) -> None:
+        assert question.right is not None
+        if not answers.answer_to(place):
+            given, right = said(question.choices[index]), said(question.choices[question.right])
+            answer = _new(place, question, given)
+            answers.store(place, replace(answer, right=right, is_right=index == question.right, choice=index))
+
+    answer = answers.answer_to(place)
+    _buttons(place, question.choices, answer.choice if answer else None, choose)
+    # The record has the words of the language that it was answered in.
+    return answer and replace(answer, right=question.choices[question.right or 0], why=question.why)
+
+
+def _number(place: Place, question: Number) -> Answer | None:
+    name = answers.name_of(place)
+    field, problems = f"lesson-{name}", state.current().scratch.setdefault("unread_answer", {})
+
+    def submit() -> None:
+        if answers.answer_to(place):
+            return
+        given = st.session_state[field].strip()
+        try:
+            homework.read_answer(given)
+        except InputError as problem:
+            problems[name] = str(problem)
+            return
+        problems.pop(name, None)
+        answers.store(place, replace(_new(place, question, given), tolerance=question.tolerance))
+        player.restore_view(place)  # the question is about the stop's numbers, whatever was tried since
+
+    if answer := answers.answer_to(place):
+        return replace(answer, why=question.why)
+    with st.form(f"{field}.form", border=False, width=290), st.container(horizontal=True, wrap=False, gap="xsmall"):
+        hint = say("Within {tolerance:g}", tolerance=question.tolerance)
+        st.text_input(
+            say("Your answer"),
+            "",
+            _LONGEST_NUMBER,
+            field,
+            placeholder=hint,
+            label_visibility="collapsed",
+            autocomplete="off",
+        )
+        st.form_submit_button(say("Check"), on_click=submit)
+    return None
+
+
+def _new(place: Place, question: Choice | Number, given: str) -> Answer:
+    return Answer(
+        place.source.title, place.index + 1, said(question.text), given, why=said(question.why), seed=place.seed
+    )
+
+
+def _buttons(place: Place, labels: Sequence[str], chosen: int | None, choose: Callable[[int], None]) -> None:
+    for index, label in enumerate(labels):
+        st.button(
+            prose.literal(label),
+            key=f"lesson-{answers.name_of(place)}.{index}",  # a late click never answers the next stop's question
+            on_click=choose,
+            args=(index,),
+            type="primary" if index == chosen else "secondary",
+            disabled=chosen not in (None, index),
+        )
+
+
+def _verdict(answer: Answer) -> None:
+    numbers = {"given": answer.given, "right": answer.right}
+    if answer.is_right is None:
+        verdict = say("Your answer, {given}, is kept. It is checked when the page has computed that number.", **numbers)
+        st.info(prose.literal(verdict))
+        return
+    if answer.tolerance is None:
+        verdict = say("Right.") if answer.is_right else say("The answer is “{right}”.", right=answer.right)
+    elif answer.is_right:
+        verdict = say("Right. You answered {given}, and the lab computes {right}.", **numbers)
+    else:
+        verdict = say("Not quite. You answered {given}, and the lab computes {right}.", **numbers)
+    (st.success if answer.is_right else st.info)(prose.literal(sentences(verdict, answer.why)))

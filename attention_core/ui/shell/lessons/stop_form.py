@@ -1,0 +1,207 @@
+"""The fields of one stop: its title, note and question. Each change is handed on at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from attention_core.errors import InputError
+from attention_core.io import homework
+from attention_core.io.lessons import MAX_CHOICES, MAX_TEXT, MAX_TITLE, Cell, Choice, Exercise, Number, Stop
+from attention_core.phrases import language, said, say, say_as
+from attention_core.text.numbers import number
+from attention_core.ui import prose
+from attention_core.ui.shell.lessons import cells
+from attention_core.ui.shell.lessons.sources import page_title
+from attention_core.ui.visit.exports import Exports
+from attention_core.ui.widgets import controls
+
+_MOST_ROWS = 2000  # of a table, in a menu
+
+
+@dataclass(frozen=True)
+class StopForm:
+    stop: Stop
+    change: Callable[[Callable[[Stop], Stop]], object]  # applies an edit to the stop as it is by then
+    identity: object  # when this changes, the fields are another stop's
+
+    def draw(self, offered: Exports | None = None) -> None:
+        """A cell can be picked only on the stop's own page, which passes what it `offered`."""
+        stop, question = self.stop, self.stop.question
+        st.text_input(
+            say("Title of the stop"), stop.title, MAX_TITLE, placeholder=page_title(stop.page), **self._of_stop("title")
+        )
+        hint = say("What should they look at, or try?")
+        st.text_area(say("Note"), stop.note, 90, MAX_TEXT, placeholder=hint, **self._of_stop("note"))
+        self._kind()
+        if isinstance(question, Exercise):
+            prose.small(question.text)
+        elif question:
+            st.text_input(say("The question"), question.text, MAX_TEXT, **self._of_question("text"))
+            if isinstance(question, Choice):
+                self._choices(question)
+            else:
+                self._number(question, offered)
+            st.text_input(
+                say("Explanation, shown after the answer"), question.why, MAX_TEXT, **self._of_question("why")
+            )
+            st.toggle(say("Cover the results until it is answered"), question.covers, **self._of_question("covers"))
+        if homework.can_vary(stop.page, stop.values):
+            st.toggle(say("Give each student their own numbers"), stop.varies, **self._of_stop("varies"))
+
+    def _kind(self) -> None:
+        titles = {"NoneType": say("No question"), "Choice": say("A choice"), "Number": say("A number")}
+        kind = type(self.stop.question).__name__
+        titles |= {kind: say("Exercise")} if isinstance(self.stop.question, Exercise) else {}
+
+        def store(chosen: str) -> None:
+            self.change(lambda stop: _with_kind(stop, chosen))
+
+        st.segmented_control(
+            say("Question"),
+            list(titles),
+            format_func=titles.__getitem__,
+            default=kind,
+            required=True,
+            label_visibility="collapsed",
+            **self._tied("kind", kind, store, tuple(titles)),
+        )
+
+    def _choices(self, question: Choice) -> None:
+        problem = st.session_state.get("stop_form.refused", (None, ""))
+        typed = problem[1] if problem[0] == self.identity else "\n".join(question.choices)
+
+        def store(text: str) -> None:
+            st.session_state.pop("stop_form.refused", None)
+            try:
+                choices = _lines(text)
+            except InputError:
+                st.session_state["stop_form.refused"] = (self.identity, text)
+            else:
+                self.change(lambda stop: _with_choices(stop, choices))
+
+        st.text_area(say("Choices, one on each line"), typed, 90, **self._tied("choices", typed, store))
+        try:
+            _lines(typed)
+        except InputError as refusal:
+            st.error(prose.literal(str(refusal)))
+        st.selectbox(
+            say("The right choice"),
+            range(len(question.choices)),
+            question.right,
+            format_func=question.choices.__getitem__,
+            placeholder="",
+            **self._of_question("right", question.choices),
+        )
+
+    def _number(self, question: Number, offered: Exports | None) -> None:
+        if offered is not None:
+            self._cell(question.cell, offered)
+        elif cell := question.cell:
+            column = cell.column + 1 if isinstance(cell.column, int) else cell.column
+            prose.small(
+                say(
+                    "The answer is in the table “{table}”, row {row}, column {column}. Open the stop to pick another.",
+                    table=cell.table,
+                    row=cell.row + 1,
+                    column=column,
+                )
+            )
+        else:
+            prose.small(say("Open the stop, and pick the cell under “Edit this stop”."))
+        tie = self._of_question("tolerance")
+        st.number_input(say("Allowed error, either way"), 0.0, 1e12, float(question.tolerance), 0.01, "%g", **tie)
+
+    def _cell(self, cell: Cell | None, offered: Exports) -> None:
+        def pick_table(id: str | None) -> None:
+            self._change_question(cell=None if id is None else Cell(id, 0, 0))
+
+        titles = {id: said(offer.title) for id, offer in offered.tables.items()}
+        table = cell.table if cell and cell.table in titles else None
+        st.selectbox(
+            say("The answer is a cell of"),
+            list(titles),
+            list(titles).index(table) if table else None,
+            format_func=titles.__getitem__,
+            placeholder=say("Choose a table of this page"),
+            **self._tied("table", table, pick_table, tuple(titles)),
+        )
+        if cell is None or table is None:
+            return
+        found = cells.numbers(offered, table)
+        rows = [f"{label} ({i + 1})" for i, label in enumerate(found.rows[:_MOST_ROWS])]
+        columns = {
+            name: f"{label} ({name + 1})" if isinstance(name, int) else label for name, label in found.columns.items()
+        }
+        with st.container(horizontal=True, wrap=False):
+            self._side(say_as("of a table", "Row"), "row", dict(enumerate(rows)), cell.row)
+            self._side(say_as("of a table", "Column"), "column", columns, cell.column)
+        if (value := found.at(cell)) is None:
+            prose.small(say("Choose a row and a column that hold a number."))
+        else:
+            prose.small(say("Here that is {value}. It is computed again for each student.", value=number(value)))
+
+    def _side(self, label: str, name: str, labels: dict[Any, str], chosen: int | str) -> None:
+        def store(given: Any) -> None:
+            self.change(lambda stop: _with_cell(stop, name, given))
+
+        index = list(labels).index(chosen) if chosen in labels else None
+        tie = self._tied(name, chosen, store, hash(tuple(labels.values())))
+        st.selectbox(label, list(labels), index, format_func=labels.__getitem__, placeholder="", **tie)
+
+    def _of_stop(self, name: str) -> dict[str, Any]:
+        return self._tied(
+            name, getattr(self.stop, name), lambda given: self.change(lambda old: replace(old, **{name: given}))
+        )
+
+    def _of_question(self, name: str, version: object = "") -> dict[str, Any]:
+        value = getattr(self.stop.question, name)
+        return self._tied(name, value, lambda given: self._change_question(**{name: given}), version)
+
+    def _change_question(self, **values: Any) -> None:
+        def edit(stop: Stop) -> Stop:
+            fits = stop.question and values.keys() <= vars(stop.question).keys()  # its kind may just have changed
+            return replace(stop, question=replace(stop.question, **values)) if stop.question and fits else stop
+
+        self.change(edit)
+
+    def _tied(self, name: str, value: object, store: Callable[[Any], Any], version: object = "") -> dict[str, Any]:
+        return controls.tied(f"stop_form.{name}", value, store, (self.identity, version, language()))
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    choices = tuple(dict.fromkeys(line.strip() for line in text.splitlines() if line.strip()))
+    if len(choices) > MAX_CHOICES or any(len(choice) > MAX_TITLE for choice in choices):
+        raise InputError(
+            say("Give at most {count} choices, of up to {length} characters each.", count=MAX_CHOICES, length=MAX_TITLE)
+        )
+    return choices
+
+
+def _with_kind(stop: Stop, kind: str) -> Stop:
+    """The words that both kinds have are kept."""
+    old = stop.question
+    words: dict[str, Any] = {"text": old.text, "why": old.why} if isinstance(old, Choice | Number) else {}
+    kinds = {"NoneType": None, "Choice": Choice(**words), "Number": Number(**words)}
+    return replace(stop, question=kinds.get(kind, old))
+
+
+def _with_choices(stop: Stop, choices: tuple[str, ...]) -> Stop:
+    """The right choice follows its words. If they are gone, the author must say again."""
+    old = stop.question
+    if not isinstance(old, Choice):
+        return stop
+    words = None if old.right is None else old.choices[old.right]
+    return replace(
+        stop, question=replace(old, choices=choices, right=choices.index(words) if words in choices else None)
+    )
+
+
+def _with_cell(stop: Stop, side: str, given: Any) -> Stop:
+    old = stop.question
+    if not isinstance(old, Number) or old.cell is None or given is None:
+        return stop
+    return replace(stop, question=replace(old, cell=replace(old.cell, **{side: given})))

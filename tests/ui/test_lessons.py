@@ -1,0 +1,121 @@
+"""The player: what it checks an answer against, what it keeps, and what a stranger's lesson may not do."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pytest
+import torch
+
+from attention_core.io import links
+from attention_core.io.lesson_files import pack, read_lesson
+from attention_core.io.lessons import Cell, Choice, Lesson, Number, Stop
+from attention_core.server import access
+from attention_core.ui.shell.lessons import answers
+from attention_core.ui.shell.lessons.built_in import BUILT_IN
+from attention_core.ui.visit import record, serving
+from attention_core.ui.visit.session import Visit
+from tests.released import STORED, read_json
+
+SAMPLES = STORED / "lessons_1"
+STORED_LINK = dict(parse_qsl(urlsplit(read_json(SAMPLES / "expected.json")["link"]).query))
+
+
+def student(seed, **entries):
+    """A session that has heard from its browser."""
+    return Visit(record={"asked": "1", "seed": str(seed)} | entries)
+
+
+def at(visit, stop, seed=5, **values):
+    return visit(stop.page, {"lesson": pack(Lesson("T", (stop,))), "tour": 1} | values, visit=student(seed))
+
+
+def answer(app, typed):
+    next(field for field in app.text_input if field.label == "Your answer").set_value(typed)
+    next(button for button in app.button if button.label == "Check").click().run()
+    assert not app.exception
+    return " ".join(alert.value for alert in [*app.success, *app.info, *app.error]).replace("\\", "")
+
+
+@pytest.mark.parametrize("stored", read_json(SAMPLES / "expected.json")["students"], ids=lambda each: str(each["seed"]))
+def test_a_seed_gives_the_numbers_that_it_gave_when_the_lesson_was_stored(visit, stored):
+    app = visit("hand_lab", STORED_LINK | {"tour": 2}, visit=student(stored["seed"]))
+    assert not app.warning and app.session_state["visit"].current.shown["x"] == stored["x"]
+    x = torch.tensor(np.array(links.split_grid(stored["x"]), float))
+    weight = torch.nn.functional.scaled_dot_product_attention(x, x, torch.eye(3, dtype=x.dtype))[0, 2].item()
+    assert answer(app, f"{weight:.3f}").startswith("Right.")
+
+    app = visit("scaling", STORED_LINK | {"tour": 4}, visit=student(stored["seed"]))
+    assert answer(app, str(stored["entropy"])).startswith("Right.")
+
+
+def test_a_number_is_checked_on_the_stops_own_view_and_the_first_answer_stands(visit):
+    stop = Stop("", "hand_lab", {"x": "1,0;0,1;1,1"}, question=Number("Weight?", Cell("softmax", 0, 2), 0.001))
+    app = at(visit, stop, x="1,0;0,1;2,0")  # on screen the weight is 0.576
+    assert "Type one number" in answer(app, "about half")
+    assert "Not quite. You answered 0.576, and the lab computes 0.401112" in answer(app, "0.576")
+    assert not [field for field in app.text_input if field.label == "Your answer"]
+    written = answers.written_out(app.session_state["visit"].record)
+    assert "**0.576**, and the answer is **0.401112**" in written and "My seed: 5" in written
+
+
+@pytest.mark.parametrize(
+    "cell", [Cell("none", 0, 0), Cell("softmax", 9, 0), Cell("softmax", 0, "a"), Cell("softmax", 0, 2)]
+)
+def test_an_answer_about_no_number_is_kept_unchecked(visit, cell):
+    app = at(visit, Stop("", "hand_lab", {"causal": "1"}, question=Number("?", cell)))
+    assert "Your answer, 0, is kept" in answer(app, "0")
+
+
+def test_a_stop_waits_for_the_browser_before_it_draws_a_seed(visit):
+    app = visit("hand_lab", STORED_LINK | {"tour": 2})
+    assert "Fetching" in app.info[0].value and "seed" not in app.session_state["visit"].record
+
+
+def test_a_strangers_words_reach_no_markdown_as_they_are(visit):
+    words = "![x](y) <b>a</b> **b** https://example.com"
+    app = at(visit, Stop(words, "masks", {}, words, Choice(words, (words, "no"), 0, words)))
+    app.button(key=next(button.key for button in app.button if button.label == "no")).click().run()
+    markdown = [each.value for each in (*app.markdown, *app.info)] + [button.label for button in app.button]
+    page = "".join(each.proto.body for each in app.get("html"))
+    assert not any(part in text for text in markdown for part in ("![x]", "<b>", "**b**", "https://"))
+    assert "<b>a" not in page and page.count("&lt;b&gt;a") == 3 and "Not by Attention Lab" in page
+    assert "![x]" not in answers.written_out(app.session_state["visit"].record)
+
+
+def test_a_strangers_stop_asks_before_it_downloads(visit, monkeypatch):
+    monkeypatch.setattr(access, "is_on_disk", lambda name: False)
+    monkeypatch.setattr(serving, "card", lambda name: pytest.fail(f"{name} was fetched"))
+    app = at(visit, Stop("", "inspect_heads", {"model": "gpt2"}))
+    assert "548 MB" in app.warning[0].value and "Download and open it" in [button.label for button in app.button]
+    assert not app.session_state["visit"].orders.following
+
+
+def test_the_tours_old_links_and_records_still_work(visit):
+    app = visit("hand_lab", {"tour": "third_token", "answer": "down", "x": "1,0;0,1;2,0", "format": 1})
+    assert "The answer is “It rises”" in app.info[0].value and not app.warning
+    old = Visit(record={"stop": "masks", "answer.third_token": "up"})
+    app = visit("", visit=old)
+    next(button for button in app.button if button.label == "Resume the tour").click().run()
+    assert old.orders.go["page"] == "masks" and "I predicted **It rises**, which is right" in answers.written_out(
+        old.record
+    )
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_lesson_can_be_copied_as_plain_text(visit, name):
+    app = visit("lessons", {"lesson": name}, visit=student(5))
+    next(button for button in app.button if button.label == "Copy into my lesson").click().run()
+    copy = read_lesson(app.session_state["exports"].files["attention-lab-lesson.json"].make())
+    assert app.query_params["lesson"] in ("mine", ["mine"])
+    assert [stop.values for stop in copy.stops] == [stop.values for stop in BUILT_IN[name].stops.values()]
+    assert all(stop.note and not stop.lack and not {"*", "["} & set(stop.note) for stop in copy.stops)
+
+
+def test_the_browsers_record_wins_except_over_changes_on_their_way_to_it(monkeypatch):
+    now = Visit(record={"draft": "old", "name": "", "seed": "1"})
+    monkeypatch.setattr(record, "visit", lambda: now)
+    record.write("name", "Ann")
+    record.write("seed", "2")
+    record.restore({"draft": "from another tab", "name": "", "seed": "2"})
+    assert now.record == {"draft": "from another tab", "name": "Ann", "seed": "2"}
+    assert now.orders.record == {"name": "Ann"}
