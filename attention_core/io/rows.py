@@ -67,6 +67,16 @@ def delimited_rows(lines: Sequence[str], dialect: Dialect, start: int = 1) -> It
                 yield Row(line, cells)
 
 
+def json_lines(text: str) -> list[str] | None:
+    """The items of one JSON array as JSON Lines, or None if the text is not an array."""
+    if not text.lstrip().startswith("["):
+        return None
+    try:
+        return [json.dumps(item, ensure_ascii=False) for item in in_turns(json.loads(text))]
+    except (ValueError, RecursionError):
+        return None
+
+
 def json_rows(lines: Iterable[str]) -> tuple[list[str], list[Row | Skipped]]:
     """The keys of JSON Lines, in the order met, and each line's values. A bare string is a `text`."""
     places: dict[str, int] = {}

@@ -13,7 +13,7 @@ from attention_core.errors import InputError
 from attention_core.io import table_guesses as guess
 from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
-from attention_core.io.rows import Row, Workbook, delimited_rows, in_turns, json_rows
+from attention_core.io.rows import Row, Workbook, delimited_rows, in_turns, json_lines, json_rows
 from attention_core.phrases import listed, phrase
 
 SUFFIXES = ("txt", "csv", "tsv", "jsonl", "xlsx")
@@ -78,7 +78,7 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
     text_files.check_memory(text, is_table=suffix != "txt" or "\t" in text)
     lines = io.StringIO(text, newline="").readlines()
     if suffix == "jsonl":
-        keys, rows = json_rows(in_turns(lines))
+        keys, rows = json_rows(in_turns(json_lines(text) or lines))
         start = choices.first_row or 1
         layout = Layout(Choices(encoding, first_row=start), _named(keys), is_named=True)
         return layout, (_above(row) if row.line < start else _fitted(row, len(keys)) for row in rows)
@@ -88,7 +88,9 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
 def _from_workbook(book: Workbook, choices: Choices) -> tuple[Layout, Rows]:
     if not book.sheets:
         raise InputError(phrase("The workbook is empty. Choose another file."))
-    sheet = book.sheets[0] if choices.sheet is None else choices.sheet
+    likeliest = next((name for name in book.sheets if guess.heads_texts(book.rows(name))), book.sheets[0])
+    sheets = (likeliest, *(name for name in book.sheets if name != likeliest))
+    sheet = likeliest if choices.sheet is None else choices.sheet
     if sheet not in book.sheets:
         raise InputError(
             phrase("The workbook has no sheet {sheet}. It has: {sheets}.", sheet=sheet, sheets=", ".join(book.sheets))
@@ -96,7 +98,7 @@ def _from_workbook(book: Workbook, choices: Choices) -> tuple[Layout, Rows]:
     layout, rows = _arranged(book.rows(sheet), replace(choices, sheet=sheet, encoding=None, delimiter=None))
     others = [name for name in book.sheets if name != sheet and choices.sheet is None]
     unread = [Skipped(1, phrase("it is another sheet, and one is read at a time"), name) for name in others]
-    return replace(layout, sheets=book.sheets), chain(rows, unread)
+    return replace(layout, sheets=sheets), chain(rows, unread)
 
 
 def _from_lines(lines: list[str], suffix: str, choices: Choices) -> tuple[Layout, Rows]:
@@ -133,9 +135,13 @@ def _arranged(source: Iterable[Row | Skipped], choices: Choices) -> tuple[Layout
     if width > _MOST_COLUMNS:
         raise InputError(phrase("The table has over {limit:,} columns. Keep those you need.", limit=_MOST_COLUMNS))
 
+    is_fenced = any(row.cells[0].startswith("```") for row in top if isinstance(row, Row) and row.line < first.line)
+
     def body() -> Rows:
         for row in chain(top, rows):
-            if row is not first or not has_header:
+            if is_fenced and isinstance(row, Row) and row.line > first.line and _joined(row) == "```":
+                yield Skipped(row.line, phrase("it closes a Markdown code block"), _joined(row))
+            elif row is not first or not has_header:
                 yield _above(row) if row.line < first.line else _fitted(row, width)
             elif not is_sure:
                 yield Skipped(row.line, phrase("it looks like a header"), _joined(row))

@@ -91,6 +91,14 @@ def first_row(rows: Sequence[Row]) -> int:
     return next((i for i, cells in enumerate(top) if _extent(cells) >= usual or _names_columns(cells)), 0)
 
 
+def heads_texts(rows: Iterable[Row]) -> bool:
+    """Whether a sheet has a column that is named for texts, as a cover or a sheet of notes does not."""
+    top = [row.cells for row in islice(rows, _MOST_TITLES)]
+    return any(
+        TEXT_HEADING.fullmatch(cell.strip()) for cells in top[:-1] if all(map(_is_label, cells)) for cell in cells
+    )
+
+
 def is_surely_header(rows: Sequence[Cells]) -> bool:
     """The first row has a well-known heading, or a word or a blank where the rest of its column has numbers."""
     first, below = rows[0], rows[1:]

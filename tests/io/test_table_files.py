@@ -142,6 +142,25 @@ def test_a_workbook_names_its_other_sheets_and_keeps_what_was_typed():
             read("a.xlsx", file, **options)
 
 
+def test_a_sheet_of_notes_gives_way_to_the_sheet_of_texts():
+    data = workbook(notes=[["Collected in May."], ["Ask before sharing."]], data=[["id", "text"], [1, "One."]])
+    corpus = read_corpus("a.xlsx", data)
+    assert [each.text for each in (*corpus.sentences, *corpus.skipped)] == ["One.", "notes"]
+    assert read_table("a.xlsx", data)[0].sheets == ("data", "notes")  # the menu opens on the first
+    assert read("a.xlsx", data, sheet="notes")[0] == ["Collected in May.", "Ask before sharing."]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_array_is_read_as_its_items(indent):
+    items = [{"text": "One.", "tags": ["a", "b"]}, 7, {"text": "Two."}]
+    assert read("a.jsonl", json.dumps(items, indent=indent)) == (["One.", "Two."], [2])
+    assert read("a.jsonl", '[1]\n"One."') == (["One."], [1])
+
+
+def test_a_table_copied_from_markdown_leaves_its_fences_out():
+    assert read("a.csv", "```csv\ntext,label\nOne.,1\nTwo.,0\n```\n") == (["One.", "Two."], [1, 5])
+
+
 def test_an_archive_is_refused_before_it_is_expanded(configure, monkeypatch):
     configure(upload_mb=1)
     file = io.BytesIO(workbook(data=[["One."]]))
