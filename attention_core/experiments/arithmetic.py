@@ -11,9 +11,8 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
-from attention_core.experiments.projection import angle_between
 from attention_core.phrases import blanks, phrase
-from attention_core.text.numbers import cancelled, is_exact, number
+from attention_core.text.numbers import cancelled, is_exact, number, operand
 
 Part = tuple[str, str]  # text, and its role: "query", "key", "value", "accent", or "" for plain text
 
@@ -83,26 +82,6 @@ def explain(trace: AttentionTrace, step: str, row: int, column: int) -> list[Lin
     return lines
 
 
-def as_angle(q: Floats, k: Floats) -> list[Line]:
-    """The same score as |q| |k| cos θ. A zero vector has no angle, and gets no line."""
-    degrees = angle_between(q, k)
-    if degrees is None:
-        return []
-    lengths = float(np.linalg.norm(q)), float(np.linalg.norm(k))
-    parts = [
-        (number(lengths[0]), "query"),
-        (" × ", ""),
-        (number(lengths[1]), "key"),
-        (f" × cos {degrees:.1f}°", ""),
-    ]
-    return [
-        Line(
-            "|q| |k| cos θ",
-            [*parts, *_result(0 if cancelled(q, k) else float(q @ k), *lengths, np.radians(degrees % 90))],
-        )
-    ]
-
-
 def _sum_of_products(title: str, left: Floats, left_role: str, right: Floats, right_role: str, total: float) -> Line:
     products = left * right
     shown, rest = _largest(products)
@@ -110,12 +89,12 @@ def _sum_of_products(title: str, left: Floats, left_role: str, right: Floats, ri
     for i in map(int, shown):
         parts += [
             (" + " if parts else "", ""),
-            (_operand(left[i]), left_role),
+            (operand(left[i]), left_role),
             (" × ", ""),
-            (_operand(right[i]), right_role),
+            (operand(right[i]), right_role),
         ]
     if rest.size:
-        parts.append((_rest(_operand(products[rest].sum()), rest.size), ""))
+        parts.append((_rest(operand(products[rest].sum()), rest.size), ""))
     return Line(title, [*parts, *_result(total, *left, *right)])
 
 
@@ -132,7 +111,7 @@ def _scale(trace: AttentionTrace, row: int, column: int) -> list[Line]:
     if trace.bias is not None:
         bias = np.broadcast_to(trace.bias, trace.scaled.shape)[row, column]
         lines.append(
-            Line(words()["bias"], [(f"{number(scaled)} + {_operand(bias)}", ""), *_result(scaled + bias, bias)])
+            Line(words()["bias"], [(f"{number(scaled)} + {operand(bias)}", ""), *_result(scaled + bias, bias)])
         )
     if np.isneginf(trace.logits[row, column]):
         lines.append(_remark("mask", "blocked", "−∞"))
@@ -190,7 +169,3 @@ def _result(value: float, *operands: float) -> list[Part]:
 
 def _sign(*values: float) -> str:
     return "=" if all(is_exact(value) and abs(value) < 1e6 for value in values) else "≈"
-
-
-def _operand(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)

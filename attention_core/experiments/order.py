@@ -77,13 +77,6 @@ def turned_pairs(length: int, width: int = 16) -> Floats:
     return positions.rope(np.tile([1.0, 0.0], (length, width // 2))).reshape(length, -1, 2)
 
 
-def turned_pair(query_at: int, key_at: int, width: int = 16, pair: int = 1) -> tuple[Floats, Floats]:
-    """One pair of dimensions of a query and a key that both began as (1, 0), each turned by RoPE."""
-    turned = positions.rope(np.tile([1.0, 0.0], (2, width // 2)), [query_at, key_at])
-    q, k = turned[:, 2 * pair : 2 * pair + 2]
-    return q, k
-
-
 def scores_between(length: int, width: int = 16) -> dict[str, Floats]:
     """The score of two equal vectors at each two positions, under RoPE and with sinusoids added."""
     vectors = np.tile([1.0, 0.0], (length, width // 2))

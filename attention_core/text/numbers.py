@@ -18,6 +18,11 @@ def number(value: float, digits: int | None = None) -> str:
     return (text.rstrip("0").rstrip(".") if is_exact(value) else text).replace("-", "−")
 
 
+def operand(value: float) -> str:
+    """After a sign, a negative number needs brackets."""
+    return f"({number(value)})" if value < 0 else number(value)
+
+
 def cancelled(a: Floats, b: Floats) -> Bools:
     """Where a @ b is only what rounding left of terms that cancel, as in 0.1 + 0.2 - 0.3. It reads 0."""
     with np.errstate(over="ignore", invalid="ignore"):

@@ -14,7 +14,7 @@ from attention_core.phrases import phrase, said, say, say_count
 from attention_core.settings import MB, settings
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, show, table_choices
+from attention_core.ui.widgets import controls, show, snippets, table_choices
 
 _PREVIEW_ROWS = 5
 
@@ -55,8 +55,7 @@ def _upload(types: Sequence[str]) -> Picked:
         key, given = ("corpus", file.name, digest, choices, column), choices.given()
         corpus = serving.in_turn(key, lambda: corpora.read_corpus(file.name, file.data, column, **given))
         named = given if column is None else {"column": column, **given}
-        options = "".join(f", {name}={value!r}" for name, value in named.items())
-        return Picked(corpus, key, f"analysis.read_corpus({file.name!r}{options})")
+        return Picked(corpus, key, snippets.reading("read_corpus", file.name, named))
 
     picked = read(None)
     if len(layout.columns) > 1:

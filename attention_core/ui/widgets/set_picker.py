@@ -16,7 +16,7 @@ from attention_core.models.card import Card
 from attention_core.phrases import phrase, say, say_count
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, table_choices
+from attention_core.ui.widgets import controls, snippets, table_choices
 
 MOST_ROWS = 100_000
 _MOST_MENUS = 30  # labels that are matched by hand
@@ -97,8 +97,7 @@ def _upload(card: Card) -> PickedSet:
     def read(given: dict[str, object]) -> PickedSet:
         key = ("set", file.name, digest, *given.items())
         table = serving.in_turn(key, partial(analysis.read_labelled, file.name, file.data, **given))  # type: ignore[arg-type]
-        options = "".join(f", {name}={value!r}" for name, value in given.items())
-        return PickedSet(table, key, f"analysis.read_labelled({file.name!r}{options})")
+        return PickedSet(table, key, snippets.reading("read_labelled", file.name, given))
 
     with controls.row():
         given: dict[str, object] = table_choices.pick(file)[0].given()

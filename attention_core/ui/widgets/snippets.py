@@ -1,5 +1,7 @@
 """Scripts for "Show the code". Each leaves the page's numbers in `result`, and a test runs them all."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from attention_core.attention import AttentionTrace
@@ -13,6 +15,12 @@ def script(imports: str, *lines: str, result: str) -> str:
 def array(name: str, values: np.ndarray) -> str:
     rows = ",\n    ".join(repr(row) for row in values.tolist())
     return f"{name} = np.array([\n    {rows},\n])"
+
+
+def reading(function: str, file_name: str, options: Mapping[str, object]) -> str:
+    """A call that reads a file. Unlike `call`, it keeps False and "": they overrule a guess."""
+    written = [repr(file_name), *(f"{name}={value!r}" for name, value in options.items())]
+    return f"analysis.{function}({', '.join(written)})"
 
 
 def call(function: str, *arguments: object, **options: object) -> str:

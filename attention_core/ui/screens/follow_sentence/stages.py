@@ -17,7 +17,7 @@ from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.figures.trace import TraceFigure
 from attention_core.phrases import say, sentences
-from attention_core.text.numbers import number
+from attention_core.text.numbers import number, operand
 from attention_core.ui.prose import quoted
 from attention_core.ui.screens.follow_sentence.subject import Subject
 from attention_core.ui.visit.exports import exports
@@ -202,7 +202,7 @@ def _answer(subject: Subject, near: CloseUp) -> Detail:
     largest = " + ".join(number(sizes[each.id]) for each in answers[:_TERMS])
     largest += " + …" if len(sizes) > _TERMS else ""
     lines += [
-        Line(say("Each answer"), [(f"exp(({say('logit')} − {_operand(logit)}) ÷ {number(sampler.temperature)})", "")]),
+        Line(say("Each answer"), [(f"exp(({say('logit')} − {operand(logit)}) ÷ {number(sampler.temperature)})", "")]),
         Line(say("Total of those kept"), [(f"{largest} ≈ ", ""), (number(sizes.sum()), "accent")]),
         Line(say("Softmax"), [(f"1 ÷ {number(sizes.sum())} ≈ ", ""), (number(chances[best.id]), "accent")]),
     ]
@@ -234,7 +234,7 @@ def _first_numbers(vector: Floats) -> str:
 
 
 def _addition(a: Floats, b: Floats) -> Line:
-    return Line(say("First number"), [(f"{number(a[0])} + {_operand(b[0])} ≈ ", ""), (number(a[0] + b[0]), "accent")])
+    return Line(say("First number"), [(f"{number(a[0])} + {operand(b[0])} ≈ ", ""), (number(a[0] + b[0]), "accent")])
 
 
 def _product(title: str, made: Sum, role: str) -> Line:
@@ -243,9 +243,9 @@ def _product(title: str, made: Sum, role: str) -> Line:
     order = np.argsort(-np.abs(terms))
     parts = []
     for i in order[:_TERMS]:
-        parts += [(_operand(made.inputs[i]), role), (f" × {_operand(made.weights[i])} + ", "")]
+        parts += [(operand(made.inputs[i]), role), (f" × {operand(made.weights[i])} + ", "")]
     rest = order[_TERMS:]
-    parts.append((say("{sum} from the other {count}", sum=_operand(terms[rest].sum()), count=len(rest)), ""))
+    parts.append((say("{sum} from the other {count}", sum=operand(terms[rest].sum()), count=len(rest)), ""))
     if made.bias:
         parts.append((" + " + say("a bias of {value}", value=number(made.bias)), ""))
     return Line(title, [*parts, (" ≈ ", ""), (number(made.total), "accent")])
@@ -255,10 +255,6 @@ def _if_rescaled(before: float, after: float) -> list[Line]:
     if np.isclose(before, after, rtol=1e-3, atol=1e-3):
         return []
     return [Line(say("The model's own norm or scale"), [(f"{number(before)} → ", ""), (number(after), "accent")])]
-
-
-def _operand(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)
 
 
 _STAGES: dict[str, Callable[[Subject, CloseUp], Detail]] = {

@@ -10,7 +10,7 @@ from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.phrases import say, say_as
-from attention_core.text.numbers import number
+from attention_core.text.numbers import number, operand
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
 from attention_core.ui.visit import state
@@ -69,12 +69,12 @@ def _every_part(subject: Subject) -> None:
     )
 
     sums = [effects[0], by_head.sum(), by_mlp.sum(), effects[-1]]
-    added = " + ".join(f"({number(each)})" if each < 0 else number(each) for each in sums)
+    added = " + ".join(map(operand, sums))
     logit, other = (
         journey.logits[int(target)],
         journey.logits[int(versus)] if versus else journey.logits.mean(dtype=float),
     )
-    difference = f"{number(logit)} − ({number(other)}) ≈ " if other < 0 else f"{number(logit)} − {number(other)} ≈ "
+    difference = f"{number(logit)} − {operand(other)} ≈ "
     prose.working(
         [
             Line(say("Embedding + heads + MLPs + biases"), [(f"{added} ≈ ", ""), (number(effects.sum()), "accent")]),
