@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from attention_core.attention import AttentionTrace, attend, softmax
 from attention_core.errors import InputError
+from attention_core.homework.checking import check_attention
 from attention_core.metrics import entropy
 
 if TYPE_CHECKING:
     from attention_core.views.standalone import RunView
 
-__all__ = ["AttentionTrace", "InputError", "attend", "entropy", "softmax", "view"]
+__all__ = ["AttentionTrace", "InputError", "attend", "check_attention", "entropy", "softmax", "view"]
 __version__ = "1.0.0"
 
 

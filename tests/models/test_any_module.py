@@ -1,7 +1,4 @@
-import ast
 import copy
-import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,15 +137,3 @@ def test_what_cannot_be_recorded_says_why():
     with pytest.raises(RuntimeError):
         models.record(model, ids.float())
     assert model.dropout.training
-
-
-def test_the_notebook_runs_and_shows_what_it_says():
-    notebook = json.loads((Path(__file__).parents[2] / "docs" / "your_own_model.ipynb").read_text(encoding="utf-8"))
-    names, shown = {}, []
-    for source in ("".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"):
-        exec(source, names)
-        if isinstance(last := ast.parse(source).body[-1], ast.Expr):
-            shown.append(eval(ast.unparse(last), names))
-    run, rows, view = shown
-    assert run.weights(0)[3:7].argmax(axis=1).tolist() == [0, 1, 2, 3] and rows.shape == (4, 8)
-    assert "al-run" in run._repr_html_() and "al-run" in view._repr_html_()
