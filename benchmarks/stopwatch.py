@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 from benchmarks.harness import ROOT, settle
 
 EMPTY_APP = ROOT / "benchmarks" / "empty_app" / "streamlit_app.py"
-RESULTS = "[data-view], [data-testid=stVegaLiteChart] svg, [data-testid=stText], .al-takeaway"
+RESULTS = "[data-view], [data-testid=stText], .al-takeaway"
 
 # Each of these is one token for BERT, and with a leading space for GPT-2.
 _WORDS = "the a cat dog man woman child sat ran saw took on in by with red old small house river tree and but it she"

@@ -58,7 +58,7 @@ with below, prose.errors_in(below):
                 pair = controls.text("pair", say("A second sentence"), lines=2, resets=ABOUT_THE_TEXT, width=380)
             given = replace(given, pair=pair.strip() or None)
             model_inputs.show_folded(card, given)
-        run = model_inputs.run(card.name, given)
+        run = model_inputs.run(card.name, given, leads_to_a_job=change == "heads")
 
 if change == "prune":
     *lines, result = pruning.prune_heads(card)

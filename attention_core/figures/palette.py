@@ -29,6 +29,7 @@ PALETTE: dict[str, dict[str, Any]] = {
 # A chart cannot know the theme, so its colours sit between the two and read on either.
 QUERY, KEY, VALUE, ACCENT, GREY = "#dd7318", "#3587e0", "#16a379", "#8663e0", "#8b899a"
 SERIES = [ACCENT, QUERY, VALUE, KEY, "#d8509a", "#a68b00", GREY]
+BY_LAYER = ["#2fb5a8", "#4f7fe0", "#b04fd0"]  # from the first to the last
 
 
 def css_variables() -> str:

@@ -49,9 +49,7 @@ def test_every_page_draws_and_axe_finds_nothing_serious_in_our_views(server, ope
     for name in ["", *PAGES]:
         open_in_place(page, name)
         assert not page.get_by_test_id("stException").count(), name
-        for chart in page.get_by_test_id("stVegaLiteChart").all():
-            expect(chart.locator("g.role-mark path").first).to_be_attached()
-        assert page.locator("[data-view], [data-testid=stVegaLiteChart]").first.bounding_box()["y"] < 500
+        assert page.locator("[data-view]").first.bounding_box()["y"] < 500
         found = Axe().run(page, context=".al, .stHtml").response["violations"]
         serious = [
             (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")

@@ -51,6 +51,16 @@ def test_switching_a_head_off_moves_the_prediction(visit):
     expect(page.get_by_text(re.compile(r"With 0\.10 off.* from 2\.006 to 0\.909"))).to_be_visible()
 
 
+def test_a_point_is_read_off_by_keyboard_or_pointer_and_leads_to_its_head(visit):
+    points = visit("ablation", off="10.7").locator("[data-view=head-points]")
+    for _ in range(11):
+        points.locator("svg").press("ArrowRight")
+    expect(points.get_by_role("link")).to_have_text(re.compile(r"Head 0\.10: .*, −1\.1$"))
+    points.locator(".al-points-chosen").hover(force=True)
+    expect(points.get_by_role("link")).to_have_text("Head 10.7: 0.582, 0.802")
+    expect(points.get_by_role("link")).to_have_attribute("href", re.compile("inspect_heads.*layer=10&head=7"))
+
+
 def test_a_pronoun_is_traced_and_its_head_ablated(visit):
     page = visit("compare_heads", question="link")
     type_into(page, "Panel A", "The nurse thanked the pilots because they had waited.")

@@ -11,6 +11,7 @@ from attention_core.errors import BusyError, InputError
 from attention_core.models.card import precision_note
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.phrases import said, say, sentences
+from attention_core.server.queue import as_one_arrival
 from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.shell import toolbar
@@ -67,7 +68,7 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
     if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
         prose.small(precision_note())
 
-    with exports.collecting():
+    with exports.collecting(), as_one_arrival():
         try:
             if is_waiting:
                 prose.halt(say("Fetching your work from this browser…"))

@@ -1,6 +1,7 @@
 """Answers that name heads. Every one of them can be opened in Inspect heads."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import streamlit as st
 from numpy.typing import ArrayLike
 
 from attention_core.analysis import maps
-from attention_core.figures.charts import heads as head_charts
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
+from attention_core.figures.head_points import HeadPoints
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run, real_heads
 from attention_core.phrases import say, say_count, sentences
 from attention_core.ui.visit import sitemap, state
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit.keeper import mount
 from attention_core.ui.widgets import show
 
 _THUMBNAILS = 12
@@ -66,27 +68,16 @@ def ranking(
     show.grid(figure, lambda index: on_pick(heads[index]), view="ranking")
 
 
-def scatter(
-    id: str,
-    title: str,
-    linked: pd.DataFrame,
-    x: tuple[str, str],
-    y: tuple[str, str],
-    chosen: Sequence[bool],
-    **options: Any,
-) -> None:
-    drawing = head_charts.scatter(linked, x, y, chosen, **options)
-    show.chart(
-        id,
-        title,
-        drawing,
-        say(
-            "{title}: a point for each head, {y} against {x}. The table has the same numbers.",
-            title=title,
-            y=y[1],
-            x=x[1],
-        ),
-    )
+def scatter(figure: HeadPoints) -> None:
+    exports().figures[figure.id] = Offer(figure.title, partial(_still, figure))
+    data = figure.data()
+    mount("head_points", figure.id, data | {"shows": show.digest(data["points"])})
+
+
+def _still(figure: HeadPoints) -> object:
+    from attention_core.figures.charts import heads  # late: Altair is slow to import
+
+    return heads.scatter(figure)
 
 
 def folded_table(id: str, title: str, linked: pd.DataFrame, columns: Mapping[str, Any]) -> None:

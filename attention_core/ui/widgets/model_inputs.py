@@ -88,12 +88,12 @@ def of_text(text: str, cut_name: str = "first") -> Input:
     return Input(text, max_tokens=state.integer(cut_name, 0, 0, 10**6) or None)
 
 
-def run(name: str, given: Input, cut_name: str = "first") -> Run:
+def run(name: str, given: Input, cut_name: str = "first", leads_to_a_job: bool = False) -> Run:
     """Run the input, offering a way out if it is too long."""
     if isinstance(given.source, str) and not given.source.strip():
         prose.halt(say("Type something above to see the model's attention."))
     try:
-        found = serving.run(name, given.source, **given.options)
+        found = serving.run(name, given.source, leads_to_a_job=leads_to_a_job, **given.options)
     except TooLongError as problem:
         st.error(prose.literal(str(problem)))
         controls.action(

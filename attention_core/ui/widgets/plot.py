@@ -1,4 +1,4 @@
-"""Line charts that the browser draws itself. They cost a rerun far less than `show.chart`."""
+"""Line charts that the browser draws itself. They cost a rerun far less than Vega's."""
 
 from functools import partial
 from typing import TYPE_CHECKING

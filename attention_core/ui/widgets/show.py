@@ -84,16 +84,6 @@ def grid(
     mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))), lead)
 
 
-def chart(id: str, title: str, drawing: Any, description: str, width: Any = "stretch") -> None:
-    """An Altair chart. `description` is what a screen reader says in its place."""
-    from attention_core.figures.charts.base import to_spec
-
-    exports().figures[id] = Offer(title, lambda: drawing)
-    st.vega_lite_chart(
-        spec=to_spec(drawing), width=width, alt=said(description), key=f"{state.current().name}.chart.{id}"
-    )
-
-
 def table(
     id: str,
     title: str,

@@ -12,6 +12,7 @@ from attention_core.analysis import maps
 from attention_core.analysis.cases import Case, cases_of
 from attention_core.analysis.effects import EffectsJob
 from attention_core.figures.grid import GridFigure, Values, head_names
+from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import Scale
 from attention_core.io import prompts
 from attention_core.models.card import Head
@@ -181,13 +182,15 @@ def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, 
     linked = head_results.with_links(effects.assign(weight=rows[:, word]), card, subject.text)
     x, y = ("weight", say("weight on {word}", word=tokens.labels[word])), ("effect", say("effect"))
     head_results.scatter(
-        "weight_against_effect",
-        say("Weight against effect"),
-        linked,
-        x,
-        y,
-        head_results.is_among(linked, off),
-        height=240,
+        HeadPoints(
+            "weight_against_effect",
+            say("Weight against effect"),
+            linked,
+            x,
+            y,
+            head_results.is_among(linked, off),
+            height=240,
+        )
     )
     digits = {"effect": say("Effect"), "after": say("Score after"), "weight": say("Weight")}
     columns = {name: st.column_config.NumberColumn(title, format="%.4g") for name, title in digits.items()}

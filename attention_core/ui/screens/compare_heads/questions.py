@@ -9,7 +9,8 @@ import streamlit as st
 from attention_core import analysis
 from attention_core.analysis.similarity import Fingerprints, fingerprints
 from attention_core.errors import BusyError, InputError
-from attention_core.figures.charts import curves
+from attention_core.figures.curves import Curves, Ruler, lines_of
+from attention_core.figures.head_points import HeadPoints
 from attention_core.models.card import Head
 from attention_core.models.catalogue import CAT, title_of
 from attention_core.models.run import Run
@@ -20,7 +21,7 @@ from attention_core.ui.screens.compare_heads.link_check import does_it_hold
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, head_results, show
+from attention_core.ui.widgets import controls, head_results, plot, show
 from attention_core.ui.widgets.head_results import name_of
 from attention_core.ui.widgets.model_picker import default_head
 
@@ -179,14 +180,16 @@ def which_are_alike(a: Panel, b: Panel) -> str:
     chosen = [row in shown for row in zip(linked["model"], linked["layer"], linked["head"], strict=True)]
     prose.small(say("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it."))
     head_results.scatter(
-        "similarity_map",
-        say("Map of heads"),
-        linked.assign(model=linked["model"].map(lambda name: said(title_of(name)))),
-        ("x", say("first component")),
-        ("y", say("second component")),
-        chosen,
-        named=10,
-        height=380,
+        HeadPoints(
+            "similarity_map",
+            say("Map of heads"),
+            linked.assign(model=linked["model"].map(lambda name: said(title_of(name)))),
+            ("x", say("first component")),
+            ("y", say("second component")),
+            chosen,
+            named=10,
+            height=380,
+        )
     )
     exports().add_table("similarity_map", say("Map of heads"), points)
     return f"analysis.similar_heads(model_a, {a.head[0]}, {a.head[1]}, model_b).iloc[{int(len(prints) == 1)}:]"
@@ -222,14 +225,16 @@ def word_in_context(a: Panel, b: Panel) -> str:
             )
         )
         named = cosines.assign(sentence=cosines["number"].astype(str) + ". " + cosines["sentence"])
-        drawing = curves.lines(
-            named, ("depth", say("layers passed")), ("cosine", say("cosine with sentence 1")), "sentence"
-        )
-        show.chart(
-            "context",
-            say("A word through the layers"),
-            drawing,
-            say("The word's cosine with its first use, after each layer"),
+        plot.curves(
+            Curves(
+                "context",
+                say("A word through the layers"),
+                say("The word's cosine with its first use, after each layer"),
+                Ruler(say("layers passed")),
+                Ruler(say("cosine with sentence 1")),
+                lines_of(named, "depth", "cosine", "sentence"),
+                height=260,
+            )
         )
         exports().add_table("context", say("A word through the layers"), cosines)
     return f"analysis.word_in_context(model_a, {word!r}, {sentences!r})"

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure, Values
+from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.models.card import Card, Head
 from attention_core.phrases import listed, phrase, said, say, say_count, together
@@ -106,12 +107,14 @@ def _draw_roles(
         show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)
     with points:
         head_results.scatter(
-            "two_roles",
-            say("Two roles"),
-            linked,
-            (role, said(ROLES[role])),
-            (other, said(ROLES[other])),
-            head_results.is_among(linked, [head]),
+            HeadPoints(
+                "two_roles",
+                say("Two roles"),
+                linked,
+                (role, said(ROLES[role])),
+                (other, said(ROLES[other])),
+                head_results.is_among(linked, [head]),
+            )
         )
     with detail:
         spread = found.table[f"{role}_sd"].iloc[index]

@@ -7,7 +7,6 @@ import pandas as pd
 
 from attention_core.analysis import syntax
 from attention_core.figures.arcs import ArcsFigure
-from attention_core.figures.charts import heads as head_charts
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CAT
 from attention_core.phrases import listed, phrase, say
@@ -85,7 +84,7 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
         for number, (words, arcs) in enumerate(examples, 1):
             figure = ArcsFigure(f"example_{number}", say("Example {number}", number=number), words, arcs)
             keeper.mount("arcs", figure.id, figure.data(), lead=number == 1)
-            exports().figures[figure.id] = Offer(figure.title, partial(head_charts.arcs, figure))
+            exports().figures[figure.id] = Offer(figure.title, partial(_still, figure))
     linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
     columns = {
         "way": say("Attention runs"),
@@ -102,3 +101,9 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
         height=460,
     )
     exports().add_table("syntax", say("Syntax heads"), table)
+
+
+def _still(figure: ArcsFigure) -> object:
+    from attention_core.figures.charts import heads  # late: Altair is slow to import
+
+    return heads.arcs(figure)

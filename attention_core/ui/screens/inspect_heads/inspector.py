@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from attention_core.analysis.roles import badges
+from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.grid import Feed
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
@@ -18,7 +19,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.inspect_heads.chosen import Chosen
 from attention_core.ui.shell import toolbar
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, readings, show
+from attention_core.ui.widgets import controls, plot, readings, show
 
 MOST_HTML_MB = 160
 _MOST_CELLS_SENT_AHEAD = 144 * 32 * 32  # 0.6 MB: every head of BERT on 32 tokens
@@ -158,11 +159,8 @@ def step_through_generation(chosen: Chosen) -> None:
 
 
 def distance_by_layer(run: Run) -> None:
-    from attention_core.figures.charts import curves
-
     by_layer = run.statistics().groupby("layer")["distance"].agg(mean="mean", low="min", high="max").reset_index()
-    series = by_layer.assign(series=say("mean and range of heads"))
-    drawing = curves.lines(series, ("layer", say("layer")), ("mean", say("pixels")), "series")
+    line = Line(say("mean and range of heads"), by_layer["layer"], by_layer["mean"], by_layer["low"], by_layer["high"])
     first, last = (f"{row['low']:.0f}–{row['high']:.0f}" for row in (by_layer.iloc[0], by_layer.iloc[-1]))
     prose.takeaway(
         say(
@@ -170,4 +168,5 @@ def distance_by_layer(run: Run) -> None:
         )
     )
     description = say("Mean attention distance in pixels for each layer")
-    show.chart("distance", say("Mean attention distance by layer"), drawing, description)
+    title = say("Mean attention distance by layer")
+    plot.curves(Curves("distance", title, description, Ruler(say("layer")), Ruler(say("pixels")), [line]))

@@ -1,6 +1,40 @@
 // From numbers to places and labels.
+import { svg } from "../shared/svg.js";
 
 /** @typedef {{title: string, log: boolean, percent: boolean, span: [number, number], ticks: number[]}} Ruler */
+
+const LETTER = 8; // about the width of a digit, in pixels
+export const MARGIN = { top: 8, right: 14, bottom: 42 };
+
+/**
+ * Sizes a plot, and makes its grid, its labels and the functions that place values in it.
+ * @param {SVGSVGElement} plot @param {{x: Ruler, y: Ruler, height: number}} chart @param {number} width
+ */
+export function framed(plot, { x, y, height }, width) {
+  const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => written(tick, y).length));
+  const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
+  const [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
+  const rows = y.ticks.flatMap((tick) => [
+    svg("path", { class: "al-curves-grid", d: `M${left} ${up(tick)}H${right}` }),
+    svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, written(tick, y)),
+  ]);
+  let taken = -Infinity;
+  const columns = x.ticks.flatMap((tick) => {
+    const label = written(tick, x);
+    const half = (LETTER * label.length) / 2;
+    const middle = Math.min(across(tick), width - half);
+    if (middle - half < taken + LETTER) return [];
+    taken = middle + half;
+    return [
+      svg("path", { class: "al-curves-grid", d: `M${across(tick)} ${MARGIN.top}V${bottom + 4}` }),
+      svg("text", { x: middle, y: bottom + 19, "text-anchor": "middle" }, label),
+    ];
+  });
+  const name = svg("text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, x.title);
+  plot.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  plot.setAttribute("height", String(height));
+  return { across, up, parts: [...rows, ...columns, name] };
+}
 
 /** @param {Ruler} ruler @param {number} from @param {number} to @returns {(value: number) => number} */
 export function placer({ log, span }, from, to) {

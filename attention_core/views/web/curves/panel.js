@@ -2,7 +2,7 @@
 import "./panel.css";
 import { clamp, el, pointer } from "../dom.js";
 import { svg } from "../shared/svg.js";
-import { placer, stretches, written } from "./axes.js";
+import { framed, MARGIN, stretches, written } from "./axes.js";
 
 /**
  * What figures/curves.py sends.
@@ -19,9 +19,6 @@ import { placer, stretches, written } from "./axes.js";
  * @property {boolean} points
  * @property {number} height
  */
-
-const LETTER = 8; // about the width of a digit, in pixels
-const MARGIN = { top: 8, right: 14, bottom: 42 };
 
 export function createPanel() {
   const title = el("figcaption");
@@ -43,32 +40,12 @@ export function createPanel() {
 
   /** @param {number} width */
   function draw(width) {
-    const { x, y, height, lines } = chart;
-    const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => written(tick, y).length));
-    const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-    [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
+    const { y, lines } = chart;
+    const frame = framed(plot, chart, width);
+    ({ across, up } = frame);
     stops = [...new Set(lines.flatMap((line) => line.x.filter((at) => at !== null)))].sort((a, b) => a - b);
-    const rows = y.ticks.flatMap((tick) => [
-      svg("path", { class: "al-curves-grid", d: `M${left} ${up(tick)}H${right}` }),
-      svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, written(tick, y)),
-    ]);
-    let taken = -Infinity;
-    const columns = x.ticks.flatMap((tick) => {
-      const label = written(tick, x);
-      const half = (LETTER * label.length) / 2;
-      const middle = Math.min(across(tick), width - half);
-      if (middle - half < taken + LETTER) return [];
-      taken = middle + half;
-      return [
-        svg("path", { class: "al-curves-grid", d: `M${across(tick)} ${MARGIN.top}V${bottom + 4}` }),
-        svg("text", { x: middle, y: bottom + 19, "text-anchor": "middle" }, label),
-      ];
-    });
-    const name = svg("text", { x: (left + right) / 2, y: height - 5, "text-anchor": "middle" }, x.title);
-    plot.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    plot.setAttribute("height", String(height));
     plot.setAttribute("aria-label", chart.description);
-    plot.replaceChildren(...rows, ...columns, name, ...lines.map(drawLine), cursor);
+    plot.replaceChildren(...frame.parts, ...lines.map(drawLine), cursor);
     const unit = y.title.toLowerCase() === chart.title.toLowerCase() ? "" : y.title;
     title.replaceChildren(el("b", "", {}, chart.title), " ", el("span", "al-muted", {}, unit));
     node.dataset.id = chart.id;
