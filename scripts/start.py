@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 OLDEST_PYTHON = (3, 11)
 COMMANDS = {
     "run": ["streamlit", "run", "streamlit_app.py", "--server.address", "127.0.0.1"],
-    "test": ["pytest", "-n", "2", "--dist", "loadfile"],
+    "test": ["pytest", "-n", "2", "--dist", "loadgroup"],
     "install": [],
 }
 
@@ -27,8 +27,8 @@ def main() -> None:
     install("requirements.txt", "installed")
     if action != "run":
         install("requirements-dev.txt", "installed-dev")
-    if action == "test":  # two workers, whose idle PyTorch threads sleep instead of spinning on each other's core
-        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    if action == "test":  # two workers, whose idle threads sleep instead of spinning on each other's core
+        os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "12"}
     if COMMANDS[action]:
         sys.exit(in_venv(*COMMANDS[action]))
 

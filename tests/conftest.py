@@ -17,6 +17,14 @@ os.environ[variable_for("limits")] = "server"  # and however large the machine i
 os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The browser tests share a server and the page tests a cache, so each set stays in one worker, as a file does."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder in ("browser", "ui") else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def load():
     return cache(models.load)

@@ -2,8 +2,15 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from attention_core.server import memory
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import exports
+
+
+@pytest.fixture(autouse=True)
+def only_the_servers_memory(monkeypatch):
+    """This process also holds the tests' own models, which would make the server evict its models at every use."""
+    monkeypatch.setattr(memory, "held_bytes", lambda: 0)
 
 
 @pytest.fixture
