@@ -52,7 +52,7 @@ def reading(lesson: Lesson) -> str:
     return sentences(
         say_count("It has {count} stop.", "It has {count} stops.", len(lesson.stops)),
         say_count("It asks {count} question.", "It asks {count} questions.", asked) if asked else "",
-        say("It runs {models}.", models=listed(models)) if models else say("It needs no model."),
+        say("The models that it runs: {models}.", models=listed(models)) if models else say("It needs no model."),
     )
 
 

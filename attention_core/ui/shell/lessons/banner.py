@@ -7,7 +7,9 @@ import streamlit as st
 from attention_core.phrases import listed, say, sentences
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons import answers, player, questions
+from attention_core.ui.shell.lessons.built_in import IN_JAPANESE, TOUR
 from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.visit import state
 
 
 def banner(place: Place) -> None:
@@ -15,7 +17,9 @@ def banner(place: Place) -> None:
     with st.container(border=True, key="tour", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall", key="tour-steps"):
             _steps(place)
-        if source.built_in:
+        if source.built_in is TOUR and place.stop.page == "inspect_heads":
+            _in_two_languages()
+        elif source.built_in:
             st.markdown(source.built_in.note(source.stop_names[place.index]))
         else:
             note = place.stop.note and f'<p class="al-note" dir="auto" tabindex="0">{html.escape(place.stop.note)}</p>'
@@ -44,6 +48,14 @@ def _steps(place: Place) -> None:
         st.button(say("Next"), key="lesson-next", on_click=player.go_to, args=(source, index + 1), type="primary")
     else:
         st.button(say("Finish"), key="lesson-finish", on_click=player.finish, args=(place,), type="primary")
+
+
+def _in_two_languages() -> None:
+    is_japanese = state.latest("model") == IN_JAPANESE["model"]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(TOUR.note("japanese" if is_japanese else "inspect"), width="stretch")
+        label, values = (say("In English"), {}) if is_japanese else (say("In Japanese"), IN_JAPANESE)
+        st.button(label, key="lesson-aside", on_click=state.start_again, args=(values,))
 
 
 def _origin(place: Place) -> str:

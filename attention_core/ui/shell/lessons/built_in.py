@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from attention_core.analysis.known_circuits import INDIRECT_OBJECT
 from attention_core.io.circuits import Circuit
 from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop
 from attention_core.phrases import phrase, said
@@ -85,6 +86,15 @@ TOUR = BuiltIn(
     },
 )
 
+# The tour's stop at a real model offers this too, with the note "japanese". It is a large download, so it is no stop.
+IN_JAPANESE = {
+    "model": "google-bert/bert-base-multilingual-cased",
+    "text": "猫が魚を食べた。",
+    "layer": "5",
+    "head": "8",
+    "token": "4",
+}
+
 _X = {"x": "1,0;0,1;1,1"}
 NEWCOMER = BuiltIn(
     "newcomer",
@@ -128,7 +138,7 @@ _FOUND = _STEERED.adding([(3, 0), (5, 5), (6, 9)], _INHIBITORS, "value")
 FIRST_CIRCUIT = BuiltIn(
     "first_circuit",
     phrase("A first circuit"),
-    phrase("Work back from an answer of GPT-2 to the ten heads behind it, and test them."),
+    phrase("Work back from an answer of GPT-2 to the heads behind it, and test them."),
     {
         "task": Stop(phrase("A task with a right answer"), "circuits", _WRITERS.to_values() | {"step": "task"}),
         "writers": Stop(
@@ -161,8 +171,13 @@ FIRST_CIRCUIT = BuiltIn(
                 phrase("What is the score with only the circuit?"),
                 Cell("faithfulness", 1, "score"),
                 0.05,
-                phrase("Compare it with every head, and with random sets of the same size."),
+                phrase("That is no better than random heads. These ten matter, but they are not enough."),
             ),
+        ),
+        "paper": Stop(
+            phrase("The published circuit"),
+            "circuits",
+            replace(INDIRECT_OBJECT, edges=(), names={}).to_values() | {"step": "proof"},
         ),
     },
 )
