@@ -87,6 +87,14 @@ takeOverLinks(
   },
 );
 
+// Another tab has answered a question or edited the draft. The trace and bookmarks change too often to follow.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (!key?.endsWith(".record")) return;
+  const [before, after] = [oldValue, newValue].map((text) => JSON.parse(text ?? "{}"));
+  const isNews = (/** @type {string} */ name) => /^(draft|seed|answer)/.test(name) && after[name] !== before[name];
+  if (Object.keys(after).some(isNews)) outbox.add(KEEPER, { record: after });
+});
+
 // Only Back and Forward are trusted events. Acts that were still under way belong to the entry that was left.
 addEventListener("popstate", (event) => {
   if (!event.isTrusted) return;
