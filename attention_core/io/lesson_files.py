@@ -136,6 +136,8 @@ def _parsed(text: str, pages: Collection[str] | None) -> Lesson:
         json.dumps(content, ensure_ascii=False).encode()  # half of a surrogate pair could be shown nowhere
     except json.JSONDecodeError as problem:
         raise InputError(phrase("The lesson is not valid JSON at line {line}.", line=problem.lineno)) from None
+    except InputError:
+        raise
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict) or content.get("app") != _APP:
@@ -199,7 +201,7 @@ def _stop(given: dict[str, Any], number: int, version: object) -> Stop:
 
 def _finite(text: str) -> float:
     if not math.isfinite(value := float(text)):
-        raise ValueError(text)
+        raise InputError(phrase("The lesson holds {text}, which is not a finite number.", text=text[:20]))
     return value
 
 

@@ -64,6 +64,7 @@ def test_a_file_that_an_editor_saved_again_is_the_same_lesson(encoding):
         (file_with(question={"kind": "choice", "choices": ["a"], "right": 1}), "not one of its choices"),
         (file_with(question={"kind": "number", "answer": 0.4}), "'answer' was unexpected"),
         (file_with(question={"kind": "number", "tolerance": -1}), "tolerance"),
+        (file_with(question={"kind": "number", "tolerance": np.nan}), "NaN, which is not a finite"),
         (file_with(question={"kind": "exercise", "name": "other"}), "question/name"),
         (file_with().replace(b'[{"page": "masks"}]', json.dumps([{"page": ""}] * 41).encode()), "40 items"),
     ],

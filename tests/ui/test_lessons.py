@@ -119,3 +119,12 @@ def test_the_browsers_record_wins_except_over_changes_on_their_way_to_it(monkeyp
     record.restore({"draft": "from another tab", "name": "", "seed": "2"})
     assert now.record == {"draft": "from another tab", "name": "Ann", "seed": "2"}
     assert now.orders.record == {"name": "Ann"}
+
+
+def test_a_stop_names_the_upload_that_it_cannot_carry(visit):
+    values = {"model": "facebook/dinov2-small", "upload.image": "0123/mine.png"}
+    app = visit("inspect_heads", values, visit=student(5), add_stop=True)
+    assert "cannot carry your upload, “mine.png”" in app.warning[0].value
+    app.button(key="add_stop.save").click().run()
+    app = visit("inspect_heads", {"lesson": app.session_state["visit"].record["draft"], "tour": 1})
+    assert "“mine.png”. Choose that file again" in app.info[0].value and not app.session_state["exports"].arrays

@@ -21,7 +21,9 @@ def pick_lesson() -> Source:
     value = state.text("lesson", default)
     with st.container(horizontal=True, vertical_alignment="center"):
         if value in choices:
-            controls.segments("lesson", say("Lesson"), choices, default, resets=("stop",), label_visibility="collapsed")
+            controls.segments(
+                "lesson", say("Lesson"), choices, default, resets=("stop",), label_visibility="collapsed", wrap=True
+            )
         else:
             controls.action(say("All lessons"), {"lesson": None}, type="tertiary", icon=":material/arrow_back:")
         with controls.folded(say("Open a file"), "upload_file") as is_open:

@@ -31,8 +31,8 @@ def name_of(place: Place) -> str:
         return f"answer.{stop.question.name}"
     if source.built_in:
         return f"answer.{source.value}.{source.stop_names[place.index]}"
-    asked = (source.lesson.title, replace(stop, title="", note=""))
-    return f"answer.{address.digest(repr(asked).encode())}"
+    asked = json.dumps([source.lesson.title, asdict(replace(stop, title="", note=""))], sort_keys=True)
+    return f"answer.{address.digest(asked.encode())}"
 
 
 def stored(place: Place) -> str:

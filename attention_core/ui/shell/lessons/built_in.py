@@ -82,7 +82,9 @@ TOUR = BuiltIn(
             {"off": ""},
             question=Exercise("weights_and_causes", {"off": "10.7"}),
         ),
-        "circuits": Stop(phrase("Heads work together"), "circuits", {"step": "graph"}),
+        "circuits": Stop(
+            phrase("Heads work together"), "circuits", {"step": "graph", "circuit": "9.6,9.9,10.0", "node": "9.9"}
+        ),
     },
 )
 
