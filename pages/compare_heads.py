@@ -7,7 +7,7 @@ from attention_core.text.alignment import jensen_shannon
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.compare_heads import panels, questions
-from attention_core.ui.widgets import controls, measures, show, snippets
+from attention_core.ui.widgets import controls, examples, measures, show, snippets
 
 ensure_frame(__file__)
 
@@ -20,6 +20,7 @@ with pictures:
 with options:
     view = measures.pick_view(chosen[0].card, is_aligned=True)
 prose.small(view.note)
+examples.offer()
 
 comparison = analysis.compare_heads(*(view.of(panel.run, panel.key, *panel.head) for panel in chosen))
 question = questions.pick_question(chosen[0], chosen[1])

@@ -9,7 +9,7 @@ from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.follow_sentence import forming, picture, subject, writers, writing
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import model_picker, show
+from attention_core.ui.widgets import examples, model_picker, show
 
 ensure_frame(__file__)
 
@@ -27,6 +27,7 @@ with below, prose.errors_in(below):
     followed = subject.followed(card, sentence)
     picture.draw(followed)
     subject.say_what_is_left_out(followed)
+examples.offer()
 
 st.subheader(say("Watch the answer form"), anchor=False)
 forming.draw(followed)

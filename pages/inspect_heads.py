@@ -11,6 +11,7 @@ from attention_core.ui.screens.inspect_heads import inspector, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import (
+    examples,
     head_writes,
     model_inputs,
     model_picker,
@@ -55,6 +56,7 @@ with overview, prose.errors_in(overview):
     inspector.all_heads(chosen)
 with detail:
     inspector.reading(chosen)
+    examples.offer()
     if given and given.generate:
         inspector.step_through_generation(chosen)
 

@@ -10,13 +10,14 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.masks import inputs, leak_test, painter
-from attention_core.ui.widgets import mask_picker, show, stages
+from attention_core.ui.widgets import examples, mask_picker, show, stages
 
 ensure_frame(__file__)
 
 picture, rules, given = st.container(), st.container(), st.container()
 with given, prose.errors_in(given):
     example = inputs.ask()
+    examples.offer()
 tokens, n = example.tokens, len(example.tokens)
 
 with rules, prose.errors_in(rules):

@@ -10,7 +10,7 @@ from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.word_effects import errors, explained, subject, trials
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, model_inputs, model_picker, set_picker, show, snippets
+from attention_core.ui.widgets import controls, examples, model_inputs, model_picker, set_picker, show, snippets
 
 ensure_frame(__file__)
 
@@ -27,6 +27,7 @@ with below, prose.errors_in(below):
     if not subject.example(card)[1]:
         model_inputs.show_folded(card, asked.given)
 found = explained.explain(asked)
+examples.offer()
 
 # Each draws its result, and returns the lines of Python that compute it.
 tests = {"trial": (say("Trial on this input"), trials.on_this_input)}
