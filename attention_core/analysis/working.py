@@ -12,7 +12,7 @@ from attention_core.experiments.arithmetic import Line
 from attention_core.models.layers import Layer
 from attention_core.models.run import Run
 from attention_core.models.viewing import value_lengths
-from attention_core.phrases import phrase
+from attention_core.phrases import phrase, together
 from attention_core.text.numbers import number
 
 _MOST_TERMS = 4
@@ -85,7 +85,7 @@ class Working:
         return np.concatenate([self._record.weights(head, self._query) for head in range(len(self._record.q))])
 
     def _mean(self, terms: Floats) -> Line:
-        return _line(phrase("Mean of heads"), f"({_added(terms)}) ÷ {len(terms)}", terms.mean())
+        return _line(phrase("Mean of heads"), together("(", _added(terms), f") ÷ {len(terms)}"), terms.mean())
 
     def _norm_weighted(self) -> list[Line]:
         key, lengths = self.pair[1], value_lengths(self._record, self.worked_head)
@@ -144,7 +144,7 @@ class Working:
     def _merged(self) -> list[Line]:
         """What goes to a word's pieces is summed, and what comes from them averaged."""
         terms, pieces = self.values[np.ix_(*self.block)].ravel(), len(self.block[0])
-        written = _added(terms) if pieces == 1 else f"({_added(terms)}) ÷ {pieces}"
+        written = _added(terms) if pieces == 1 else together("(", _added(terms), f") ÷ {pieces}")
         return [_line(phrase("Merged into words"), written, terms.sum() / pieces)] if len(terms) > 1 else []
 
 

@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 from attention_core.server import memory
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import exports
+from tests.languages.on_page import add_pseudo_language
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +24,7 @@ def visit(monkeypatch):
         return st.session_state["exports"]
 
     monkeypatch.setattr(exports, "Exports", kept_exports)
+    add_pseudo_language(monkeypatch)
 
     def open_page(page, values=(), **session):
         app = AppTest.from_file(APP_ROOT / (f"pages/{page}.py" if page else "streamlit_app.py"), default_timeout=120)

@@ -17,6 +17,7 @@ from attention_core.models import Run
 from attention_core.server.cache import ByteCache
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import serving
+from tests.languages.on_page import IN_PSEUDO, PSEUDO, english_in, texts_on
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 DISTILBERT, MINILM = "distilbert/distilbert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
@@ -98,7 +99,10 @@ def is_shown(result, exports):
 
 @pytest.mark.parametrize(("page", "values"), VIEWS, ids=[f"{page}-{i}" for i, (page, _) in enumerate(VIEWS)])
 def test_view(visit, load, monkeypatch, page, values):
+    foreign = visit(page, values | {"lang": PSEUDO}, show_code=True, share=True)  # first, so that it fills the cache
     app = visit(page, values, show_code=True, share=True)
+    assert not english_in(texts_on(foreign), foreign)
+    assert not [text for text in (*texts_on(app), *(code.value for code in foreign.code)) if IN_PSEUDO.search(text)]
     assert not app.error and not app.warning
     exports = app.session_state["exports"]
     link = next(code.value for code in app.code if code.value.startswith("http"))
