@@ -77,7 +77,7 @@ class Caller:
         return Attempt(case, output, changed=changed)
 
     def _converted(self, name: str, values: np.ndarray) -> Any:
-        copy = values.astype(self.mask_type if name == "mask" else float)
+        copy: np.ndarray = values.astype(self.mask_type if name == "mask" else float)
         if not self.uses_torch:
             return copy
         return sys.modules["torch"].from_numpy(copy if copy.dtype == bool else copy.astype(np.float32))

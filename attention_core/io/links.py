@@ -12,6 +12,7 @@ from attention_core.io.formats import up_to_date
 from attention_core.phrases import phrase
 
 LANGUAGE = "lang"  # any link may have it, and it is no part of a page's state
+PRESENT = "present"  # likewise
 MAX_QUERY_LENGTH = 7000  # common proxies refuse a request line over 8 KB
 _MAX_UNPACKED_BYTES = 2_000_000
 
@@ -42,6 +43,7 @@ def from_query(query: Mapping[str, str], page: str = "") -> Link:
         except (ValueError, zlib.error, RecursionError):
             notes.append(phrase("The packed settings in this link are damaged or cut short, and were ignored."))
     values.pop(LANGUAGE, None)
+    values.pop(PRESENT, None)
     version = values.pop("format", None)
     try:
         return Link(up_to_date(page, values, 1 if version is None else version, "link"), notes, version is None)

@@ -12,6 +12,7 @@ import streamlit as st
 
 from attention_core.errors import BusyError
 from attention_core.io import tables
+from attention_core.phrases import said, say
 from attention_core.ui import prose
 from attention_core.ui.visit import handing_over
 from attention_core.ui.visit.exports import Exports, Offer
@@ -26,22 +27,25 @@ T = TypeVar("T")
 
 def export_menu(offered: Exports, page: str) -> None:
     if not (offered.figures or offered.tables):
-        st.caption("There is nothing to export until the page shows a result.")
+        st.caption(say("There is nothing to export until the page shows a result."))
     if offered.figures:
-        _offer_figure(_choose("Figure", offered.figures))
+        _offer_figure(_choose("figure", say("Figure"), offered.figures))
     if offered.tables:
-        table = _choose("Numbers", offered.tables)
+        table = _choose("numbers", say("Numbers"), offered.tables)
         with st.container(horizontal=True):
             download("CSV", f"{show.slug(table.title)}.csv", lambda: tables.to_csv(table.make()))
-            download("All the numbers as NPZ", f"{page}.npz", offered.to_npz)
+            download(say("All the numbers as NPZ"), f"{page}.npz", offered.to_npz)
     for file_name, file in offered.files.items():
         download(file.title, file_name, file.make)
     for sentence in dict.fromkeys(offered.left_out):
-        prose.small(sentence)
+        prose.small(said(sentence))
 
 
-def _choose(label: str, offers: Mapping[str, Offer[T]]) -> Offer[T]:
-    return offers[st.selectbox(label, list(offers), format_func=lambda id: offers[id].title)]
+def _choose(name: str, label: str, offers: Mapping[str, Offer[T]]) -> Offer[T]:
+    titles = {id: said(offer.title) for id, offer in offers.items()}
+    # The browser holds on to a label, so a menu whose labels change must become a new widget.
+    key = f"export.{name}.{hash(tuple(titles.items()))}"
+    return offers[st.selectbox(label, list(offers), format_func=titles.__getitem__, key=key)]
 
 
 def _offer_figure(figure: Offer[Chart]) -> None:
@@ -54,7 +58,7 @@ def _offer_figure(figure: Offer[Chart]) -> None:
             try:
                 host.exporter.check_chart(spec_bytes, suffix)
             except BusyError as problem:
-                no_room = no_room or str(problem)
+                no_room = no_room or said(problem)
                 st.button(suffix.upper(), disabled=True, icon=":material/download:")
             else:
                 _button(
@@ -64,8 +68,10 @@ def _offer_figure(figure: Offer[Chart]) -> None:
         prose.small(no_room)
     if formats != files.FORMATS:
         st.caption(
-            "This server has no font for some of these labels, so PDF and PNG would show boxes. "
-            "SVG keeps them as text, which your own fonts draw."
+            say(
+                "This server has no font for some of these labels, so PDF and PNG would show boxes. "
+                "SVG keeps them as text, which your own fonts draw."
+            )
         )
 
 
@@ -82,4 +88,4 @@ def _button(label: str, file_name: str, content: Callable[[], bytes]) -> None:
         handing_over.keep_briefly(file, file_name, mime)
         return file
 
-    st.download_button(label, made, file_name, mime, on_click="ignore", icon=":material/download:")
+    st.download_button(said(label), made, file_name, mime, on_click="ignore", icon=":material/download:")

@@ -9,6 +9,7 @@ from attention_core.io.formats import FORMAT
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
 from attention_core.phrases import listed, say
 from attention_core.ui import prose
+from attention_core.ui.shell import qr, stage
 from attention_core.ui.shell.export_menu import download, export_menu
 from attention_core.ui.shell.lessons import adding
 from attention_core.ui.shell.lessons.sources import STOPPING_PAGES
@@ -26,6 +27,8 @@ class Toolbar:
             self._add_stop = pair.popover(
                 adding.label(), icon=":material/bookmark_add:", key=adding.KEY, on_change=record.refresh
             )
+            with pair:
+                stage.present_button()
         self._has_shared = False
 
     def fill_share(self, is_complete: bool) -> None:
@@ -71,6 +74,7 @@ def _share(saved: SavedState) -> None:
     if url:
         st.caption(say("A link to exactly what is on screen:"))
         st.code(url, language=None)
+        qr.draw(url)
         st.caption(say("To embed it in a page or slide:"))
         frame = f'<iframe src="{html.escape(url)}&amp;embed=true" title="Attention Lab" width="100%" height="760">'
         st.code(f"{frame}</iframe>", language="html")

@@ -17,6 +17,7 @@ from attention_core.ui.visit import language
 from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
 
 _KEPT = "kept."
+_PRESENTING = {links.PRESENT: "1"}
 _TRAIL = 50  # far more acts than can be under way at once
 
 
@@ -52,7 +53,8 @@ def read(name: str) -> None:
         now.current, now.trail, now.orders.go = page, [query], None
         now.handlers.clear()
         if "tour" not in page.chosen:  # a stop of the tour is not the visitor's own work
-            now.orders.left[name] = as_text({key: text for key, text in query.items() if key != links.LANGUAGE})
+            own = {key: text for key, text in query.items() if key not in (links.LANGUAGE, links.PRESENT)}
+            now.orders.left[name] = as_text(own)
     if has_moved or query != now.trail[-1]:  # an address for the page just left may have landed on this one
         st.query_params.from_dict(now.trail[-1])
     _bring_large_values(page)
@@ -61,9 +63,20 @@ def read(name: str) -> None:
 def write(page: PageState) -> None:
     now = visit()
     query = query_of(page.chosen | {_KEPT + name: key for name, key in page.elsewhere.items()}, now)
-    now.trail = [*now.trail[-_TRAIL:], query | language.in_links()]
+    now.trail = [*now.trail[-_TRAIL:], query | language.in_links() | (_PRESENTING if is_presenting() else {})]
     now.orders.left[page.name] = as_text(query)
     st.query_params.from_dict(now.trail[-1])
+
+
+def is_presenting() -> bool:
+    return any(query.items() >= _PRESENTING.items() for query in visit().trail[-1:])
+
+
+def start_presenting() -> None:
+    """From a callback. The browser ends it by itself, so that Esc needs no server."""
+    trail = visit().trail
+    trail.append(trail[-1] | _PRESENTING)
+    st.query_params.from_dict(trail[-1])
 
 
 def take_found(found: Mapping[str, str | None]) -> None:

@@ -14,8 +14,8 @@ function root(pages) {
 
 /** @param {string[]} pages @param {string} page @param {string} query */
 export function goTo(pages, page, query) {
-  const embedding = location.search.split(/[?&]/).filter((part) => /^embed(_options)?=/.test(part));
-  const search = [inChosenLanguage(query), ...embedding].filter(Boolean).join("&");
+  const modes = location.search.split(/[?&]/).filter((part) => /^(embed|embed_options|present)=/.test(part));
+  const search = [inChosenLanguage(query), ...modes].filter(Boolean).join("&");
   const address = new URL(`${root(pages)}/${page}${search && `?${search}`}`, location.href);
   if (address.href !== location.href) history.pushState({}, "", address);
   openAddress();

@@ -1,6 +1,7 @@
 // One line chart. Its legend reads off each line at the marker, or wherever the visitor points.
 import "./panel.css";
-import { clamp, el, pointer } from "../dom.js";
+import { clamp, el } from "../dom.js";
+import { pointer } from "../shared/magnified.js";
 import { svg } from "../shared/svg.js";
 import { framed, MARGIN, stretches, written } from "./axes.js";
 

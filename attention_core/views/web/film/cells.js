@@ -1,6 +1,7 @@
 // A table of numbers whose cells change in place, with an outline that slides to the part being worked on.
 import { leveller, ramp } from "../colour.js";
 import { el, place } from "../dom.js";
+import { boxOf } from "../shared/magnified.js";
 
 /**
  * @typedef {Record<"id" | "title" | "note" | "role" | "row_role" | "column_role" | "masked_text", string>} Words
@@ -77,9 +78,7 @@ export function createCells() {
       return;
     }
     const [[top, bottom], [left, right]] = box;
-    const [origin, first, last] = [frame, body[top][left + 1], body[bottom - 1][right]].map((each) =>
-      each.getBoundingClientRect(),
-    );
+    const [origin, first, last] = [frame, body[top][left + 1], body[bottom - 1][right]].map(boxOf);
     place(outline, first.x - origin.x, first.y - origin.y, last.right - first.x, last.bottom - first.y);
     outline.hidden = false; // only now, or it would first slide in from the corner
   }

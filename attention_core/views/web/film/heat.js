@@ -1,6 +1,7 @@
 // A matrix too large for its numbers: colours, a marked row, and a readout by pointer or arrow keys.
 import { legend, leveller, ramp, stripes } from "../colour.js";
-import { ARROWS, clamp, context, el, imageCanvas, pointer } from "../dom.js";
+import { ARROWS, clamp, el, imageCanvas } from "../dom.js";
+import { context, pointer } from "../shared/magnified.js";
 import { fill } from "../shared/words.js";
 import { rounded } from "./cells.js";
 

@@ -47,6 +47,7 @@ export default function createGlance(root, host) {
       token.onkeydown = (event) => {
         const next = index + (ARROWS[event.key]?.[1] ?? 0);
         if (next === index || !tokens[next]) return;
+        event.preventDefault();
         choose(next);
         tokens[next].focus();
       };

@@ -1,7 +1,8 @@
 // Every head at once, on one canvas: thumbnails, a value for each head, or both.
 import { legend, themeOf } from "../colour.js";
-import { ARROWS, clamp, context, el, format, markPainted, onWidthChange, place, pointer } from "../dom.js";
+import { ARROWS, clamp, el, format, markPainted, onWidthChange, place } from "../dom.js";
 import { feed } from "../shared/feed.js";
+import { context, pointer } from "../shared/magnified.js";
 import { fill } from "../shared/words.js";
 import { layOut, paintGrid } from "./paint.js";
 

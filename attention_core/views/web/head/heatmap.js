@@ -1,5 +1,6 @@
 // One matrix as a heatmap that zooms and pans.
-import { ARROWS, clamp, context, el, place, pointer } from "../dom.js";
+import { ARROWS, clamp, el, place } from "../dom.js";
+import { context, magnification, pointer } from "../shared/magnified.js";
 import { fill } from "../shared/words.js";
 import { paintAxes, paintCells } from "./paint.js";
 import { around, isZoomed, towards } from "./zoom.js";
@@ -35,7 +36,8 @@ export function createHeatmap(head) {
     const [dx, dy] = drag && event.buttons ? [event.clientX - drag.x, event.clientY - drag.y] : [0, 0];
     if (!drag || !isZoomed(head) || Math.hypot(dx, dy) < 4) return head.hover(cellAt(event));
     const { top, left, rows, columns } = drag.from;
-    const [down, across] = [Math.round((dy / plot.height) * rows), Math.round((dx / plot.width) * columns)];
+    const [height, width] = [plot.height, plot.width].map((length) => length * magnification(canvas));
+    const [down, across] = [Math.round((dy / height) * rows), Math.round((dx / width) * columns)];
     drag.hasMoved = true;
     head.look({ top: top - down, left: left - across, rows, columns });
   };

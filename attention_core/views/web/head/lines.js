@@ -1,5 +1,6 @@
 // The same weights as lines from queries on the left to keys on the right. It follows the heatmap's zoom.
-import { context, el, pointer, shortened } from "../dom.js";
+import { el, shortened } from "../dom.js";
+import { context, pointer } from "../shared/magnified.js";
 import { labelled } from "./zoom.js";
 
 /** @import { Axis, Head } from "./types.js" */

@@ -1,5 +1,6 @@
 // A photograph or a spectrogram, lit where the focused query looks.
-import { context, el, imageCanvas, pointer, rgbCanvas } from "../dom.js";
+import { el, imageCanvas, rgbCanvas } from "../dom.js";
+import { context, pointer } from "../shared/magnified.js";
 
 /** @import { Head, HeadData } from "./types.js" */
 

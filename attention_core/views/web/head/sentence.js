@@ -1,5 +1,6 @@
 // The text itself, with each key shaded by the weight that the focused query gives it.
 import { ARROWS, el } from "../dom.js";
+import { boxOf } from "../shared/magnified.js";
 
 /** @import { Axis, Cell, Head } from "./types.js" */
 
@@ -89,6 +90,6 @@ export function createSentence(head) {
 /** Scroll a long sentence to this token. scrollIntoView would move the page as well. @param {HTMLElement} token */
 function reveal(token) {
   const strip = /** @type {HTMLElement} */ (token.parentElement);
-  const [own, frame] = [token.getBoundingClientRect(), strip.getBoundingClientRect()];
+  const [own, frame] = [boxOf(token), boxOf(strip)];
   if (own.top < frame.top || own.bottom > frame.bottom) strip.scrollTop += own.top - frame.top - 33;
 }

@@ -1,5 +1,6 @@
 // The canvas, with the stages' headings and the tokens laid over it as buttons.
-import { ARROWS, clamp, el, isolated, pointer } from "../dom.js";
+import { ARROWS, clamp, el, isolated } from "../dom.js";
+import { pointer } from "../shared/magnified.js";
 import { fill } from "../shared/words.js";
 import { STAGES } from "./data.js";
 import { paint } from "./paint.js";

@@ -1,5 +1,5 @@
 // Drawing in (along, across), whichever way the picture runs.
-import { context } from "../dom.js";
+import { context } from "../shared/magnified.js";
 
 /** @typedef {ReturnType<typeof penFor>} Pen */
 

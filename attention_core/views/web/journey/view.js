@@ -1,6 +1,7 @@
 // A sentence's way through a model. Tokens, layers, heads and the sampler all answer with no server.
 import { themeOf } from "../colour.js";
 import { el, markPainted, oncePerFrame, onWidthChange } from "../dom.js";
+import { boxOf } from "../shared/magnified.js";
 import { createPlayer } from "../shared/player.js";
 import { fill } from "../shared/words.js";
 import { createAnswers } from "./answers.js";
@@ -76,7 +77,11 @@ export default function (root, host) {
   };
   restore.onclick = () => switchOff([]);
   blank.onclick = () => host.emit({ act: "blank", position: choice.token });
-  root.onkeydown = (event) => void (event.key === "Escape" && choice.open && close());
+  root.onkeydown = (event) => {
+    if (event.key !== "Escape" || !choice.open) return;
+    event.preventDefault();
+    close();
+  };
 
   const controls = el("div", "al-journey-controls", {}, layers.node, heads.node, power, restore, blank);
   root.append(player.node, caption, board.node, controls, answers.node, card.node, key);
@@ -95,9 +100,9 @@ export default function (root, host) {
     const chances = answers.show(journey, choice.sampler);
     const values = valuesOf(journey, choice, lit, chances);
 
-    const { top } = board.canvas.getBoundingClientRect();
+    const { top } = boxOf(board.canvas);
     const bars = chances.map((probability, i) => {
-      const box = answers.list.children[i].getBoundingClientRect();
+      const box = boxOf(answers.list.children[i]);
       return { probability, across: layout.isDown ? board.scroller.scrollLeft + 70 : box.top + box.height / 2 - top };
     });
     board.show(

@@ -1,4 +1,5 @@
 // Ribbons between the parts, measured from where the page has put them.
+import { boxOf } from "../shared/magnified.js";
 import { svg } from "../shared/svg.js";
 
 /**
@@ -22,10 +23,10 @@ export function band([start, a0, a1, end, b0, b1], isDown) {
 
 /** @param {SVGSVGElement} layer @param {Ribbon[]} ribbons */
 export function drawRibbons(layer, ribbons) {
-  const origin = layer.getBoundingClientRect();
+  const origin = boxOf(layer);
   /** A ribbon stops at the card that holds its node. @param {End} end @param {boolean} isDown @param {boolean} isSource */
   function edge({ node, from = 0, to = 1 }, isDown, isSource) {
-    const [box, card] = [node, node.closest(".al-block") ?? node].map((each) => each.getBoundingClientRect());
+    const [box, card] = [node, node.closest(".al-block") ?? node].map(boxOf);
     const along = isDown ? card[isSource ? "bottom" : "top"] - origin.y : card[isSource ? "right" : "left"] - origin.x;
     const [low, size] = isDown ? [box.x - origin.x, box.width] : [box.y - origin.y, box.height];
     return [along, low + from * size + 0.5, low + to * size - 0.5];

@@ -4,6 +4,7 @@ import { el, markPainted, onWidthChange } from "../dom.js";
 import { product } from "../shared/attend.js";
 import { createCells, UNIT } from "../shared/cells.js";
 import { createFormula } from "../shared/formula.js";
+import { boxOf } from "../shared/magnified.js";
 import { areEqual, digest, readProduct, unpacked } from "../shared/numbers.js";
 import { createPlane } from "../shared/plane.js";
 import { readingOfRow } from "../shared/reading.js";
@@ -171,11 +172,11 @@ export default (root) => {
   }
 
   function paintRibbons() {
-    const page = picture.getBoundingClientRect();
+    const page = boxOf(picture);
     /** @param {keyof typeof boxes} from @param {keyof typeof boxes} to @param {string} role */
     const band = (from, to, role) =>
       svg("path", {
-        d: ribbon(boxes[from].getBoundingClientRect(), boxes[to].getBoundingClientRect(), page),
+        d: ribbon(boxOf(boxes[from]), boxOf(boxes[to]), page),
         class: `al-${role}`,
       });
     const lanes = /** @type {(keyof typeof LANES)[]} */ (Object.keys(LANES));

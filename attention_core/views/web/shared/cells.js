@@ -1,6 +1,7 @@
 // A matrix with its numbers written in, repainted in place so that it can follow a drag.
 import { leveller, ramp } from "../colour.js";
 import { ARROWS, el } from "../dom.js";
+import { boxOf } from "./magnified.js";
 import { number } from "./numbers.js";
 import "./cells.css";
 
@@ -133,7 +134,7 @@ export function createCells(id, handlers = null) {
     const region = regions.find((each) => each.table === id);
     const cell = region && cells[region.row ?? 0]?.[region.column ?? 0];
     if (!cell || cells.length * cells[0].length <= 16) return;
-    const [box, frame] = [cell.getBoundingClientRect(), scroller.getBoundingClientRect()];
+    const [box, frame] = [boxOf(cell), boxOf(scroller)];
     if (box.top < frame.top + 24 || box.bottom > frame.bottom) scroller.scrollTop += box.top - frame.top - 60;
     if (box.left < frame.left + 48 || box.right > frame.right) scroller.scrollLeft += box.left - frame.left - 70;
   }

@@ -1,5 +1,6 @@
 // Vectors in the plane, as arrows whose tips can be dragged by mouse, finger or keyboard.
 import { ARROWS, clamp, el } from "../dom.js";
+import { magnification } from "./magnified.js";
 import { number } from "./numbers.js";
 import { setAttributes, svg } from "./svg.js";
 import "./plane.css";
@@ -56,8 +57,9 @@ export function createPlane() {
       isDragging = true;
       handle.onpointermove = ({ pageX, pageY }) => {
         const { left, bottom, span } = frame;
-        const x = clamp(from[0] + ((pageX - down.pageX) * span) / side, left, left + span);
-        const y = clamp(from[1] - ((pageY - down.pageY) * span) / side, bottom, bottom + span);
+        const pixels = side * magnification(node);
+        const x = clamp(from[0] + ((pageX - down.pageX) * span) / pixels, left, left + span);
+        const y = clamp(from[1] - ((pageY - down.pageY) * span) / pixels, bottom, bottom + span);
         move([snapped(x), snapped(y)]);
       };
     };

@@ -58,7 +58,10 @@ export default function createWordEffects(root, host) {
   rows.onpointerleave = () => mark(data.pinned);
   rows.onclick = (event) => pin(wordUnder(event) === data.pinned ? null : wordUnder(event), host.commit);
   rows.onkeydown = (event) => {
-    if (event.key === "Escape") return pin(null, host.commit);
+    if (event.key === "Escape" && data.pinned !== null) {
+      event.preventDefault();
+      return pin(null, host.commit);
+    }
     const step = ARROWS[event.key]?.[1];
     if (!step) return;
     event.preventDefault();

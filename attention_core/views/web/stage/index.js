@@ -1,0 +1,136 @@
+// Presenting (`present=1`) and embeds (`embed=true`): the picture without the app around it.
+// This outlives any one page, so that the app does not flash between the stops of a lesson.
+import { openAddress } from "../app/connection.js";
+import { actsHaveArrived } from "../app/navigation.js";
+import { oncePerFrame } from "../dom.js";
+import { createBar } from "./bar.js";
+import { fit, forgetHeight, unfit } from "./fit.js";
+import { stage } from "./staging.js";
+import { buttonFor, directionOf } from "./steps.js";
+import "./view.css";
+
+const root = document.documentElement;
+const app = /** @type {HTMLElement} */ (document.querySelector("[data-testid=stApp]"));
+const findSlide = () => /** @type {HTMLElement | null} */ (app.querySelector(".stMainBlockContainer > *"));
+const isPresenting = () => root.dataset.mode === "present";
+
+let showsControls = false;
+let isBare = false; // the page has ended without a picture, so its controls are all that there is
+let isDragging = false;
+/** @type {Element[]} */
+let picture = [];
+
+export const bar = createBar({
+  leave,
+  toggleControls() {
+    showsControls = !showsControls;
+    arrange();
+  },
+});
+const arrangeSoon = oncePerFrame(arrange);
+const [changes, sizes] = [new MutationObserver(arrangeSoon), new ResizeObserver(arrangeSoon)];
+/** @type {HTMLElement | null} */
+let watched = null;
+
+/** The address says which mode this is. */
+export function followAddress() {
+  const query = new URLSearchParams(location.search);
+  const mode = query.get("present") === "1" ? "present" : query.get("embed")?.toLowerCase() === "true" ? "embed" : "";
+  if (mode === (root.dataset.mode ?? "")) return;
+  showsControls = false;
+  bar.dialog.close();
+  if (mode) {
+    root.dataset.mode = mode;
+    app.append(bar.node);
+    changes.observe(app, { childList: true, subtree: true, attributeFilter: ["data-lead", "data-test-script-state"] });
+  } else {
+    delete root.dataset.mode;
+    bar.node.remove();
+    changes.disconnect();
+  }
+  arrange();
+}
+
+function arrange() {
+  const slide = findSlide();
+  if (slide !== watched) {
+    sizes.disconnect();
+    if (slide) sizes.observe(slide);
+    watched = slide;
+  }
+  if (!slide) return;
+  // A lesson's question may cover the picture, and leave only the inputs.
+  const hasPicture = Boolean(slide.querySelector("[data-lead]") && !slide.querySelector(".al-covered"));
+  if (hasPicture || app.dataset.testScriptState === "notRunning") isBare = !hasPicture;
+  const isWhole = !root.dataset.mode || showsControls || isBare;
+  const before = picture;
+  picture = stage(slide, isWhole);
+  if (picture.length !== before.length || picture.some((part, i) => part !== before[i])) settleSoon();
+  bar.show({ canStep: Boolean(buttonFor(1) ?? buttonFor(-1)), hasPicture, showsControls });
+  const screen = slide.parentElement;
+  if (!isPresenting() || !screen) unfit(slide);
+  else if (!isDragging) fit(slide, { width: screen.clientWidth, height: innerHeight - bar.node.offsetHeight }, isWhole);
+}
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let settling;
+
+/** A view paints a few frames after it gets a new width, and only then is its height worth remembering. */
+function settleSoon() {
+  forgetHeight();
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    forgetHeight();
+    arrange();
+  }, 200);
+}
+
+async function leave() {
+  await actsHaveArrived(); // or the server would write an address that still presents
+  if (!isPresenting()) return;
+  const rest = location.search.split(/[?&]/).filter((part) => part && !part.startsWith("present="));
+  history.pushState({}, "", `${location.pathname}${rest.length ? `?${rest.join("&")}` : ""}`);
+  openAddress();
+  if (document.fullscreenElement) document.exitFullscreen();
+}
+
+/** @param {KeyboardEvent} event */
+function step(event) {
+  const direction = isPresenting() && directionOf(event);
+  if (!direction) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (bar.dialog.open) bar.dialog.close();
+  else buttonFor(direction)?.click();
+}
+
+/** Escape first closes a menu or leaves a field. @param {KeyboardEvent} event */
+function onEscape(event) {
+  if (!isPresenting()) return;
+  if (document.querySelector("dialog[open], [role=dialog], [role=listbox], [data-testid=stPopoverBody]")) return;
+  const { target } = event;
+  const isField = target instanceof HTMLElement && target.matches("textarea, input:not([type=range], [type=checkbox])");
+  setTimeout(() => (isField ? target.blur() : event.defaultPrevented || leave())); // once the picture has had its turn
+}
+
+// A clicker is heard before a focused picture, and the arrows after it.
+addEventListener("keydown", (event) => event.key.startsWith("Page") && step(event), true);
+addEventListener("keydown", step);
+addEventListener("keydown", (event) => event.key === "Escape" && onEscape(event), true);
+addEventListener("popstate", followAddress);
+addEventListener("resize", () => {
+  if (!isPresenting()) return;
+  settleSoon();
+  arrange();
+});
+for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
+  addEventListener(
+    type,
+    () => {
+      isDragging = type === "pointerdown";
+      if (isPresenting()) arrangeSoon();
+    },
+    true,
+  );
+}
+followAddress();
