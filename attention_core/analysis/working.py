@@ -13,7 +13,7 @@ from attention_core.models.layers import Layer
 from attention_core.models.run import Run
 from attention_core.models.viewing import value_lengths
 from attention_core.phrases import phrase, together
-from attention_core.text.numbers import number
+from attention_core.text.numbers import number, operand
 
 _MOST_TERMS = 4
 
@@ -64,7 +64,7 @@ class Working:
         key, trace = self.pair[1], self.trace
         dimension = int(np.abs(trace.v[key]).argmax())
         weight, value = trace.weights[0, key], trace.v[key, dimension]
-        given = [(number(weight), "accent"), (" × ", ""), (_operand(value), "value")]
+        given = [(number(weight), "accent"), (" × ", ""), (operand(value), "value")]
         (mix,) = arithmetic.explain(trace, "mix", 0, dimension)
         return [
             Line(phrase("Value {dimension}", dimension=dimension + 1), [*given, *_result(weight * value)]),
@@ -162,7 +162,3 @@ def _line(title: str, written: str, value: float) -> Line:
 
 def _result(value: float) -> list[arithmetic.Part]:
     return [(" ≈ ", ""), (number(value), "accent")]
-
-
-def _operand(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)

@@ -100,8 +100,7 @@ def _uploaded(is_editing: bool) -> Picked:
     given: dict[str, Any] = choices.given() | ({"column": int(column)} if column else {})
     key = ("prompts", file.name, serving.fingerprint(file.data), *given.items())
     table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data, **given))
-    options = "".join(f", {name}={value!r}" for name, value in given.items())
-    return Picked(table, f"analysis.read_prompts({file.name!r}{options})")
+    return Picked(table, snippets.reading("read_prompts", file.name, given))
 
 
 def _typed(card: Card, is_editing: bool) -> Picked:
