@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from attention_core import languages
 from attention_core.errors import BusyError, InputError
@@ -83,10 +84,18 @@ def lesson(name: str, heading: str) -> None:
     st.markdown(sections(name)[heading])
 
 
+def expander(label: str, icon: str, key: str) -> ExpanderContainer:
+    """One that tells whether it is open. Streamlit knows it by its label too, so another language would shut it."""
+    if st.session_state.get(key) and st.session_state.get(f"{key}.language", language()) != language():
+        st.session_state[key] = True
+    st.session_state[f"{key}.language"] = language()
+    return st.expander(label, icon=f":material/{icon}:", key=key, on_change="rerun")
+
+
 def in_depth(name: str, *headings: str) -> None:
     for heading in headings:
         section = languages.lesson(language(), name)[heading]
-        fold = st.expander(section.title, icon=":material/menu_book:", key=f"{name}.{heading}", on_change="rerun")
+        fold = expander(section.title, "menu_book", f"{name}.{heading}")
         if fold.open:
             fold.markdown(section.body)
 

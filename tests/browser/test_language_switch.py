@@ -15,11 +15,14 @@ def test_the_switch_loses_nothing_and_is_remembered(server, open_url):
     assert "lang=" not in page.url  # the browser's language is nobody's choice
     expect(page.locator("[data-lead]")).to_contain_text("重み")
 
+    page.locator(".st-key-show_code summary").click()
+    harness.settle(page)
     page.get_by_role("textbox").first.fill("one two three")  # and not yet sent
     page.get_by_role("button", name="English").click()
     is_in(page, "en", "Masks")
     expect(page.get_by_role("textbox", name="Words")).to_have_value("one two three")
     expect(page.locator("[data-lead]")).to_contain_text("Weights")
+    expect(page.get_by_test_id("stCode").first).to_be_visible()
 
     page.go_back()  # undoes the typing, and not the switch
     expect(page.get_by_role("textbox", name="Words")).not_to_have_value("one two three")

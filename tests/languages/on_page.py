@@ -65,7 +65,7 @@ def add_pseudo_language(monkeypatch):
 
 
 def texts_on(app):
-    """All that a visitor can read: Streamlit's elements, the views' data and the exported figures."""
+    """All that a visitor can read: Streamlit's elements, the views' data and what Export lists."""
     for element in app.main:
         proto = getattr(element, "proto", None)
         if element.type == "bidi_component" and proto.bytes:

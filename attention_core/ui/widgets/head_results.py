@@ -15,6 +15,7 @@ from attention_core.figures.head_points import HeadPoints
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run, real_heads
 from attention_core.phrases import say, say_count, sentences
+from attention_core.ui import prose
 from attention_core.ui.visit import sitemap, state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
@@ -82,7 +83,7 @@ def _still(figure: HeadPoints) -> object:
 
 def folded_table(id: str, title: str, linked: pd.DataFrame, columns: Mapping[str, Any]) -> None:
     """The same behind an expander. A table is slow to draw, so a shut one is only offered under Export."""
-    fold = st.expander(say("Every head, as a table"), icon=":material/table:", key=f"table.{id}", on_change="rerun")
+    fold = prose.expander(say("Every head, as a table"), "table", f"table.{id}")
     if fold.open:
         with fold:
             table(id, title, linked, columns, height=320)

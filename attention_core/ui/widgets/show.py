@@ -18,6 +18,7 @@ from attention_core.figures.table import Table
 from attention_core.io.tables import matrix_frame, to_csv
 from attention_core.languages import ENGLISH
 from attention_core.phrases import in_english, recalled, said, said_within, say, speaking
+from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
@@ -130,7 +131,7 @@ def decimals(label: str, digits: int = 3, **options: Any) -> Any:
 
 def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
     """A script that reproduces the page's numbers, and the source of the functions that ran."""
-    fold = st.expander(say("Show the code"), icon=":material/code:", key="show_code", on_change="rerun")
+    fold = prose.expander(say("Show the code"), "code", "show_code")
     if not fold.open:
         return
     fold.caption(say("Run this to get the numbers on this page:"))
