@@ -34,7 +34,8 @@ SHOTS = {name: Shot(name) for name in PAGES} | {
 
 def take(browser: Browser, server: Server, name: str) -> None:
     shot = SHOTS[name]
-    page = new_page(browser, viewport=PHONE if shot.is_phone else PROJECTOR, device_scale_factor=1.5)
+    screen, sharpness = (PHONE, 1) if shot.is_phone else (PROJECTOR, 1.5)  # a narrow picture is shown unshrunk
+    page = new_page(browser, viewport=screen, device_scale_factor=sharpness)
     page.goto(server.address(shot.page, **shot.values))
     settle(page)
     page.wait_for_timeout(500)  # for transitions to end
