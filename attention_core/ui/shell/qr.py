@@ -14,6 +14,7 @@ from attention_core.ui import prose
 
 LONGEST_LINK = 1732  # bytes, in 137 modules a side. A denser code is too fine for a phone to read off a screen
 _LEAST_PIXELS, _LEAST_PIXELS_A_MODULE = 220, 3
+_IMAGE = '<img class="al-qr" src="{picture}" width="{width}" alt="{name}">'
 _THIS_COMPUTER = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|::1?|0\.0\.0\.0")
 
 
@@ -44,6 +45,6 @@ def draw(url: str) -> None:
     code = code_of(url)
     if code.picture:
         width, name = max(_LEAST_PIXELS, _LEAST_PIXELS_A_MODULE * code.modules), say("QR code of the link")
-        st.html(f'<img class="al-qr" src="{code.picture}" width="{width}" alt="{html.escape(name)}">')
+        st.html(_IMAGE.format(picture=code.picture, width=width, name=html.escape(name)))
     if code.note:
         prose.small(said(code.note))

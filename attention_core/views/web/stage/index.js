@@ -6,7 +6,7 @@ import { oncePerFrame } from "../dom.js";
 import { createBar } from "./bar.js";
 import { fit, forgetHeight, unfit } from "./fit.js";
 import { stage } from "./staging.js";
-import { buttonFor, directionOf } from "./steps.js";
+import { buttonFor, CLICKER, directionOf } from "./steps.js";
 import "./view.css";
 
 const root = document.documentElement;
@@ -114,7 +114,7 @@ function onEscape(event) {
 }
 
 // A clicker is heard before a focused picture, and the arrows after it.
-addEventListener("keydown", (event) => event.key.startsWith("Page") && step(event), true);
+addEventListener("keydown", (event) => event.key in CLICKER && step(event), true);
 addEventListener("keydown", step);
 addEventListener("keydown", (event) => event.key === "Escape" && onEscape(event), true);
 addEventListener("popstate", followAddress);

@@ -3,7 +3,7 @@ import { STEPS } from "../shared/formula.js";
 import { PAGE_STEPS } from "./staging.js";
 
 /** @type {Record<string, 1 | -1>} */
-const CLICKER = { PageDown: 1, PageUp: -1 };
+export const CLICKER = { PageDown: 1, PageUp: -1 };
 /** @type {Record<string, 1 | -1>} */
 const ARROWS = { ArrowRight: 1, ArrowLeft: -1 };
 const USES_ARROWS = "input, textarea, select, [contenteditable], [role=slider], [role=menu], [role=listbox]";
