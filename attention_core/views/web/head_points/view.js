@@ -2,7 +2,8 @@
 import "../curves/panel.css";
 import "./view.css";
 import { framed, written } from "../curves/axes.js";
-import { clamp, el, markPainted, onWidthChange, pointer } from "../dom.js";
+import { clamp, el, markPainted, onWidthChange } from "../dom.js";
+import { pointer } from "../shared/magnified.js";
 import { svg } from "../shared/svg.js";
 import { fill } from "../shared/words.js";
 
