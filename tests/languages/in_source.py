@@ -51,7 +51,7 @@ def javascript_bypasses(source):
     code = re.sub(r"/\*.*?\*/|(?<![:\"])//[^\n]*", "", source, flags=re.DOTALL)
     for found in re.finditer(r'"[^"\n]*"|`[^`]*`', code):
         text, before = found[0][1:-1], code[: found.start()].rpartition("\n")[2]
-        if re.search(r"querySelector(All)?\($|closest\($|matches\($|Error\($", before):
+        if re.search(r"querySelector(All)?\($|closest\($|matches\($|key\.startsWith\($|Error\($", before):
             continue
         text = NAMES.sub(
             "",
@@ -72,8 +72,10 @@ def _literals(node):
     """Of a literal, an f-string, a sum or a choice of them. What a call returns is that call's business."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value
+    elif isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in node.values)
     elif isinstance(node, ast.IfExp):
         yield from (*_literals(node.body), *_literals(node.orelse))
-    elif isinstance(node, ast.JoinedStr | ast.BinOp | ast.BoolOp | ast.List | ast.Tuple):
+    elif isinstance(node, ast.BinOp | ast.BoolOp | ast.List | ast.Tuple):
         for child in ast.iter_child_nodes(node):
             yield from _literals(child)

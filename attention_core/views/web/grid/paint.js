@@ -49,7 +49,7 @@ export function layOut(data, room) {
   const rows = Math.ceil(data.order.length / data.per_row);
   const blocks = data.row_labels.length && room > 360 ? Math.ceil(rows / MOST_ROWS) : 1;
   const rowsInBlock = Math.ceil(rows / blocks);
-  const left = data.row_labels.length ? 8 + 6.6 * Math.max(...data.row_labels.map((label) => label.length)) : 0;
+  const left = data.row_labels.length ? 8 + 6.6 * Math.max(...data.row_labels.map(columnsTaken)) : 0;
   const top = data.column_labels.length ? 18 : 2;
   const pitch = Math.min(data.largest, Math.floor((room / blocks - left) / data.per_row));
   const gap = pitch > 64 ? 12 : 3;
@@ -114,4 +114,9 @@ export function paintGrid(ctx, data, { boxes, width, height, top }, theme) {
     const [x, y] = [boxes[index].x + width / 2, boxes[index].y + height / 2];
     if (value !== null) write(data.texts[index], x, y, "center", width - 2, colours.text[level(value)]);
   });
+}
+
+/** A Japanese letter is as wide as two Latin ones. @param {string} label */
+function columnsTaken(label) {
+  return label.replace(/[\u2e80-\uffef]/g, "..").length;
 }
