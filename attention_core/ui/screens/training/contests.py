@@ -8,7 +8,7 @@ import streamlit as st
 from attention_core.experiments import training
 from attention_core.experiments.learners import AttentionLearner, RecurrentLearner
 from attention_core.figures.curves import Curves, Ruler, lines_of
-from attention_core.phrases import say, say_count, sentences
+from attention_core.phrases import say, say_as, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving
@@ -107,7 +107,8 @@ def _scores(standing: training.Standing) -> str:
             high=f"{high:.0%}",
         )
 
-    return "; ".join(score(_name(entrant), *figures) for entrant, figures in standing.accuracy.items())
+    mark = say_as("between two entrants' results", "{first}; {second}", first="", second="")
+    return mark.join(score(_name(entrant), *figures) for entrant, figures in standing.accuracy.items())
 
 
 def _name(entrant: str) -> str:
