@@ -16,13 +16,16 @@ for name in [name for name in os.environ if name.startswith(variable_for(""))]:
 os.environ[variable_for("limits")] = "server"  # and however large the machine is
 os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
 
+NEEDS_NO_SHARED_MODEL = ("test_films", "test_wheel")  # free to fill the time of whichever worker ends first
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The browser tests share a server and the page tests a cache, so each set stays in one worker, as a file does."""
     for item in items:
         folder = item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(folder if folder in ("browser", "ui") else item.path.stem))
+        is_shared = folder in ("browser", "ui") and item.path.stem not in NEEDS_NO_SHARED_MODEL
+        item.add_marker(pytest.mark.xdist_group(folder if is_shared else item.path.stem))
 
 
 @pytest.fixture(scope="session")

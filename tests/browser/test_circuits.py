@@ -1,6 +1,7 @@
 """Building a circuit by clicking."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -16,7 +17,7 @@ def heads(page):
 
 def test_a_circuit_grows_backwards_and_lives_in_the_link(server, visit):
     page = visit("circuits", **SMALL, step="paths", circuit="3.1")
-    press(page, "Add ")
+    press(page, re.compile(r"Add \d"))
     senders = heads(page) - {"3.1"}
     assert senders and all(int(head[0]) < 3 for head in senders)
     assert page.locator("[data-view=circuit] circle.al-query").count() == len(senders)

@@ -10,6 +10,7 @@ from gettext import NullTranslations
 from itertools import pairwise
 
 from attention_core import languages
+from attention_core.analysis import sample_prompts
 from attention_core.models.catalogue import CATALOGUE
 from scripts.messages import extract, source_files
 from tests.languages.in_source import NAMES
@@ -123,7 +124,7 @@ def _in_data(data, is_spoken=False):
 
 def _prose(text):
     text = html.unescape(re.sub(r"<bdi>.*?</bdi>|<[^>]+>", ".", text)).replace("\\", "")
-    return NAMES.sub(".", re.sub(r"“.*?”|`.*?`|\{\w+\}|:\w+\[|\S*[/_␣]\S*", ".", text))
+    return NAMES.sub(".", re.sub(r"“.*?”|`.*?`|\{\w+\}|:[\w-]+\[|\S*[/_␣]\S*", ".", text))
 
 
 def _word_groups(text, every_word=False):
@@ -156,4 +157,5 @@ def _templates():
 
 @cache
 def _examples():
-    return [text for entry in CATALOGUE.values() for text in (entry.text, entry.title, entry.name)]
+    of_models = [text for entry in CATALOGUE.values() for text in (entry.text, entry.title, entry.name)]
+    return [*of_models, *sample_prompts(count=2)["text"]]

@@ -98,10 +98,10 @@ def stopped_page():
     from attention_core.experiments import training
     from attention_core.ui.visit import serving, state
 
-    visit = st.session_state.setdefault("visit", SimpleNamespace(scratch={"stopped": {"shared": None}}))
+    page = st.session_state.setdefault("page", SimpleNamespace(scratch={"stopped": {"shared": None}}))
     st.session_state["status"] = st.empty()
     shared = serving.host.results.get_or_make("shared", lambda: training.scaling_contest(d_k=4, steps=5, seeds=5))
-    with patch.object(state, "current", lambda: visit):
+    with patch.object(state, "current", lambda: page):
         shared.advance(None)  # other visitors keep it going, before this one's page is drawn and while it is
         job = serving.remembered("shared", list)
         shared.advance(None)
