@@ -7,6 +7,7 @@ from attention_core.text.alignment import jensen_shannon
 from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.compare_heads import panels, questions
+from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, examples, measures, show, snippets
 
 ensure_frame(__file__)
@@ -22,9 +23,11 @@ with options:
 prose.small(view.note)
 examples.offer()
 
-comparison = analysis.compare_heads(*(view.of(panel.run, panel.key, *panel.head) for panel in chosen))
+maps = [view.of(panel.run, panel.key, *panel.head) for panel in chosen]
 question = questions.pick_question(chosen[0], chosen[1])
-reading = panels.draw_maps(chosen, comparison, view, slots, other, questions.words_asked_about(question, chosen[0]))
+words = questions.words_asked_about(question, chosen[0])
+with serving.room_to_draw(panels.bytes_to_draw(chosen)):
+    reading = panels.draw_maps(chosen, analysis.compare_heads(*maps), view, slots, other, words)
 with summary:
     prose.takeaway(reading)
 answer = questions.answer(question, chosen[0], chosen[1])

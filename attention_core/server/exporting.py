@@ -50,7 +50,7 @@ class Exporter:
         deadline = time.monotonic() + PATIENCE_SECONDS
 
         def with_room() -> bytes:
-            needed = self._pool.set_aside = needs()  # no model loads into this room
+            needed = self._pool.promised["export"] = needs()  # no model loads into this room
             try:
                 if memory.holds_more_than(self._limits.idle_bytes - needed):
                     self._free_memory()
@@ -61,7 +61,7 @@ class Exporter:
                     self._free_memory()
                 return make()
             finally:
-                self._pool.set_aside = 0
+                self._pool.promised["export"] = 0
 
         return self._queue.do(key, with_room)
 

@@ -12,9 +12,10 @@ There are three queues, so that a lab never waits for a model, and neither waits
 from __future__ import annotations
 
 import logging
+import threading
 import time
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -29,7 +30,7 @@ from attention_core.server.cache import ByteCache, size_of
 from attention_core.server.downloads import Report
 from attention_core.server.exporting import Exporter
 from attention_core.server.pool import ModelPool
-from attention_core.server.queue import Length, Ticket, WorkQueue, running
+from attention_core.server.queue import POLL_SECONDS, Length, Ticket, WorkQueue, running
 from attention_core.server.worker import Worker, import_tables
 from attention_core.settings import MB, Settings
 
@@ -50,6 +51,7 @@ class Host:
     def __init__(self, limits: Settings) -> None:
         self._limits = limits
         self._models, self._labs = WorkQueue(limits.max_waiting), WorkQueue(limits.max_waiting)
+        self._drawing = threading.Lock()
         self._lab_worker = Worker(idle_seconds=600)
         self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes)
         self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
@@ -116,6 +118,22 @@ class Host:
 
         queue.do(("steps", id(job)), steps, on_wait, partial(_length_of, job, job.done), is_new_job=not job.done)
 
+    @contextmanager
+    def room_to_draw(self, nbytes: int, report: Report) -> Iterator[None]:
+        """For a page that builds very large pictures in its own thread. Such pages go one at a time."""
+        if nbytes <= self._limits.work_bytes // 2:
+            yield
+            return
+        while not self._drawing.acquire(timeout=POLL_SECONDS):
+            report("", None)
+        try:
+            self.pool.promised["page"] = nbytes  # no model loads into this room
+            self._free_memory()
+            yield
+        finally:
+            self.pool.promised["page"] = 0
+            self._drawing.release()
+
     def warm_up(self) -> None:
         """Do what the first visitor to a lab, or to a model page, would otherwise wait for."""
         if self.pool.has_been_asked:  # the visitors came for a model, and are waiting for it
@@ -128,10 +146,10 @@ class Host:
             )
 
     def _free_memory(self) -> None:
-        token = running.set(None)  # the export's turn is in another queue
+        token = running.set(None)  # an export's turn is in another queue
         try:
             if self.pool.has_been_asked:
-                self._models.do("room for an export", lambda: self.pool.make_room(0))
+                self._models.do("make room", lambda: self.pool.make_room(0))
         finally:
             running.reset(token)
         if memory.holds_more_than(self._limits.memory_mb * MB - self.pool.set_aside):

@@ -46,7 +46,11 @@ class ModelPool:
         self._downloads = Downloads()
         self.cards: dict[str, Card] = {}
         self.has_been_asked = False
-        self.set_aside = 0  # bytes promised to work outside this queue
+        self.promised = {"export": 0, "page": 0}  # bytes, for work outside this queue
+
+    @property
+    def set_aside(self) -> int:
+        return sum(self.promised.values())
 
     @property
     def loaded(self) -> list[str]:

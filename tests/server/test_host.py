@@ -38,6 +38,19 @@ def test_lab_work_runs_in_another_process_that_counts_towards_memory(host):
     assert worker != os.getpid() and host.results.get("who") == worker and worker in memory._workers
 
 
+def test_large_pictures_get_their_room_one_page_at_a_time_and_small_ones_never_wait(visitors):
+    host, is_waiting = Host(Settings()), threading.Event()
+
+    def draw(nbytes):
+        with host.room_to_draw(nbytes, lambda *_: is_waiting.set()):
+            return host.pool.set_aside
+
+    with host.room_to_draw(600 * MB, silent):
+        second = visitors.submit(draw, 300 * MB)
+        assert is_waiting.wait(30) and draw(MB) == 600 * MB
+    assert second.result(30) == 300 * MB and host.pool.set_aside == 0
+
+
 def test_the_worker_passes_on_bad_input_and_is_replaced_if_it_dies(host):
     with pytest.raises(InputError, match="number of seeds"):
         host.in_worker("bad", partial(training.scaling_contest, seeds=0), silent)

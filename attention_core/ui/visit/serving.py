@@ -8,6 +8,7 @@
 | a lab's NumPy over about 30 ms: training, many trials | `in_worker(key, training.train, trial)` |
 | less than that, or making a `Job` | `remembered(key, lambda: ...)` |
 | many steps, with progress and Stop | `run_job(key, remembered(key, lambda: SomeJob(...)), name, "sentences")` |
+| drawing pictures of a hundred megabytes or more | `with room_to_draw(nbytes): ...` |
 | making a `Job` that needs the model | `job_with_model(key, name, lambda model: SomeJob(model, ...))` |
 
 A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
@@ -20,8 +21,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -146,6 +147,12 @@ def run_job(
         host.finish_job(key, job, name, waiting.sparingly(show, lambda: job.done), show_partial if preview else None)
         area.empty()
     return job.result() if job.done else None
+
+
+@contextmanager
+def room_to_draw(nbytes: int) -> Iterator[None]:
+    with waiting.in_status_line() as report, host.room_to_draw(nbytes, report):
+        yield
 
 
 @cache

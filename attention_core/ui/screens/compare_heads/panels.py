@@ -151,6 +151,12 @@ def _of_file(letter: str, suffix: str, opened: weights_file.Opened, beside: Pane
     return Panel(letter, card.name, None, opened.run, (layer, head or 0), opened)
 
 
+def bytes_to_draw(panels: Sequence[Panel]) -> int:
+    """At most: where no word has a partner, every map has a row and a column for the words of all the texts."""
+    cells = sum(len(panel.run.stack().keys) for panel in panels) ** 2
+    return 20 * cells * (len(panels) + 1)  # float32, in the map and four copies on the way to the browser
+
+
 def draw_maps(
     panels: Sequence[Panel], comparison: Comparison, view: View, slots: Sequence[Slot], other: int, words: Sequence[int]
 ) -> str:
