@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import time
 from collections.abc import Callable, Hashable
@@ -17,6 +18,7 @@ from attention_core.server.queue import WorkQueue
 from attention_core.server.worker import Worker
 from attention_core.settings import LIBRARIES_MB, MB, Settings
 
+SECONDS_KEPT = 15  # a finished file stays in memory this long, for the browser to fetch it
 PATIENCE_SECONDS = 60  # for memory to come free; a browser gives up on a download after three minutes
 
 
@@ -24,8 +26,12 @@ class Exporter:
     def __init__(self, limits: Settings, pool: ModelPool, free_memory: Callable[[], None]) -> None:
         """`free_memory` drops what it can until `pool.set_aside` more bytes fit."""
         self._limits, self._pool, self._free_memory = limits, pool, free_memory
-        self._queue = WorkQueue(limits.max_waiting)
+        self._queue, self._made_at = WorkQueue(limits.max_waiting), -math.inf
         self._worker = Worker(idle_seconds=30)  # vl-convert holds the interpreter's lock, and never frees its memory
+
+    @property
+    def seconds_until_files_go(self) -> float:
+        return max(self._made_at + SECONDS_KEPT + 1 - time.monotonic(), 0)
 
     def file(self, make: Callable[[], bytes]) -> bytes:
         """A table or a page. The largest is a whole run, read and written out."""
@@ -61,7 +67,7 @@ class Exporter:
                     self._free_memory()
                 return make()
             finally:
-                self._pool.promised["export"] = 0
+                self._pool.promised["export"], self._made_at = 0, time.monotonic()
 
         return self._queue.do(key, with_room)
 

@@ -164,6 +164,8 @@ class Host:
             if memory.holds_more_than(whole - nbytes):
                 self._lab_worker.stop()
                 self.results.clear_memory()
+                if memory.holds_more_than(whole - nbytes):
+                    time.sleep(self.exporter.seconds_until_files_go)
             return not memory.holds_more_than(whole - nbytes)
 
         with jobs.finding_memory(require):

@@ -11,6 +11,7 @@ from attention_core.text.axes import Axis
 from attention_core.text.maps import HeadMap
 
 NO_PARTNER = "∅"
+_ROWS_AT_ONCE = 64  # whole maps of long texts would take half a gigabyte of float64
 Slot = tuple[int | None, ...]  # for each text, the index of its word here, if it has one
 
 
@@ -39,7 +40,9 @@ class Comparison:
 
     def divergence(self, first: int = 0, second: int = 1) -> Floats:
         """Jensen-Shannon divergence for each row; NaN where a row has no partner or no weight."""
-        return jensen_shannon(self.maps[first].values, self.maps[second].values)
+        a, b = self.maps[first].values, self.maps[second].values
+        blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(a), _ROWS_AT_ONCE)]
+        return np.concatenate([jensen_shannon(a[rows], b[rows]) for rows in blocks])
 
 
 def jensen_shannon(p: Floats, q: Floats) -> Floats:

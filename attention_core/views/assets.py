@@ -41,4 +41,4 @@ def encode(data: Mapping[str, Any]) -> bytes:
     header = {name: value for name, value in data.items() if name not in arrays}
     header["arrays"] = [[name, array.dtype.name, array.nbytes] for name, array in arrays.items()]
     text = json.dumps(said_within(header), allow_nan=False).encode()
-    return b"".join([struct.pack("<I", len(text)), text, *(array.tobytes() for array in arrays.values())])
+    return b"".join([struct.pack("<I", len(text)), text, *(array.ravel().data for array in arrays.values())])

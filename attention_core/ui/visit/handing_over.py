@@ -11,13 +11,13 @@ from streamlit import runtime
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.media_file_storage import MediaFileKind
 
-_SECONDS_KEPT = 15
+from attention_core.server.exporting import SECONDS_KEPT
 
 
 def keep_briefly(content: bytes, file_name: str, mime: str) -> None:
     if runtime.exists():
         files = runtime.get_instance().media_file_mgr
-        timer = threading.Timer(_SECONDS_KEPT, release, (files, hold(files, content, file_name, mime)))
+        timer = threading.Timer(SECONDS_KEPT, release, (files, hold(files, content, file_name, mime)))
         timer.daemon = True
         timer.start()
 
