@@ -87,7 +87,7 @@ def main() -> None:
     settings.cache_clear()
     is_quick, report = parser.parse_args().quick, Report()
     texts = [CATALOGUE[SST2].text, " ".join(PASSAGE.split()[:40])]
-    beside_captum(report, texts[:1] if is_quick else texts, rounds=1 if is_quick else 3)
+    beside_captum(report, texts[:1] if is_quick else texts, rounds=1 if is_quick else 7)
 
     budget = settings().work_bytes / MB
     report.table("Gradients at the longest text allowed", "Model", "Tokens", f"Memory added, ≤ {budget:.0f} MB")

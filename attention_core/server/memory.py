@@ -17,12 +17,8 @@ _workers: set[int] = set()
 _first_import = threading.Lock()  # taken once, and never released
 
 
-def limit_hidden_caches() -> None:
-    """Call this before the first forward pass. Left alone, each of the two grows by about 300 MB."""
-    # oneDNN keeps compiled code for 1,024 shapes, and every new length of text brings several.
-    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(variable, "64")
-    # Every rerun has a new thread, and malloc would give them separate heaps that do not share freed memory.
+def share_one_heap() -> None:
+    """Every rerun has a new thread, and malloc would give them separate heaps, which waste about 300 MB."""
     _ask_glibc("mallopt", _M_ARENA_MAX, 1)
 
 

@@ -37,7 +37,7 @@ _MAX_RESTING = 3  # each still holds its tokenizer
 class ModelPool:
     def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf) -> None:
         """`budget` is the bytes for models. Above `ceiling` bytes for the whole server, idle models go too."""
-        memory.limit_hidden_caches()
+        memory.share_one_heap()
         _share_the_cores()
         self._budget, self._queue, self._ceiling = budget, queue, ceiling
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first

@@ -1,5 +1,6 @@
 """A float32 linear layer through oneDNN, which on AMD processors is up to twice as fast as PyTorch's default."""
 
+import os
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,11 @@ import torch
 from torch import Tensor
 
 _FEW_ROWS = 32
+
+# oneDNN keeps compiled code for 1,024 shapes, about 300 MB, and every new size of batch brings several.
+# It reads these at its first use.
+for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(variable, "64")
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
