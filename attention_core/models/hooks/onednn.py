@@ -1,4 +1,4 @@
-"""A float32 linear layer through oneDNN, which on AMD processors is up to twice as fast as PyTorch's default."""
+"""A float32 linear layer through oneDNN, where that is faster than PyTorch's default: by up to twice."""
 
 import os
 from functools import cache
@@ -34,11 +34,19 @@ def works() -> bool:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    # A transposed matrix (GPT-2's, and any on the way back) halves oneDNN's speed, which only AVX-512 makes up for.
-    is_slowed = not weight.is_contiguous() and x.shape[:-1].numel() > _FEW_ROWS
-    if is_slowed and torch.backends.cpu.get_cpu_capability() != "AVX512":
-        return torch.nn.functional.linear(x, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    if x.shape[:-1].numel() <= _FEW_ROWS or _leads_on_many_rows(is_transposed=not weight.is_contiguous()):
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return torch.nn.functional.linear(x, weight, bias)
+
+
+@cache
+def _leads_on_many_rows(is_transposed: bool) -> bool:
+    """PyTorch's default is tuned for Intel, and leaves an AMD processor's AVX-512 unused.
+
+    A transposed matrix (GPT-2's, and any on the way back) halves oneDNN's speed, which only AVX-512 makes up for.
+    """
+    processor = torch.cpu.get_capabilities()
+    return "AMD" in processor["cpu_name"] and (processor["avx512_f"] or not is_transposed)
 
 
 class _WithGradient(torch.autograd.Function):
