@@ -95,11 +95,11 @@ def main() -> None:
     is_tiny = parser.parse_args().tiny
     layers, width, length = (2, 256, 32) if is_tiny else (16, 2048, 2048)
     report = Report()
-    report.table("Peak memory", "Model", "Precision", "Bare", "Ours", "Ours ÷ bare", "Bare pass", "Our run")
+    report.table("Peak memory", "Model", "Precision", "Bare", "Ours", "Ours ÷ bare, ≤ 1.5×", "Bare pass", "Our run")
 
     def compare(title: str, source: str, dtype: str, texts: tuple[str, ...]) -> None:
         (bare_mb, bare_s), (our_mb, our_s) = (alone(work, source, dtype, texts) for work in (bare, ours))
-        sizes = f"{bare_mb:,.0f} MB", f"{our_mb:,.0f} MB", f"{our_mb / bare_mb:.2f}"
+        sizes = f"{bare_mb:,.0f} MB", f"{our_mb:,.0f} MB", report.at_most(our_mb / bare_mb, 1.5)
         report.row(title, dtype, *sizes, f"{bare_s:.1f} s", f"{our_s:.1f} s")
 
     for dtype in () if is_tiny else ("float32", "bfloat16"):
@@ -108,6 +108,7 @@ def main() -> None:
         parameters = alone(save_random_llama, folder, layers, width)
         text = " ".join(f"w{i * 7919 % WORDS}" for i in range(length))
         compare(f"Random Llama, {parameters / 1e6:,.0f} M parameters, {length:,} tokens", folder, "bfloat16", (text,))
+    report.finish()
 
 
 if __name__ == "__main__":

@@ -13,11 +13,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import eager_mask
 
 IMPLEMENTATION = "attention_lab"
 BLOCKED = torch.finfo(torch.float32).min  # what transformers adds to a masked score
+_WEIGHTS_AT_ONCE = 1 << 19  # which stay in the processor's cache
 
 # Arguments that do not change the maths here, or whose effect is already in the mask or in Q and K.
 _HARMLESS = {
@@ -59,10 +61,10 @@ class Call:
     softcap: float | None = None
     sinks: Tensor | None = None
 
-    def weights(self) -> Tensor:
-        logits = (self.q * self.scale) @ self._for_each_head(self.k).mT
+    def weights(self, out: Tensor | None = None) -> Tensor:
+        logits = torch.matmul(self.q * self.scale, self._for_each_head(self.k).mT, out=out)
         if self.softcap:
-            logits = logits.div_(self.softcap).tanh_() * self.softcap
+            logits = torch.mul(logits.div_(self.softcap).tanh_(), self.softcap, out=out)
         for term in (self.bias, self.mask):
             if term is not None:
                 logits += term
@@ -90,13 +92,29 @@ class Call:
             sinks=None if self.sinks is None else self.sinks[head, None],
         )
 
-    def in_pieces(self) -> list["Call"]:
-        """The whole layer if it is small; else a head at a time, which stays in the processor's cache."""
-        is_small = self.q.shape[:-1].numel() * self.k.shape[-2] <= 1 << 19
-        return [self] if is_small else [self.one_head(head) for head in range(self.q.shape[1])]
+    def output(self, watch: Callable[[slice, Tensor], None] = lambda heads, weights: None) -> Tensor:
+        """`watch` sees some heads and their weights, which it must not keep.
 
-    def output(self) -> Tensor:
-        return torch.cat([piece.mix(piece.weights()) for piece in self.in_pieces()], dim=1)
+        A large layer goes a head at a time through one buffer. A new matrix for each head would leave a gap
+        in the heap that is never used again: 6 GB over the 512 heads of a small Llama at 2,048 tokens.
+        """
+        if self.q.shape[:-1].numel() * self.k.shape[-2] <= _WEIGHTS_AT_ONCE:
+            watch(slice(0, self.q.shape[1]), weights := self.weights())
+            return self.mix(weights)
+        outputs = []
+        buffer = None if torch.is_grad_enabled() else self.q.new_empty(len(self.q), 1, self.q.shape[2], self.k.shape[2])
+        for head in range(self.q.shape[1]):
+            one = self.one_head(head)
+            watch(slice(head, head + 1), weights := one.weights(out=buffer))
+            outputs.append(one.mix(weights))
+        return torch.cat(outputs, dim=1)
+
+    def fused_output(self) -> Tensor:
+        """The same to within rounding, by PyTorch's kernel, which is quicker and has no weights to show."""
+        if self.softcap or self.sinks is not None or self.bias is not None:
+            return self.output()
+        mask = None if self.mask is None else self.mask.float()
+        return scaled_dot_product_attention(self.q, self.k, self.v, mask, scale=self.scale, enable_gqa=True)
 
     def _for_each_head(self, shared: Tensor) -> Tensor:
         group = self.q.shape[1] // shared.shape[1]

@@ -50,12 +50,12 @@ def follow_pass(
         kept[site].append(value[0, rows] if multiplier == 1 else multiplier * value[0, rows])
 
     def attend(call: Call) -> Tensor:
-        # Filled in place: small results kept between a long text's large weights would fragment the heap.
-        output = call.q.new_empty((*call.q.shape[:-1], call.v.shape[-1]))
         ours = call.q.new_empty((call.q.shape[1], len(rows), call.k.shape[2]))
-        for first, piece in enumerate(call.in_pieces()):
-            weights, heads = piece.weights(), slice(first, first + piece.q.shape[1])
-            output[:, heads], ours[heads] = piece.mix(weights), weights[0, :, rows]
+
+        def keep_rows(heads: slice, weights: Tensor) -> None:
+            ours[heads] = weights[0, :, rows]
+
+        output = call.output(keep_rows)
         inside = ours[..., columns]
         kept["weights"].append(torch.cat([inside, (ours.sum(-1) - inside.sum(-1))[..., None]], dim=-1))
         for name, value in (("q", call.q), ("k", call.k), ("v", call.v)):

@@ -76,7 +76,7 @@ def probe_for(interventions: Sequence[Intervention], card: Card) -> Probe:
             [each for each in others if each.heads is None or (layer, head) in map(tuple, each.heads)]
             for head in range(heads)
         ]
-        if all(changes == here[0] for changes in here) and len(call.in_pieces()) == 1:
+        if all(changes == here[0] for changes in here):
             return _changed(call, here[0])
         return torch.cat([_changed(call.one_head(head), changes) for head, changes in enumerate(here)], dim=1)
 

@@ -12,13 +12,17 @@ from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import thumbnail_step
 from attention_core.text.tokens import Tokens
 
+_ROWS_AT_ONCE = 128
+
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
     return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach().cpu().numpy()
 
 
 def row_entropy(weights: Tensor) -> Tensor:
-    return -weights.clamp_min(1e-30).log_().mul_(weights).sum(dim=-1)
+    """A block of rows at a time, so that no second matrix is made."""
+    blocks = weights.split(_ROWS_AT_ONCE, dim=-2)
+    return -torch.cat([rows.clamp_min(1e-30).log_().mul_(rows).sum(dim=-1) for rows in blocks], dim=-1)
 
 
 def pattern_scores(weights: Tensor, patterns: Tensor) -> Tensor:
@@ -39,17 +43,13 @@ class StackRecorder:
         self._converted: dict[int, tuple[Tensor, np.ndarray]] = {}
 
     def record(self, call: Call, output_gram: Floats | None) -> Tensor:
-        outputs = []
-        for piece in call.in_pieces():
-            weights = piece.weights()
-            self._summarise(weights)
-            outputs.append(piece.mix(weights))
+        output = call.output(lambda heads, weights: self._summarise(weights))
         q, k, v = (to_numpy(tensor[0]) for tensor in (call.q, call.k, call.v))
         allowed = None if call.mask is None else self._once(call.mask, is_mask=True)
         bias = None if call.bias is None else self._once(call.bias, is_mask=False)
         sinks = None if call.sinks is None else to_numpy(call.sinks).copy()
         self._layers.append(Layer(q, k, v, call.scale, allowed, bias, call.softcap, sinks, output_gram))
-        return torch.cat(outputs, dim=1)
+        return output
 
     def record_weights(self, layers: Sequence[Tensor], causal: bool) -> None:
         allowed = np.tri(len(self._queries), dtype=bool) if causal else None
