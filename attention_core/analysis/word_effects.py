@@ -171,7 +171,6 @@ class WordsJob(Job[Explanation]):
         self._case, self._methods = case, methods
         self._found = Explanation(case, {})
         self._falls = np.zeros(length)
-        self._integral = AdaptiveIntegral(length) if steps is None else FixedIntegral(steps, length)
         self._plan: list[Callable[[WordsJob, Model], None]] = []
         if "attention" in methods or "rollout" in methods:
             self._plan.append(WordsJob._read_weights)
@@ -180,6 +179,7 @@ class WordsJob(Job[Explanation]):
         if "occlusion" in methods:
             self._plan += [partial(WordsJob._occlude, positions=some) for some in _cut(case.movable, case.rows_at_once)]
         if "integrated_gradients" in methods:
+            self._integral = AdaptiveIntegral(length) if steps is None else FixedIntegral(steps, length)
             self._points_at_once = min(case.rows_at_once, settings().work_bytes // gradient_bytes(model, length))
             self._plan_path()
         super().__init__(len(self._plan))

@@ -58,7 +58,7 @@ class Fading:
         """After the last layer's attention, only the position that is read needs its linear layers."""
         shortcuts, position = Shortcuts(shape=shape), self.place.position
         if self.place.spans is not None or not self._reads_one_position(network, shape[1]):
-            return Call.output, shortcuts
+            return Call.fused_output, shortcuts
         return partial(_then_only, position, network, shortcuts), shortcuts
 
     def _reads_one_position(self, network: Any, length: int) -> bool:
@@ -89,7 +89,7 @@ class Fading:
 def _then_only(position: int, network: Any, shortcuts: Shortcuts, call: Call) -> Tensor:
     if call.index == network.config.num_hidden_layers - 1:
         shortcuts.compute(slice(position, position + 1))
-    return call.output()
+    return call.fused_output()
 
 
 def _average(embed: Any) -> Tensor:
