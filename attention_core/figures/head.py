@@ -151,9 +151,21 @@ class HeadFigure:
         }
 
     def data(self) -> dict[str, Any]:
-        values = self.map.with_gaps().astype(np.float32, copy=False)
-        shows = f"{self.title} {len(self.map.rows.labels)} {digest(values)}"
-        return self.frame() | {"weights": values, "has_gaps": bool(np.isnan(values).any()), "shows": shows}
+        """Rows and columns that are all gaps stay behind. Between unrelated texts, that is most of a comparison."""
+        values, allowed, places = self.map.values, self.map.allowed, None
+        if allowed is not None:
+            rows, columns = np.flatnonzero(allowed.any(axis=1)), np.flatnonzero(allowed.any(axis=0))
+            if (len(rows), len(columns)) != values.shape:
+                places = {"rows": rows.tolist(), "columns": columns.tolist()}
+                values, allowed = values[np.ix_(rows, columns)], allowed[np.ix_(rows, columns)]
+            values = np.where(allowed, values, np.nan)
+        values = values.astype(np.float32, copy=False)
+        return self.frame() | {
+            "weights": values,
+            "places": places,
+            "has_gaps": bool(places or np.isnan(values).any()),
+            "shows": f"{self.title} {len(self.map.rows.labels)} {digest(values)}",
+        }
 
 
 def _words() -> dict[str, str]:

@@ -36,7 +36,8 @@ class Comparison:
             len(labels),
         )
         both = _present(a) & _present(b)
-        return HeadMap(np.where(np.outer(both, both), b.values - a.values, 0), axis, axis, np.outer(both, both))
+        shared, values = np.outer(both, both), np.zeros(a.values.shape, np.result_type(a.values, b.values))
+        return HeadMap(np.subtract(b.values, a.values, out=values, where=shared), axis, axis, shared)
 
     def divergence(self, first: int = 0, second: int = 1) -> Floats:
         """Jensen-Shannon divergence for each row; NaN where a row has no partner or no weight."""
@@ -80,8 +81,8 @@ def aligned(maps: Sequence[HeadMap]) -> Comparison:
 
 def spread_out(original: HeadMap, indices: Sequence[int | None]) -> HeadMap:
     old = original.rows
-    present = np.array([index is not None for index in indices])
-    take = [index or 0 for index in indices]
+    slots = [slot for slot, index in enumerate(indices) if index is not None]
+    words = [index for index in indices if index is not None]
     axis = Axis(
         tuple(NO_PARTNER if index is None else old.labels[index] for index in indices),
         tuple(range(0) if index is None else old.positions[index] for index in indices),
@@ -89,9 +90,11 @@ def spread_out(original: HeadMap, indices: Sequence[int | None]) -> HeadMap:
         tuple(index is None or old.resting[index] for index in indices),
         old.length,
     )
-    exists = np.outer(present, present)
-    allowed = exists if original.allowed is None else exists & original.allowed[np.ix_(take, take)]
-    return HeadMap(original.values[np.ix_(take, take)] * exists, axis, axis, allowed, original.hidden_share)
+    shape, here, there = (len(indices), len(indices)), np.ix_(slots, slots), np.ix_(words, words)
+    values, allowed = np.zeros(shape, original.values.dtype), np.zeros(shape, bool)
+    values[here] = original.values[there]
+    allowed[here] = True if original.allowed is None else original.allowed[there]
+    return HeadMap(values, axis, axis, allowed, original.hidden_share)
 
 
 def _paired(

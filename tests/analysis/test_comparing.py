@@ -4,8 +4,13 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import jensenshannon
 
 from attention_core import InputError, analysis
+from attention_core.figures.head import HeadFigure
+from attention_core.figures.scale import UNIT
 from attention_core.models.catalogue import CAT
 from attention_core.settings import SAMPLES
+from attention_core.text.axes import Axis
+from attention_core.text.maps import HeadMap
+from attention_core.text.tokens import Tokens
 
 DIRTY = CAT.replace("tired", "dirty")
 
@@ -91,3 +96,14 @@ def test_rollout_multiplies_the_layers_in_order(minilm):
     run = minilm.run(CAT)
     steps = [(run.weights(layer) + np.eye(13)) / 2 for layer in range(3)]
     assert_allclose(analysis.rollout(run, 2), steps[2] @ steps[1] @ steps[0], atol=1e-6)
+
+
+def test_a_comparison_travels_without_the_words_that_a_text_lacks():
+    weights = np.array([[1.0, 0.0], [0.25, 0.75]])
+    first, second = (
+        HeadMap(values, axis := Axis.of(Tokens.plain(words)), axis, np.tri(len(words), dtype=bool))
+        for values, words in ((weights, ["cats", "nap"]), (np.eye(4), ["cats", "now", "rarely", "nap"]))
+    )
+    data = HeadFigure("a", "A", analysis.compare_heads(first, second).maps[0], UNIT).data()
+    assert data["places"] == {"rows": [0, 3], "columns": [0, 3]}
+    np.testing.assert_array_equal(data["weights"], [[1, np.nan], [0.25, 0.75]])

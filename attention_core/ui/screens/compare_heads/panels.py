@@ -153,8 +153,9 @@ def _of_file(letter: str, suffix: str, opened: weights_file.Opened, beside: Pane
 
 def bytes_to_draw(panels: Sequence[Panel]) -> int:
     """At most: where no word has a partner, every map has a row and a column for the words of all the texts."""
-    cells = sum(len(panel.run.stack().keys) for panel in panels) ** 2
-    return 20 * cells * (len(panels) + 1)  # float32, in the map and four copies on the way to the browser
+    lengths = [len(panel.run.stack().keys) for panel in panels]
+    held, sent = sum(lengths) ** 2, max(lengths) ** 2  # cells of one map
+    return (5 * held + 20 * sent) * (len(panels) + 1)  # a float32 and a mask; five copies on the way to the browser
 
 
 def draw_maps(

@@ -12,6 +12,7 @@ export type HeadData = {
   columns: Axis;
   is_self: boolean;
   weights: Float32Array; // NaN in a gap
+  places?: { rows: number[]; columns: number[] } | null; // of the weights, if only some were sent
   has_gaps: boolean;
   gap_name: string;
   scale: Scale;

@@ -6,6 +6,7 @@ import { el, format, isolated, markPainted, oncePerFrame, onWidthChange } from "
 import { feed, select } from "../shared/feed.js";
 import { fill } from "../shared/words.js";
 import { ahead } from "./ahead.js";
+import { withGaps } from "./gaps.js";
 import { createHeatmap } from "./heatmap.js";
 import { createLines } from "./lines.js";
 import { createPicture } from "./picture.js";
@@ -119,7 +120,8 @@ export default (root, host) => {
 
   const stopWatching = onWidthChange(root, draw);
   return {
-    update(data) {
+    update(sent) {
+      const data = withGaps(sent);
       const size = { n: data.rows.labels.length, m: data.columns.labels.length };
       if (size.n !== head.n || size.m !== head.m) head.hovered = null;
       Object.assign(head, { data, ...size, isSketch: false, pinned: data.pinned, zoom: data.zoom ?? whole(size) });
