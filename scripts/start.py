@@ -27,8 +27,8 @@ def main() -> None:
     install("requirements.txt", "installed")
     if action != "run":
         install("requirements-dev.txt", "installed-dev")
-    if action == "test":  # two workers, whose idle threads sleep instead of spinning on each other's core
-        os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "12"}
+    if action == "test":  # two workers fill two cores, and more threads would only take turns on them
+        os.environ["OMP_NUM_THREADS"] = "1"
     if COMMANDS[action]:
         sys.exit(in_venv(*COMMANDS[action]))
 

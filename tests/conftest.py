@@ -15,8 +15,6 @@ for name in [name for name in os.environ if name.startswith(variable_for(""))]:
     del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
 os.environ[variable_for("limits")] = "server"  # and however large the machine is
 os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
-if "PYTEST_XDIST_WORKER" in os.environ:  # the workers fill the cores already; PyTorch is not imported yet
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 NEEDS_NO_SHARED_MODEL = ("test_films", "test_wheel")  # free to fill the time of whichever worker ends first
 
