@@ -6,7 +6,7 @@
 | are kept: a constant, an error, or part of a result that visitors share | `phrase(...)`, which is English |
 | were kept, and now go onto the page | `said(kept)` |
 | depend on a number | `say_count(one, many, count)`, `phrase_count` |
-| are short, and mean something else elsewhere | `say_as("a step in training", "Step")`, `phrase_as` |
+| are short, and mean something else elsewhere | `say_as("a step in training", "Step")` |
 | have blanks that the browser fills in | `blanks("{row} looks at {key}.")` |
 | are several | `listed(words)`, `sentences(first, second)`, `together("✓ ", title)` |
 | become a key or a file's name | `in_english(kept)` |
@@ -74,11 +74,6 @@ def phrase(template: str, /, **values: object) -> str:
 def phrase_count(one: str, many: str, count: int, /, **values: object) -> str:
     with speaking(ENGLISH):
         return say_count(one, many, count, **values)
-
-
-def phrase_as(meaning: str, template: str, /, **values: object) -> str:
-    with speaking(ENGLISH):
-        return say_as(meaning, template, **values)
 
 
 def blanks(template: str, /) -> str:

@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CALLS = {
     **dict.fromkeys(("say", "phrase", "blanks"), ("text",)),
     **dict.fromkeys(("say_count", "phrase_count"), ("text", "plural")),
-    **dict.fromkeys(("say_as", "phrase_as"), ("meaning", "text")),
+    "say_as": ("meaning", "text"),
 }
 
 
