@@ -13,7 +13,7 @@ from PIL import Image
 from attention_core import InputError, analysis, figures
 from attention_core.attention import softmax
 from attention_core.figures.charts import files, stills
-from attention_core.figures.grid import cell_text
+from attention_core.figures.grid import Values, cell_text
 from attention_core.figures.head import HeadFigure, Zoom
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
@@ -125,6 +125,11 @@ def test_a_word_with_no_partner_is_an_empty_cell_and_a_masked_weight_is_zero():
 def test_small_numbers_keep_their_digits():
     values = [0, 0.35, -0.004, 0.0312, -3.1e-5, 1.14, 20.4, np.nan]
     assert [cell_text(value) for value in values] == ["0", ".35", "−.004", ".031", "−3e−5", "1.1", "20", ""]
+
+
+def test_a_grid_of_effects_writes_only_those_that_matter():
+    effects = np.array([-0.84, 0.02, -3e-4, 0, np.nan])
+    assert Values(effects, "effect", Scale.fitting("signed", effects)).texts() == ["−.84", ".020", "·", "0", ""]
     assert Table("t", "", np.array([[2e-4, 0]]), ["row"], digits=2).data()["cells"] == [["2.00e−4", "0"]]
 
 

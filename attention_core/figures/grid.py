@@ -83,11 +83,15 @@ class Values:
     def colour_scale(self) -> Scale:
         return self.scale or Scale.fitting("amount", self.numbers)
 
+    def texts(self) -> list[str]:
+        """An effect under a hundredth of the largest is a dot, so that the few large ones stand out."""
+        least = self.colour_scale.high / 100 if self.colour_scale.scheme == "signed" else 0
+        return ["·" if 0 < abs(each) < least else cell_text(each) for each in self.numbers.tolist()]
+
     def data(self) -> dict[str, Any]:
-        numbers = self.numbers.tolist()
         return {
-            "values": [each if np.isfinite(each) else None for each in numbers],
-            "texts": [cell_text(each) for each in numbers],
+            "values": [each if np.isfinite(each) else None for each in self.numbers.tolist()],
+            "texts": self.texts(),
             "value_title": self.title,
             "scale": asdict(self.colour_scale),
             "tinted": self.tints,

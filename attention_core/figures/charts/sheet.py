@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from attention_core.figures.charts.base import Chart, chart, columns_taken
 from attention_core.figures.charts.colours import PAPER, embedded, ink, legend, resized, rgb
-from attention_core.figures.grid import GridFigure, cell_text
+from attention_core.figures.grid import GridFigure
 from attention_core.figures.overlay import ON_PHOTOGRAPH
 from attention_core.figures.scale import UNIT
 
@@ -26,6 +26,7 @@ def grid_chart(figure: GridFigure) -> Chart:
     texts += [((j + 0.5) * pitch_x, -7, label, "black") for j, label in enumerate(layout.column_labels)]
     for i, label in enumerate(layout.row_labels):
         texts.append((-4 - 3 * max(map(columns_taken, layout.row_labels)), i * pitch_y + side / 2, label, "black"))
+    written = values.texts() if values else []
     for slot, index in enumerate(layout.slots):
         row, column = divmod(slot, layout.per_row)
         x, y = column * pitch_x + _GAP // 2, row * pitch_y + _GAP // 2
@@ -33,7 +34,7 @@ def grid_chart(figure: GridFigure) -> Chart:
         sheet.paste(cell, (_SHARPNESS * x, _SHARPNESS * y))
         if values and light is None:
             value = values.numbers[index]
-            texts.append((x + side / 2, y + side / 2, cell_text(value), ink(value, values.colour_scale)))
+            texts.append((x + side / 2, y + side / 2, written[index], ink(value, values.colour_scale)))
         if layout.captions:
             texts.append((x + side / 2, y + side + 8, layout.captions[index], "black"))
 
