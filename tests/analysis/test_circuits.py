@@ -8,6 +8,7 @@ from attention_core import analysis
 from attention_core.analysis.cases import cases_of
 from attention_core.analysis.known_circuits import INDIRECT_OBJECT
 from attention_core.analysis.roles import RolesJob, badges
+from attention_core.ui.shell.lessons.built_in import FIRST_CIRCUIT
 
 PROMPTS = analysis.read_prompts(Path(__file__).with_name("indirect_object.csv"))
 
@@ -28,6 +29,17 @@ def test_the_score_and_the_direct_effects(gpt2):
     assert predicted[["score", "contrast"]].mean().tolist() == pytest.approx([2.651, 0], abs=1e-3)
     expected = {"9.9": 1.691, "10.7": -0.921, "9.6": 0.553, "10.0": 0.528, "11.10": -0.427}
     assert_largest_are(by_name(analysis.direct_effects(gpt2, PROMPTS)), expected)
+
+
+def test_the_first_circuit_lesson_tells_its_proofs_as_they_come_out(gpt2):
+    def proof(stop):
+        heads = [tuple(map(int, name.split("."))) for name in FIRST_CIRCUIT.stops[stop].values["circuit"].split(",")]
+        return analysis.faithfulness(gpt2, analysis.sample_prompts("indirect_object", 8), heads, random_sets=2)
+
+    ten, thirteen, paper = map(proof, ("proof", "deeper", "paper"))
+    assert ten.score < max(ten.random)
+    assert max(thirteen.random) + 0.5 < thirteen.score < paper.score
+    assert paper.share > 0.5
 
 
 def test_paths_to_the_logits(gpt2):
