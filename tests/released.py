@@ -8,6 +8,10 @@ import pytest
 
 STORED = Path(__file__).parent / "stored"
 
+# Training an RNN or unscaled attention magnifies rounding, so the release's own curves differ by up to 14% between
+# processors. The rest of these two contests is held to the usual tolerance by `steady_training.json`.
+CHAOTIC = ("training_2", "training_3", "/training?topic=scaling", "/training?topic=distance")
+
 
 def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
@@ -19,5 +23,5 @@ def fingerprint(array):
     return [float(values.mean()), float(values @ np.linspace(0, 1, len(values)) / len(values))]
 
 
-def close_to(numbers):
-    return pytest.approx(numbers, rel=1e-3, abs=2e-5)
+def close_to(numbers, sample=""):
+    return pytest.approx(numbers, rel=0.2 if any(name in sample for name in CHAOTIC) else 1e-3, abs=2e-5)

@@ -63,6 +63,15 @@ def test_a_printed_snippet_gives_the_same_numbers(snippet, load, monkeypatch):
     result, stored = namespace["result"], read_json(snippet.parents[1] / "results.json")[snippet.stem]
     if isinstance(stored, dict):
         for column, numbers in stored.items():
-            assert fingerprint(result.sort_index()[column]) == close_to(numbers), column
+            assert fingerprint(result.sort_index()[column]) == close_to(numbers, snippet.stem), column
     else:
         assert fingerprint(result) == close_to(stored)
+
+
+@pytest.mark.parametrize("name", ["training_2", "training_3"])
+def test_a_contest_gives_the_same_numbers_wherever_rounding_does_not_grow(name):
+    release = STORED / "release_1.0.0"
+    exec((release / "snippets" / f"{name}.txt").read_text(encoding="utf-8"), namespace := {})
+    steady = namespace["result"].query("entrant in ['scaled', 'attention'] or step < 10")
+    for column, numbers in read_json(release / "steady_training.json")[name].items():
+        assert fingerprint(steady[column]) == close_to(numbers), column

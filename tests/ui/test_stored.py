@@ -54,4 +54,4 @@ def test_a_stored_link_or_file_opens_whole(visit, folder, source, stored):
     assert stored and not app.error and not app.warning
     assert values.items() <= app.session_state["visit"].current.shown.items()
     for name, numbers in stored.items():
-        assert fingerprint(numbers_of(app.session_state["exports"], name)) == close_to(numbers), name
+        assert fingerprint(numbers_of(app.session_state["exports"], name)) == close_to(numbers, source), name
