@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from attention_core.server import shelf
+
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
 _workers: set[int] = set()
@@ -66,6 +68,7 @@ def holds_more_than(nbytes: float) -> bool:
     """Whether the server does, even after returning its free memory."""
     if held_bytes() <= nbytes:
         return False
+    shelf.give_back_pages()
     _ask_glibc("malloc_trim", 0)
     return held_bytes() > nbytes
 

@@ -1,13 +1,15 @@
 """A large result, kept in a temporary file instead of in memory.
 
 A run of 1,024 tokens is over 100 MB, and a click needs one head of it. Its arrays are mapped from the file, so only
-the parts that are read take memory, and only while a page is using them.
+the parts that are read take memory, and only until the server needs it back.
 """
 
 import io
 import mmap
 import pickle
+import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +20,17 @@ _SMALL_BYTES = 16_384
 _ALIGNMENT = 64
 
 _Place = tuple[int, tuple[int, ...], str]  # an array's offset, shape and type
+
+_mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+_listing = threading.Lock()
+
+
+def give_back_pages() -> None:
+    """An idle visitor's page still refers to its run. Whatever is read again comes back from the file."""
+    if sys.platform != "win32":
+        with _listing:
+            for mapped in _mappings:
+                mapped.madvise(mmap.MADV_DONTNEED)
 
 
 class Shelved:
@@ -47,6 +60,8 @@ class Shelved:
         value = self._opened()
         if value is None:
             mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
+            with _listing:
+                _mappings.add(mapped)
             value = _Unpickler(io.BytesIO(self._outline), mapped).load()
             self._opened = weakref.ref(value)
         return value

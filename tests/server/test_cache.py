@@ -4,8 +4,10 @@ import tracemalloc
 from dataclasses import dataclass
 
 import numpy as np
+import pytest
 
 from attention_core.experiments import training
+from attention_core.server import memory
 from attention_core.server.cache import ByteCache, size_of
 
 
@@ -65,6 +67,17 @@ def test_the_disk_is_bounded_too_and_a_kept_array_takes_no_memory():
     total, peak = cache.get(2).values.max(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert total == 2 and peak < 100_000 and cache.get(0) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take the pages back in their own time")
+def test_a_result_that_an_idle_page_refers_to_gives_its_memory_back_and_stays_whole():
+    cache = ByteCache(1000, disk_budget=10**9)
+    cache.put_arrays("run", Result(np.full(10**8, 7, np.uint8)))
+    memory.release_memory()
+    kept = cache.get("run")
+    assert kept.values.min() == 7
+    assert not memory.holds_more_than(memory.held_bytes() - 80_000_000)
+    assert kept.values.min() == kept.values.max() == 7
 
 
 def test_a_long_list_is_sized_from_a_sample():
