@@ -1,5 +1,7 @@
 """The visitor's language: `lang` in the address, else the browser's. views/web/app/language.js is the switch."""
 
+import threading
+
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -7,6 +9,8 @@ from attention_core import languages, phrases
 from attention_core.io.links import LANGUAGE
 from attention_core.phrases import blanks, in_english, say, say_as
 from attention_core.ui.visit.session import Query, visit
+
+_thread = threading.local()
 
 
 def read() -> None:
@@ -69,7 +73,11 @@ def _streamlits_words() -> list[str]:
 
 def _of_this_thread() -> str:
     """Only a script's thread belongs to a visitor. The others do shared work, which is English."""
-    return visit().language if get_script_run_ctx(suppress_warning=True) else languages.ENGLISH
+    if not hasattr(_thread, "visit"):  # asking the session for each phrase would take a fifth of a page's time
+        if not get_script_run_ctx(suppress_warning=True):
+            return languages.ENGLISH
+        _thread.visit = visit()
+    return _thread.visit.language
 
 
 phrases.follow(_of_this_thread)
