@@ -41,7 +41,7 @@ def sample_corpus(name: str = "english") -> Corpus:
         raise InputError(
             phrase("There is no sample called {name!r}. Choose from {names}.", name=name, names=listed(_BUILT_IN))
         )
-    return read_corpus(SAMPLES / _BUILT_IN[name])
+    return read_corpus(SAMPLES / _BUILT_IN[name], encoding="UTF-8")
 
 
 def as_corpus(source: Corpus | str | Path | Iterable[str] | None) -> Corpus:

@@ -39,7 +39,8 @@ def pick_corpus(choice: str, types: Sequence[str]) -> Picked:
         return Picked(corpus, serving.fingerprint(text.encode()), repr([each.text for each in corpus.sentences]))
     if choice == "upload":
         return _upload(types)
-    return Picked(corpora.sample_corpus(choice), choice, f"analysis.sample_corpus({choice!r})")
+    corpus = serving.remembered(("sample corpus", choice), lambda: corpora.sample_corpus(choice))
+    return Picked(corpus, choice, f"analysis.sample_corpus({choice!r})")
 
 
 def _upload(types: Sequence[str]) -> Picked:
