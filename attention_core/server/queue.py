@@ -26,6 +26,7 @@ POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 3.0  # longer work that is passed over for this long gets one turn, so that it never starves
 GRACE_SECONDS = 5.0  # a click ends a visitor's script for a moment, and must not cost the place
 _HEAD_START_SECONDS = 0.2
+_SENDING_SECONDS = 0.02  # between two pages: while scripts hold the interpreter, Streamlit sends almost nothing
 _NEXT_PIECE_SECONDS = 0.1  # a page that has had one piece of work asks for its next within this
 _CROWD = 25  # threads
 _MOST_SECONDS = (0.5, 6.0)  # work that has had more is no longer taken for short, or for one pass
@@ -68,6 +69,7 @@ class Ticket:
             self._leaving.wait_for(lambda: self._gone >= place, place * _HEAD_START_SECONDS)
         if place:
             self.followers[place - 1][1].join(_HEAD_START_SECONDS)  # a script's thread ends with its page
+            time.sleep(_SENDING_SECONDS)
         with self._leaving:
             self._gone = max(self._gone, place + 1)
             self._leaving.notify_all()
