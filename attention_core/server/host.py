@@ -159,17 +159,25 @@ class Host:
         def require(nbytes: int) -> bool:
             if nbytes <= self._limits.work_bytes:  # that much is always kept free
                 return True
-            whole = self._limits.memory_mb * MB - self.pool.set_aside
-            self.pool.make_room(nbytes - self._limits.work_bytes // 2)
-            if memory.holds_more_than(whole - nbytes):
-                self._lab_worker.stop()
-                self.results.clear_memory()
-                if memory.holds_more_than(whole - nbytes):
-                    time.sleep(self.exporter.seconds_until_files_go)
-            return not memory.holds_more_than(whole - nbytes)
+            if self._clear_for(nbytes):
+                return True
+            files_gone_at = time.monotonic() + self.exporter.seconds_until_files_go
+            while time.monotonic() < files_gone_at:
+                time.sleep(POLL_SECONDS)
+                jobs.give_way()
+            return self._clear_for(nbytes)
 
         with jobs.finding_memory(require):
             return work()
+
+    def _clear_for(self, nbytes: int) -> bool:
+        """Drop what can be made again until so many more bytes fit, and say whether they do."""
+        most = self._limits.memory_mb * MB - self.pool.set_aside - nbytes
+        self.pool.make_room(nbytes - self._limits.work_bytes // 2)
+        if memory.holds_more_than(most):
+            self._lab_worker.stop()
+            self.results.clear_memory()
+        return not memory.holds_more_than(most)
 
     def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
         found = self.results.get(key)  # it may have been made since the visitor looked

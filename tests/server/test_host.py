@@ -19,6 +19,7 @@ from attention_core.experiments.race_runner import peak_bytes
 from attention_core.io.corpus import read_corpus
 from attention_core.models.inputs.image_files import open_image
 from attention_core.server import memory
+from attention_core.server.exporting import Exporter
 from attention_core.server.host import Host
 from attention_core.settings import MB, Settings, settings
 from attention_core.ui.visit import serving
@@ -49,6 +50,16 @@ def test_large_pictures_get_their_room_one_page_at_a_time_and_small_ones_never_w
         second = visitors.submit(draw, 300 * MB)
         assert is_waiting.wait(30) and draw(MB) == 600 * MB
     assert second.result(30) == 300 * MB and host.pool.set_aside == 0
+
+
+def test_work_that_waits_for_a_download_to_be_let_go_lets_shorter_work_by(visitors, monkeypatch):
+    host, is_waiting, has_room = Host(Settings()), threading.Event(), threading.Event()
+    monkeypatch.setattr(Exporter, "seconds_until_files_go", property(lambda _: is_waiting.set() or 3))
+    monkeypatch.setattr(memory, "holds_more_than", lambda nbytes: not has_room.is_set())
+    large = visitors.submit(host.in_turn, "large", partial(jobs.has_memory_for, 800 * MB), silent)
+    assert is_waiting.wait(30)
+    host.in_turn("sentence", lambda: has_room.set() or "done", silent)
+    assert large.result(30) is True
 
 
 def test_the_worker_passes_on_bad_input_and_is_replaced_if_it_dies(host):
