@@ -19,7 +19,7 @@ from attention_core.models.hooks.passes import Tensors
 from attention_core.models.hooks.shortcuts import Shortcuts
 from attention_core.text.picture import Picture
 
-_WORDS_AT_ONCE = 4096
+_WORDS_AT_ONCE = 1024
 _takes_shortcut: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
@@ -95,4 +95,7 @@ def _then_only(position: int, network: Any, shortcuts: Shortcuts, call: Call) ->
 def _average(embed: Any) -> Tensor:
     """Through the module, which may scale what it looks up."""
     ids = torch.arange(len(embed.weight), device=embed.weight.device)
-    return torch.stack([embed(some).float().sum(0) for some in ids.split(_WORDS_AT_ONCE)]).sum(0) / len(ids)
+    total = torch.zeros(embed.weight.shape[1], device=ids.device)
+    for some in ids.split(_WORDS_AT_ONCE):  # a list of partial sums would keep each block's memory from being reused
+        total += embed(some).float().sum(0)
+    return total / len(ids)
