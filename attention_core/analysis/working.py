@@ -1,7 +1,6 @@
 """One cell of a real head's map, written out: from q and k to the number on screen, and on through V to the output."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
 from attention_core.experiments.arithmetic import Line
+from attention_core.lazy import cached_property
 from attention_core.models.layers import Layer
 from attention_core.models.run import Run
 from attention_core.models.viewing import value_lengths

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from attention_core.arrays import Bools, Floats
 from attention_core.figures.curves import Ruler
 from attention_core.figures.palette import BY_LAYER, SERIES
+from attention_core.lazy import cached_property
 from attention_core.phrases import blanks, say
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """X, its three views, the weights and the output. The browser's picture and the exports both draw from this."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from attention_core.experiments.presets import Projection
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Cell, Table
 from attention_core.figures.trace import packed
+from attention_core.lazy import cached_property
 from attention_core.phrases import say
 from attention_core.text.maps import map_of_trace
 

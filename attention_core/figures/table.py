@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.figures.scale import Scale
+from attention_core.lazy import cached_property
 from attention_core.text.numbers import number
 
 Cell = tuple[int, int]

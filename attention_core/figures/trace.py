@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Cell, Table
+from attention_core.lazy import cached_property
 from attention_core.phrases import say
 
 _STAGES = ("q", "k", "v", "scores", "scaled", "logits", "output")

@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from attention_core.arrays import Floats, as_floats
 from attention_core.homework.cases import MASKED_SQUARE, SQUARE, Case
+from attention_core.lazy import cached_property
 
 Function = Callable[..., Any]
 

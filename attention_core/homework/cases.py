@@ -1,13 +1,13 @@
 """The inputs that a function is tried on, smallest first, so that the first to fail can be worked by hand."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
 from attention_core.attention import attend
+from attention_core.lazy import cached_property
 
 _Q = np.array([[1.0, 2, 0], [-1, 1, 2], [2, 0, -1]])
 _K = np.array([[2.0, -1, 1], [0, 1, 1], [1, 0, -2]])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor
 
 from attention_core.errors import InputError
+from attention_core.lazy import cached_property
 from attention_core.models.card import Card
 from attention_core.models.checkpoints import checkpoint, parts
 from attention_core.models.checkpoints.refusals import cannot_load

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
@@ -17,6 +16,7 @@ from attention_core.errors import InputError
 from attention_core.io import circuits
 from attention_core.io.circuits import MAX_EDGES, MAX_HEADS, Circuit
 from attention_core.jobs import Job
+from attention_core.lazy import cached_property
 from attention_core.models.card import Card, Head
 from attention_core.models.hooks.interventions import Change
 from attention_core.phrases import phrase, said, say, say_count

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 from attention_core.analysis import maps
 from attention_core.arrays import Floats
 from attention_core.figures import switches
 from attention_core.figures.grid import Thumbnails
+from attention_core.lazy import cached_property
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.layers import Stack

@@ -1,12 +1,12 @@
 """Where a lesson comes from: the app, a link or file, or the visitor's own draft."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from cachetools.func import lru_cache
 
 from attention_core.io.lesson_files import unpack
 from attention_core.io.lessons import Lesson
+from attention_core.lazy import cached_property
 from attention_core.phrases import said, say
 from attention_core.ui.shell.lessons.built_in import BUILT_IN, TOUR, BuiltIn
 from attention_core.ui.visit import address, record
