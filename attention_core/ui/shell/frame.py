@@ -20,6 +20,7 @@ from attention_core.ui.shell.lessons.banner import banner
 from attention_core.ui.visit import address, exports, keeper, state
 from attention_core.ui.visit.session import visit
 from attention_core.ui.visit.sitemap import MODELS, PAGES
+from attention_core.ui.widgets import controls
 
 FOLLOWING = ("model", "text", "layer", "head")  # these go with the visitor from one model page to the next
 _FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
@@ -30,6 +31,7 @@ script_requests._fragment_run_should_not_preempt_script = lambda *_: False
 
 
 def frame(name: str, body: Callable[[], object]) -> None:
+    controls.finish_changes()
     address.read(name)
     entry = PAGES.get(name)
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
@@ -51,6 +53,7 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
     if context and context.fragment_ids_this_run:
         if toolbar.is_open():  # its content would fall behind
             st.rerun()
+        controls.finish_changes()
         address.read(name)
     page = state.current()
     page.shown, page.is_on_screen, page.scratch["is_complete"] = {}, True, False

@@ -261,13 +261,28 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
     generation += holds != (value, version)
     known[name] = (generation, (value, version))
     key = f"{state.current().name}.{name}.{visit().token}.{generation}"
+    unfinished = state.current().scratch.setdefault("unfinished", {})
 
-    def on_change() -> None:
+    def take_in() -> None:
         if known[name][0] == generation:
             known[name] = (generation, (st.session_state[key], version))
         store(st.session_state[key])
 
+    def on_change() -> None:
+        unfinished[key] = take_in
+        take_in()
+        unfinished.pop(key, None)
+
     return {"key": key, "on_change": on_change}
+
+
+def finish_changes() -> None:
+    """A quick click can stop the run before it in mid-callback, and Streamlit never reports that change again."""
+    page = visit().current
+    unfinished = page.scratch.get("unfinished", {}) if page else {}
+    for key in list(unfinished):
+        if (take_in := unfinished.pop(key, None)) and key in st.session_state:
+            take_in()
 
 
 def _tied(name: str, value: object, resets: Sequence[str], version: object = "") -> dict[str, Any]:

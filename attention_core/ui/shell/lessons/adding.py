@@ -15,6 +15,7 @@ from attention_core.ui.shell.lessons.sources import LESSONS_PAGE
 from attention_core.ui.shell.lessons.stop_form import StopForm
 from attention_core.ui.visit import record, state
 from attention_core.ui.visit.exports import Exports
+from attention_core.ui.widgets import controls
 
 KEY = "add_stop"  # of the popover
 
@@ -82,6 +83,7 @@ def _view(editing: Place | None, is_complete: bool) -> dict[str, str]:
 
 
 def _save(editing: Place | None) -> None:
+    controls.finish_changes()
     scratch = state.current().scratch
     if "new_stop" not in scratch:  # a second click
         return
