@@ -1,5 +1,9 @@
 """Test a head by changing it."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 from dataclasses import replace
 
 import streamlit as st
@@ -8,12 +12,9 @@ from attention_core.analysis.predictions import require_prediction_head
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.ablation import head_switches, pruning, rewiring, subject
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, model_inputs, model_picker, set_picker, show, snippets
-
-ensure_frame(__file__)
 
 # Each draws its result, and returns the lines of Python that compute it.
 CHANGES = {

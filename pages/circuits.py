@@ -1,18 +1,19 @@
 """Find which heads do a task, who feeds them, and whether they are enough."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 from attention_core.analysis.predictions import require_prediction_head
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.circuits import graph, prompt_sets, proof, scores, senders, writers
 from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Layout, Task
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, model_picker, show, snippets
-
-ensure_frame(__file__)
 
 # Each step has a title and a question. It draws its result, and returns the Python that computes it.
 STEPS = {

@@ -1,16 +1,17 @@
 """Heads, sentences and models side by side."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 from attention_core import analysis
 from attention_core.text.alignment import jensen_shannon
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.compare_heads import panels, questions
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, examples, measures, show, snippets
-
-ensure_frame(__file__)
 
 summary, pictures, options = st.container(), st.container(), controls.row()
 with options:

@@ -1,11 +1,12 @@
 """What n squared costs, and four ways around it."""
 
-from attention_core.phrases import say
 from attention_core.ui.app import ensure_frame
-from attention_core.ui.screens.efficient_attention import cache, cost, flash, linear, race, sparse
-from attention_core.ui.widgets import controls
 
 ensure_frame(__file__)
+
+from attention_core.phrases import say
+from attention_core.ui.screens.efficient_attention import cache, cost, flash, linear, race, sparse
+from attention_core.ui.widgets import controls
 
 TOPICS = {
     "cost": (say("Cost"), cost.draw),

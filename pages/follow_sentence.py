@@ -1,17 +1,18 @@
 """Follow a sentence through a real model, from its words to the next word."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 from attention_core.experiments.gpt2 import gpt2_logits
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.follow_sentence import forming, picture, subject, writers, writing
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import examples, model_picker, show
-
-ensure_frame(__file__)
 
 top, below = st.container(horizontal=True), st.container()
 text_slot = top.container()

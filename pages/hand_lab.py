@@ -1,5 +1,9 @@
 """Attention with numbers small enough to check by hand."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 import attention_core as ac
@@ -8,13 +12,10 @@ from attention_core.figures import formula
 from attention_core.figures.trace import TraceFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.hand_lab.inputs import editors_for
 from attention_core.ui.shell.lessons import player
 from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls, show, snippets, traces
-
-ensure_frame(__file__)
 
 picture = st.container()
 numbers, choices = st.columns([5, 3], gap="medium")

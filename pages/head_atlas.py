@@ -1,17 +1,18 @@
 """What each head does, measured over many sentences."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 from attention_core.io.corpus import SUFFIXES
 from attention_core.models.catalogue import BERT
 from attention_core.phrases import say, say_as
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.head_atlas.layout import Layout
 from attention_core.ui.screens.head_atlas.roles import roles
 from attention_core.ui.screens.head_atlas.syntax import syntax_heads
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, corpus_picker, model_picker, show, snippets
-
-ensure_frame(__file__)
 
 layout = Layout.make()
 with layout.choices, prose.errors_in(layout.choices):

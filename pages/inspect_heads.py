@@ -1,12 +1,15 @@
 """Every head of a real model, on the visitor's own input."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 from attention_core import attend
 from attention_core.models.catalogue import BERT
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.inspect_heads import inspector, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
@@ -21,8 +24,6 @@ from attention_core.ui.widgets import (
     snippets,
     weights_file,
 )
-
-ensure_frame(__file__)
 
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 detail, overview = st.columns([3, 2], gap="medium")

@@ -1,12 +1,13 @@
 """Take a lesson, or make your own from the views of any page."""
 
-from attention_core.io import homework
-from attention_core.ui import prose
 from attention_core.ui.app import ensure_frame
-from attention_core.ui.screens.lessons import choosing, editing, outline, taking
-from attention_core.ui.widgets import show
 
 ensure_frame(__file__)
+
+from attention_core.io import homework
+from attention_core.ui import prose
+from attention_core.ui.screens.lessons import choosing, editing, outline, taking
+from attention_core.ui.widgets import show
 
 source = choosing.pick_lesson()
 if source.is_preview:

@@ -1,5 +1,9 @@
 """Who may look at whom."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 import attention_core as ac
@@ -8,11 +12,8 @@ from attention_core.experiments import masking
 from attention_core.figures.mask_painter import MaskFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.masks import inputs, leak_test, painter
 from attention_core.ui.widgets import examples, mask_picker, show, stages
-
-ensure_frame(__file__)
 
 picture, rules, given = st.container(), st.container(), st.container()
 with given, prose.errors_in(given):

@@ -1,5 +1,9 @@
 """Split, attend, concatenate, project."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import numpy as np
 import streamlit as st
 
@@ -8,12 +12,9 @@ from attention_core.experiments.torch_check import run_in_pytorch
 from attention_core.figures.multi_head import MultiHeadFigure
 from attention_core.phrases import say, say_as
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.multi_head import picture, pytorch_check
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, show, snippets
-
-ensure_frame(__file__)
 
 stage = st.container()
 with controls.row():

@@ -1,5 +1,9 @@
 """Q, K and V as three learned views of the same tokens."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 import attention_core as ac
@@ -7,13 +11,10 @@ from attention_core.experiments.presets import Projection
 from attention_core.figures.projection import ProjectionFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.projection_lab import inputs, picture
 from attention_core.ui.screens.projection_lab.mistakes import mistakes
 from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls, show, snippets
-
-ensure_frame(__file__)
 
 first, second = st.container(), st.container()
 with controls.row():

@@ -1,17 +1,18 @@
 """Why scores are divided by the square root of d_k."""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 import attention_core as ac
 from attention_core.experiments import scaling
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.scaling import draws, one_row
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, show, snippets
-
-ensure_frame(__file__)
 
 picture = st.container()
 with controls.row():

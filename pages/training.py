@@ -1,11 +1,12 @@
 """Watch a pattern form from nothing."""
 
-from attention_core.phrases import say
 from attention_core.ui.app import ensure_frame
-from attention_core.ui.screens.training import contests, watch
-from attention_core.ui.widgets import controls
 
 ensure_frame(__file__)
+
+from attention_core.phrases import say
+from attention_core.ui.screens.training import contests, watch
+from attention_core.ui.widgets import controls
 
 topics = {"watch": say("Watch it learn"), "scaling": say("Scaled or not"), "distance": say("Against an RNN")}
 topic = controls.segments(

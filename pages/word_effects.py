@@ -1,5 +1,9 @@
 """Which words drove this prediction?"""
 
+from attention_core.ui.app import ensure_frame
+
+ensure_frame(__file__)
+
 import streamlit as st
 
 from attention_core.analysis.evaluation import gives_one_class
@@ -7,12 +11,9 @@ from attention_core.analysis.questions import require_answers
 from attention_core.models.catalogue import SST2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.app import ensure_frame
 from attention_core.ui.screens.word_effects import errors, explained, subject, trials
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, examples, model_inputs, model_picker, set_picker, show, snippets
-
-ensure_frame(__file__)
 
 ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "target", "versus", *set_picker.MEANINGS)
 

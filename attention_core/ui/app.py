@@ -1,5 +1,6 @@
 """The whole app: the menu, and each page inside its frame."""
 
+import ast
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -7,9 +8,9 @@ from pathlib import Path
 from types import CodeType
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from attention_core.phrases import said
+from attention_core.ui import internals
 from attention_core.ui.screens.home.welcome import home
 from attention_core.ui.shell.frame import frame
 from attention_core.ui.visit import keeper, language
@@ -17,6 +18,7 @@ from attention_core.ui.visit.sitemap import PAGES
 from attention_core.views import assets
 
 _thread = threading.local()  # each run of a script has a thread to itself
+_importing = threading.Lock()
 
 
 def main() -> None:
@@ -27,16 +29,18 @@ def main() -> None:
 
 
 def ensure_frame(page_file: str) -> None:
-    """The first line of every page.
+    """The first line of every page, before its other imports.
 
     On a fresh server, Streamlit answers a deep link by running the page without the entry script, until it has
     seen a menu. So show it one and start again: controls drawn in this run would not match those of the next.
+
+    Threads that enter a package by different modules can deadlock, or find one half made. So they all enter by this
+    one, and the pages' own imports take turns.
     """
     if getattr(_thread, "is_framed", False):
         return
     _navigation()
-    context = get_script_run_ctx()
-    if context and Path(context.main_script_path).name != Path(page_file).name:
+    if (entry := internals.entry_script()) and entry.name != Path(page_file).name:
         st.rerun()
     keeper.load_views()  # the page is itself the entry script
     frame(Path(page_file).stem, _body(Path(page_file).stem))
@@ -80,4 +84,9 @@ def _body(name: str) -> Callable[[], None]:
 
 @cache
 def _compiled(name: str) -> CodeType:
-    return compile(PAGES[name].script.read_bytes(), PAGES[name].script, "exec")
+    script = PAGES[name].script
+    page = ast.parse(script.read_bytes())
+    imports = ast.Module([line for line in page.body if isinstance(line, ast.Import | ast.ImportFrom)], [])
+    with _importing:
+        exec(compile(imports, script, "exec"), {})
+    return compile(page, script, "exec")

@@ -8,13 +8,13 @@ from typing import NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from attention_core import languages
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments.arithmetic import Line
 from attention_core.io.record import escape
 from attention_core.phrases import language, said, say
+from attention_core.ui.internals import Expander
 
 
 class Halt(Exception):
@@ -84,7 +84,7 @@ def lesson(name: str, heading: str) -> None:
     st.markdown(sections(name)[heading])
 
 
-def expander(label: str, icon: str, key: str) -> ExpanderContainer:
+def expander(label: str, icon: str, key: str) -> Expander:
     """One that tells whether it is open. Streamlit knows it by its label too, so another language would shut it."""
     if st.session_state.get(key) and st.session_state.get(f"{key}.language", language()) != language():
         st.session_state[key] = True

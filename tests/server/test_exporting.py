@@ -12,7 +12,7 @@ from attention_core.errors import BusyError
 from attention_core.server import exporting, memory
 from attention_core.server.host import Host
 from attention_core.settings import MB, Settings
-from attention_core.ui.visit import handing_over
+from attention_core.ui import internals
 
 
 def test_a_chart_is_drawn_in_a_worker_and_a_huge_one_at_a_smaller_scale(monkeypatch):
@@ -57,13 +57,13 @@ def test_a_download_outlasts_other_visitors_clicks_and_is_then_let_go():
     files = MediaFileManager(storage)
 
     def make():
-        holders.append(handing_over.hold(files, b"a,b", "table.csv", "text/csv"))
+        holders.append(internals.hold_file(files, b"a,b", "table.csv", "text/csv"))
         return b"a,b"
 
     name = files.execute_deferred(files.add_deferred(make, "text/csv", "button", "table.csv")).rpartition("/")[2]
     for _ in range(5):
         files.remove_orphaned_files()  # as at the end of any script
     assert storage.get_file(name).content == b"a,b"
-    handing_over.release(files, holders[0])
+    internals.release_file(files, holders[0])
     with pytest.raises(MediaFileStorageError):
         storage.get_file(name)

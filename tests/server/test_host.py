@@ -122,7 +122,7 @@ def stopped_page():
     from attention_core.experiments import training
     from attention_core.ui.visit import serving, state
 
-    page = st.session_state.setdefault("page", SimpleNamespace(scratch={"stopped": {"shared": None}}))
+    page = st.session_state.setdefault("page", SimpleNamespace(stopped_jobs={"shared": None}))
     st.session_state["status"] = st.empty()
     shared = serving.host.results.get_or_make("shared", lambda: training.scaling_contest(d_k=4, steps=5, seeds=5))
     with patch.object(state, "current", lambda: page):

@@ -4,8 +4,6 @@ import html
 from collections.abc import Callable
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.scriptrunner_utils import script_requests
 
 from attention_core.errors import BusyError, InputError
 from attention_core.models.card import precision_note
@@ -13,25 +11,19 @@ from attention_core.models.catalogue import CATALOGUE
 from attention_core.phrases import said, say, sentences
 from attention_core.server.queue import as_one_arrival
 from attention_core.settings import settings
-from attention_core.ui import prose
+from attention_core.ui import internals, prose
 from attention_core.ui.shell import stage, toolbar
 from attention_core.ui.shell.lessons import player, questions
 from attention_core.ui.shell.lessons.banner import banner
 from attention_core.ui.visit import address, exports, keeper, state
 from attention_core.ui.visit.session import visit
 from attention_core.ui.visit.sitemap import MODELS, PAGES
-from attention_core.ui.widgets import controls
 
 FOLLOWING = ("model", "text", "layer", "head")  # these go with the visitor from one model page to the next
 _FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
 
-# Streamlit lets a running script finish before a fragment's rerun, to spare what lies outside the fragment. All our
-# work lies inside it, and Stop or a newer edit must not wait for a long job. There is no setting for this.
-script_requests._fragment_run_should_not_preempt_script = lambda *_: False
-
 
 def frame(name: str, body: Callable[[], object]) -> None:
-    controls.finish_changes()
     address.read(name)
     entry = PAGES.get(name)
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
@@ -40,23 +32,21 @@ def frame(name: str, body: Callable[[], object]) -> None:
         st.html(f'<p class="al-tagline">{html.escape(tagline)}</p>')
         menus = toolbar.Toolbar()
     if state.current().is_on_screen:  # so that Share need not wait for a long job
-        menus.fill_share(state.current().scratch.get("is_complete", False))
+        menus.fill_share(state.current().is_complete)
     offered = _page(name, body)
-    menus.fill_share(state.current().scratch["is_complete"])
+    menus.fill_share(state.current().is_complete)
     menus.fill_export(offered)
-    menus.fill_add_stop(offered, state.current().scratch["is_complete"])
+    menus.fill_add_stop(offered, state.current().is_complete)
 
 
 @st.fragment
 def _page(name: str, body: Callable[[], object]) -> exports.Exports:
-    context = get_script_run_ctx()
-    if context and context.fragment_ids_this_run:
+    if internals.is_fragment_run():
         if toolbar.is_open():  # its content would fall behind
             st.rerun()
-        controls.finish_changes()
         address.read(name)
     page = state.current()
-    page.shown, page.is_on_screen, page.scratch["is_complete"] = {}, True, False
+    page.shown, page.is_on_screen, page.is_complete = {}, True, False
     place = player.arrive()
     is_waiting = bool(page.elsewhere or (place and place.is_waiting))
     is_answer_due = bool(place and not is_waiting and questions.is_due(place))
@@ -72,19 +62,19 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
     if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
         prose.small(precision_note())
 
-    with exports.collecting(), as_one_arrival():
+    with exports.collecting(), as_one_arrival(), internals.running("body"):
         try:
             if is_waiting:
                 prose.halt(say("Fetching your work from this browser…"))
             body()
-            page.scratch["is_complete"] = True
+            page.is_complete = True
         except (InputError, BusyError) as problem:
             st.error(prose.literal(str(problem)))
         except prose.Halt:
             pass
-        if notes := state.notes(page.scratch["is_complete"]):
+        if notes := state.notes(page.is_complete):
             notices.warning(prose.literal(sentences(*notes)), icon=":material/link:")
-        is_whole = page.scratch["is_complete"] and not page.scratch.get("stopped")
+        is_whole = page.is_complete and not page.stopped_jobs
         if place and is_answer_due and is_whole and questions.check(place, exports.exports()):
             st.rerun()  # for the banner to show the verdict, and the browser to keep it
         return exports.exports()

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from attention_core.io import links
 from attention_core.io.formats import FORMAT
 from attention_core.phrases import phrase
+from attention_core.ui import internals
 from attention_core.ui.visit import language
 from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
 
@@ -44,13 +44,12 @@ def as_text(query: Query) -> str:
 
 def read(name: str) -> None:
     """Make this page the current one, in the state of the address if the visitor has just come to that."""
-    now, query, context = visit(), st.query_params.to_dict(), get_script_run_ctx()
+    now, query, has_moved = visit(), st.query_params.to_dict(), internals.has_history_moved()
     page = now.pages.setdefault(name, PageState(name))
-    has_moved = context is not None and context.is_history_navigation
     # A request that was sent before the browser heard of an act still carries an address from the trail.
     if has_moved or now.current is not page or query not in now.trail:
         _open(page, links.from_query(query, name))
-        now.current, now.trail, now.orders.go = page, [query], None
+        now.current, now.trail, now.orders.go, now.is_record_fresh = page, [query], None, False
         now.handlers.clear()
         if "tour" not in page.chosen:  # a stop of the tour is not the visitor's own work
             own = {key: text for key, text in query.items() if key not in (links.LANGUAGE, links.PRESENT)}

@@ -5,33 +5,14 @@ asks for it; with nobody else there, the file stays in memory for ever. It has n
 """
 
 import threading
-import uuid
-
-from streamlit import runtime
-from streamlit.runtime.media_file_manager import MediaFileManager
-from streamlit.runtime.media_file_storage import MediaFileKind
 
 from attention_core.server.exporting import SECONDS_KEPT
+from attention_core.ui import internals
 
 
 def keep_briefly(content: bytes, file_name: str, mime: str) -> None:
-    if runtime.exists():
-        files = runtime.get_instance().media_file_mgr
-        timer = threading.Timer(SECONDS_KEPT, release, (files, hold(files, content, file_name, mime)))
+    if files := internals.media_files():
+        holder = internals.hold_file(files, content, file_name, mime)
+        timer = threading.Timer(SECONDS_KEPT, internals.release_file, (files, holder))
         timer.daemon = True
         timer.start()
-
-
-def hold(files: MediaFileManager, content: bytes, file_name: str, mime: str) -> str:
-    """Refer to the file as if from a session of its own, and return that session's name."""
-    holder = uuid.uuid4().hex
-    with files._lock:
-        file_id = files._storage.load_and_get_id(content, mime, MediaFileKind.DOWNLOADABLE, file_name)
-        files._files_by_session_and_coord[holder]["download"] = file_id
-    return holder
-
-
-def release(files: MediaFileManager, holder: str) -> None:
-    files.clear_session_refs(holder)
-    for _ in ("mark", "delete"):
-        files.remove_orphaned_files()

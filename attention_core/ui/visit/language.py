@@ -3,11 +3,11 @@
 import threading
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from attention_core import languages, phrases
 from attention_core.io.links import LANGUAGE
 from attention_core.phrases import blanks, in_english, say, say_as
+from attention_core.ui import internals
 from attention_core.ui.visit.session import Query, visit
 
 _thread = threading.local()
@@ -74,7 +74,7 @@ def _streamlits_words() -> list[str]:
 def _of_this_thread() -> str:
     """Only a script's thread belongs to a visitor. The others do shared work, which is English."""
     if not hasattr(_thread, "visit"):  # asking the session for each phrase would take a fifth of a page's time
-        if not get_script_run_ctx(suppress_warning=True):
+        if not internals.is_in_script():
             return languages.ENGLISH
         _thread.visit = visit()
     return _thread.visit.language

@@ -33,9 +33,8 @@ def refresh() -> None:
 
 def refresh_on_arrival() -> None:
     now = visit()
-    assert now.current is not None
-    if now.current.scratch.get("refreshed_at") is not now.trail[0]:
-        now.current.scratch["refreshed_at"] = now.trail[0]
+    if not now.is_record_fresh:
+        now.is_record_fresh = True
         refresh()
 
 
@@ -60,8 +59,7 @@ def forget() -> None:
     now.record, now.orders = {}, Orders(forget=order(), send_record=now.orders.send_record)
     now.files.clear()
     now.large_values.clear()
-    for page in now.pages.values():
-        page.scratch.pop("undo", None)
+    now.earlier_drafts.clear()
 
 
 def read(name: str) -> str:

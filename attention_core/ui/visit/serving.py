@@ -27,7 +27,6 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
-from streamlit import config
 
 from attention_core.errors import InputError
 from attention_core.jobs import Job
@@ -40,7 +39,7 @@ from attention_core.server.downloads import Report
 from attention_core.server.host import Host
 from attention_core.server.queue import Length, running
 from attention_core.settings import MB, settings
-from attention_core.ui import prose
+from attention_core.ui import internals, prose
 from attention_core.ui.visit import state, waiting
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ _SECONDS_BEFORE_WARMING = 1.0  # the browser is still fetching the first page's 
 
 host = Host(settings())
 # Streamlit's own limit follows ours, however the app was started. An experiment file holds an upload as base64.
-config.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
+internals.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
 
 
 def card(name: str) -> Card:
@@ -176,7 +175,7 @@ def _cached(key: Hashable, compute: Callable[[Report], T]) -> T:
 
 def _stops() -> dict[Hashable, int | None]:
     """The jobs that this visitor has stopped, and at what count."""
-    return state.current().scratch.setdefault("stopped", {})
+    return state.current().stopped_jobs
 
 
 def _stop(key: Hashable) -> None:

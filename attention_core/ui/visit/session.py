@@ -1,9 +1,9 @@
 """What the server holds of one visit. It is only a cache: the address and the browser's storage can restore it."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 from cachetools import LRUCache
@@ -11,8 +11,18 @@ from cachetools import LRUCache
 from attention_core.languages import ENGLISH
 from attention_core.settings import MB, settings
 
+T = TypeVar("T")
 Event = dict[str, Any]
 Query = dict[str, str]
+
+
+@dataclass
+class Widget:
+    """What the browser holds for one of a page's controls."""
+
+    value: object
+    version: object
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
 @dataclass
@@ -25,7 +35,16 @@ class PageState:
     elsewhere: dict[str, str] = field(default_factory=dict)  # the digests of large values that only the browser has
     notes: list[str] = field(default_factory=list)
     is_on_screen: bool = False  # `shown` is of the state as it is now
-    scratch: dict[str, Any] = field(default_factory=dict)  # lasts for the session, and is never shared
+    is_complete: bool = False  # the latest run reached the page's end
+    is_acting: bool = False  # inside `state.act`
+    asks_before_download: bool = False  # a stranger's lesson chose the model
+    widgets: dict[str, Widget] = field(default_factory=dict)
+    stopped_jobs: dict[Hashable, int | None] = field(default_factory=dict)  # by key: the count at which it stopped
+    _memories: dict[type, Any] = field(default_factory=dict)
+
+    def memory(self, kind: type[T]) -> T:
+        """What one part of the page remembers between runs, as a dataclass of its own. It is never shared."""
+        return self._memories.setdefault(kind, kind())
 
 
 @dataclass
@@ -49,7 +68,6 @@ def _large_things() -> LRUCache[str, Any]:
 
 @dataclass
 class Visit:
-    token: str = field(default_factory=lambda: secrets.token_hex(4))
     language: str = ENGLISH
     asked_language: str | None = None  # by the link or the switch, as opposed to the browser
     pages: dict[str, PageState] = field(default_factory=dict)
@@ -58,6 +76,8 @@ class Visit:
     large_values: LRUCache[str, str] = field(default_factory=_large_things)  # by digest
     files: LRUCache[str, bytes] = field(default_factory=_large_things)  # uploads, by digest
     record: dict[str, str] = field(default_factory=dict)
+    is_record_fresh: bool = False  # the browser has been asked for it since the visitor arrived at this address
+    earlier_drafts: list[str] = field(default_factory=list)  # of their own lesson, for Undo
     orders: Orders = field(default_factory=Orders)
     handlers: dict[str, Callable[[Event], None]] = field(default_factory=dict)  # by the key of their view
     answered: dict[str, int] = field(default_factory=dict)  # the number of each view's latest act

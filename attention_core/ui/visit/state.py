@@ -29,14 +29,14 @@ def current() -> PageState:
 def act() -> Iterator[None]:
     """Whatever changes inside this is one act, and so one press of Back."""
     page = current()
-    if page.scratch.get("is_acting"):
+    if page.is_acting:
         yield
         return
-    before, page.scratch["is_acting"] = dict(page.chosen), True
+    before, page.is_acting = dict(page.chosen), True
     try:
         yield
     finally:
-        page.scratch["is_acting"] = False
+        page.is_acting = False
         if page.chosen != before:
             page.notes, page.from_link, page.unclaimed, page.is_on_screen = [], set(), set(), False
             address.write(page)

@@ -13,7 +13,7 @@ from attention_core.phrases import in_english, language, phrase, said, said_with
 from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.visit import state
-from attention_core.ui.visit.session import visit
+from attention_core.ui.visit.session import Widget
 
 MAX_SEED = 2**32 - 1
 _MORE = phrase("More")
@@ -255,34 +255,18 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
     When anything but the widget itself changes the value, or `version` changes, it becomes a new widget.
     So a value that the browser still holds for the old one can never undo the change.
     """
-    version = (version, language())  # the browser holds a choice by its label
-    known = state.current().scratch.setdefault("widgets", {})
-    generation, holds = known.get(name, (0, (value, version)))
-    generation += holds != (value, version)
-    known[name] = (generation, (value, version))
-    key = f"{state.current().name}.{name}.{visit().token}.{generation}"
-    unfinished = state.current().scratch.setdefault("unfinished", {})
-
-    def take_in() -> None:
-        if known[name][0] == generation:
-            known[name] = (generation, (st.session_state[key], version))
-        store(st.session_state[key])
+    page, version = state.current(), (version, language())  # the browser holds a choice by its label
+    widget = page.widgets.get(name)
+    if widget is None or (widget.value, widget.version) != (value, version):
+        widget = page.widgets[name] = Widget(value, version)
+    key = f"{page.name}.{name}.{widget.id}"
 
     def on_change() -> None:
-        unfinished[key] = take_in
-        take_in()
-        unfinished.pop(key, None)
+        widget.value = st.session_state[key]
+        if state.current() is page:  # or the visitor has pressed Back since
+            store(widget.value)
 
     return {"key": key, "on_change": on_change}
-
-
-def finish_changes() -> None:
-    """A quick click can stop the run before it in mid-callback, and Streamlit never reports that change again."""
-    page = visit().current
-    unfinished = page.scratch.get("unfinished", {}) if page else {}
-    for key in list(unfinished):
-        if (take_in := unfinished.pop(key, None)) and key in st.session_state:
-            take_in()
 
 
 def _tied(name: str, value: object, resets: Sequence[str], version: object = "") -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -33,6 +33,13 @@ class Matrix:
     columns: str
     note: str = ""
     role: str = ""
+
+
+@dataclass
+class _Edits:
+    history: History = field(default_factory=History)
+    example: dict[str, str] = field(default_factory=dict)  # the defaults that the history began from
+    refused: str = ""  # why the last edit was not made
 
 
 class Editors:
@@ -73,7 +80,7 @@ class Editors:
         data |= {"shows": show.digest(data), "limit": side, "words": _words()}
         data |= {"can_undo": self._history().can_move(-1), "can_redo": self._history().can_move(1)}
         keeper.mount("editor", "matrices", data, self._act)
-        refused = state.current().scratch.get("refused")
+        refused = state.current().memory(_Edits).refused
         if messages := [str(each) for each in (*self._problems.values(), refused) if each]:
             st.error(prose.literal(sentences(*messages)))
 
@@ -134,7 +141,7 @@ class Editors:
 
     def _act(self, event: Event) -> None:
         page, history = state.current(), self._history()
-        page.scratch.pop("refused", None)
+        page.memory(_Edits).refused = ""
         history.note(self._snapshot())
         if event["act"] in ("undo", "redo"):
             state.update(history.move(-1 if event["act"] == "undo" else 1))
@@ -143,7 +150,7 @@ class Editors:
         try:
             _apply(new, event)
         except InputError as problem:
-            page.scratch["refused"] = str(problem)
+            page.memory(_Edits).refused = str(problem)
             if event["act"] in ("paste", "replace"):
                 st.session_state[f"{page.name}.pasted"], st.session_state[f"{page.name}.paste"] = event["text"], True
             return
@@ -169,10 +176,10 @@ class Editors:
 
     def _history(self) -> History:
         """Another example starts another history: its edits would not fit this one."""
-        scratch = state.current().scratch
-        if scratch.get("history_of") != self._defaults:
-            scratch["history_of"], scratch["history"] = self._defaults, History()
-        return scratch["history"]
+        edits = state.current().memory(_Edits)
+        if edits.example != self._defaults:
+            edits.example, edits.history = self._defaults, History()
+        return edits.history
 
 
 def _apply(sheet: Sheet, event: Event) -> None:

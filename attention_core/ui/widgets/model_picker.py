@@ -109,7 +109,7 @@ def _asked_for() -> set[str]:
 def _ask_on_behalf_of_a_lesson(name: str, chosen: str) -> None:
     """A stranger's lesson starts no download, even of a model on the menu."""
     whole = split_tower(name)[0]
-    if not state.current().scratch.get("asks_before_download") or whole not in access.offered():
+    if not state.current().asks_before_download or whole not in access.offered():
         return
     if chosen in _asked_for() or access.is_on_disk(whole):
         return

@@ -1,5 +1,7 @@
 """Step 4: the circuit as a graph, and what one of its heads looks at and writes."""
 
+from dataclasses import dataclass, field
+
 import streamlit as st
 
 from attention_core import analysis
@@ -109,12 +111,18 @@ def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, l
     return effects
 
 
+@dataclass
+class _Measured:
+    prompts: object = None
+    effects: dict[Edge, float] = field(default_factory=dict)
+
+
 def _measured(task: Task, edges: list[Edge]) -> dict[Edge, float]:
     """Each edge is measured once for this visitor's prompts, so a circuit that grows costs only what is new."""
-    scratch = state.current().scratch
-    if scratch.get("edges", (None,))[0] != task.key("edges"):
-        scratch["edges"] = task.key("edges"), {}
-    known: dict[Edge, float] = scratch["edges"][1]
+    measured = state.current().memory(_Measured)
+    if measured.prompts != task.key("edges"):
+        measured.prompts, measured.effects = task.key("edges"), {}
+    known = measured.effects
     found: dict[Edge, float] = {}
     if missing := tuple(edge for edge in edges if edge not in known):
         job = task.job(("edges", missing), lambda model: EdgesJob(model, task.cases, missing))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from attention_core.analysis.sentence import Sentence, with_answer, with_blank
@@ -17,17 +18,22 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 
+@dataclass
+class _Waiting:
+    acts: list[Event] = field(default_factory=list)
+
+
 def seed() -> int:
     return state.integer("seed", 42, 0, controls.MAX_SEED)
 
 
 def note_act(event: Event) -> None:
-    state.current().scratch.setdefault("to_write", []).append(event)
+    state.current().memory(_Waiting).acts.append(event)
 
 
 def catch_up(card: Card) -> None:
     """Do the acts that are waiting, in order. A newer run may cut in, so each stays until it is done."""
-    waiting = state.current().scratch.get("to_write", [])
+    waiting = state.current().memory(_Waiting).acts
     while waiting:
         changed = None
         with suppress(InputError):  # the text is unusable as it is, which the page goes on to say

@@ -1,7 +1,9 @@
 """Which lesson the page shows: one of ours, the visitor's own, or one from a link or a file."""
 
+from dataclasses import dataclass
+
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from attention_core.errors import InputError
 from attention_core.io.lesson_files import MAX_BYTES, pack, read_lesson
@@ -13,6 +15,11 @@ from attention_core.ui.shell.lessons.built_in import BUILT_IN, NEWCOMER
 from attention_core.ui.shell.lessons.sources import Source
 from attention_core.ui.visit import record, state
 from attention_core.ui.widgets import controls
+
+
+@dataclass
+class _OpenedFile:
+    problem: str = ""
 
 
 def pick_lesson() -> Source:
@@ -46,19 +53,19 @@ def _own() -> Source:
 
 
 def _open_file() -> None:
-    scratch = state.current().scratch
+    opened = state.current().memory(_OpenedFile)
 
     def take(file: object) -> None:
-        scratch["file_problem"] = ""
+        opened.problem = ""
         if isinstance(file, UploadedFile):
             try:
                 lesson = read_lesson(file.getvalue(), sources.STOPPING_PAGES)
             except InputError as problem:
-                scratch["file_problem"] = str(problem)
+                opened.problem = str(problem)
             else:
                 state.update(lesson=pack(lesson), stop=None)
 
     tie = controls.tied("file", None, take)
     st.file_uploader(say("A lesson file"), ["json"], max_upload_size=MAX_BYTES // MB, width=360, **tie)
-    if problem := scratch.get("file_problem"):
-        st.error(prose.literal(problem), width=360)
+    if opened.problem:
+        st.error(prose.literal(opened.problem), width=360)

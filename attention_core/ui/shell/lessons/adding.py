@@ -1,12 +1,12 @@
 """“Add to my lesson”: the view on screen becomes a stop. In a preview, it replaces the view of that stop instead."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from attention_core.io.lesson_files import of_the_view
-from attention_core.io.lessons import Number, Stop
+from attention_core.io.lessons import Cell, Number, Stop
 from attention_core.phrases import listed, say, say_count
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons import cells, draft, player
@@ -15,9 +15,16 @@ from attention_core.ui.shell.lessons.sources import LESSONS_PAGE
 from attention_core.ui.shell.lessons.stop_form import StopForm
 from attention_core.ui.visit import record, state
 from attention_core.ui.visit.exports import Exports
-from attention_core.ui.widgets import controls
 
 KEY = "add_stop"  # of the popover
+
+
+@dataclass
+class _Form:
+    stop: Stop | None = None  # as filled in so far
+    identity: object = None  # of the stop that it will replace, if any
+    bad_cell: Cell | None = None  # its cell, if that holds no number
+    lack: str = ""  # why the last press could not save it
 
 
 def label() -> str:
@@ -28,16 +35,14 @@ def form(offered: Exports, is_complete: bool) -> None:
     page, here = state.current(), player.here()
     editing = here if here and here.source.is_preview else None
     identity = editing and (editing.source.value, editing.index)
-    if "new_stop" not in page.scratch or page.scratch["new_stop"][0] != identity:
-        page.scratch["new_stop"] = (identity, editing.stop if editing else Stop("", page.name))
+    filled = page.memory(_Form)
+    if filled.stop is None or filled.identity != identity:
+        filled.stop, filled.identity = editing.stop if editing else Stop("", page.name), identity
 
     def change(edit: Callable[[Stop], Stop]) -> None:
-        if "new_stop" in page.scratch:
-            page.scratch["new_stop"] = (identity, edit(page.scratch["new_stop"][1]))
+        filled.stop = filled.stop and edit(filled.stop)
 
-    view = _view(editing, is_complete)
-    change(lambda stop: replace(stop, values=view))
-    stop: Stop = page.scratch["new_stop"][1]
+    stop = filled.stop = replace(filled.stop, values=_view(editing, is_complete))
     if stop.uploads:
         names = listed(map(prose.quoted, stop.uploads))
         st.warning(
@@ -51,13 +56,11 @@ def form(offered: Exports, is_complete: bool) -> None:
         )
     StopForm(stop, change, identity).draw(offered)
 
-    asked = stop.question
-    if isinstance(asked, Number) and asked.cell and cells.computed(offered, asked.cell) is None:
-        page.scratch["bad_cell"] = asked.cell
-    else:
-        page.scratch["bad_cell"] = None
-    if lack := page.scratch.pop("stop_lacks", ""):
-        st.error(prose.literal(lack))
+    cell = stop.question.cell if isinstance(stop.question, Number) else None
+    filled.bad_cell = cell if cell and cells.computed(offered, cell) is None else None
+    if filled.lack:
+        st.error(prose.literal(filled.lack))
+        filled.lack = ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             say("Save, with this view") if editing else say("Add this view"),
@@ -83,19 +86,18 @@ def _view(editing: Place | None, is_complete: bool) -> dict[str, str]:
 
 
 def _save(editing: Place | None) -> None:
-    controls.finish_changes()
-    scratch = state.current().scratch
-    if "new_stop" not in scratch:  # a second click
+    filled = state.current().memory(_Form)
+    if filled.stop is None:  # a second click
         return
-    stop: Stop = scratch["new_stop"][1]
-    if isinstance(stop.question, Number) and stop.question.cell == scratch["bad_cell"]:
+    stop = filled.stop
+    if isinstance(stop.question, Number) and stop.question.cell == filled.bad_cell:
         stop = replace(stop, question=replace(stop.question, cell=None))
     if stop.lack:
-        scratch["stop_lacks"] = stop.lack
+        filled.lack = stop.lack
         return
     if not (draft.change_stop(editing.index, lambda _: stop) if editing else draft.add(stop)):
         return
-    del scratch["new_stop"]
+    filled.stop = None
     st.session_state[KEY] = False
     if editing:
         player.go_to(draft.preview(editing.source.preview_seed or 0), editing.index)

@@ -10,9 +10,9 @@ from attention_core.io.lesson_files import pack, write_lesson
 from attention_core.io.lessons import MAX_STOPS, Lesson, Stop
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.shell.lessons.sources import LESSONS_PAGE, Source, unpacked
+from attention_core.ui.shell.lessons.sources import Source, unpacked
 from attention_core.ui.visit import record
-from attention_core.ui.visit.session import PageState, visit
+from attention_core.ui.visit.session import visit
 
 MINE = "mine"  # the value of `lesson` that shows it on the Lessons page
 _MOST_UNDONE = 20
@@ -99,4 +99,4 @@ def _keep(text: str) -> None:
 
 
 def _earlier() -> list[str]:
-    return visit().pages.setdefault(LESSONS_PAGE, PageState(LESSONS_PAGE)).scratch.setdefault("undo", [])
+    return visit().earlier_drafts

@@ -61,11 +61,16 @@ class Place:
         return {"tour": self.source.stop_names[self.index]} | lesson
 
 
+@dataclass
+class _Arrival:
+    place: Place | None = None
+
+
 def arrive() -> Place | None:
     """The stop that this page is on, if any. Call it once, before the browser gets its orders."""
     page = state.current()
-    place = page.scratch["place"] = _find() if state.is_chosen("tour") and not page.elsewhere else None
-    page.scratch["asks_before_download"] = bool(place and place.source.is_strangers)
+    place = page.memory(_Arrival).place = _find() if state.is_chosen("tour") and not page.elsewhere else None
+    page.asks_before_download = bool(place and place.source.is_strangers)
     if page.name == LESSONS_PAGE:
         record.refresh_on_arrival()
     elif not page.name or place:
@@ -86,7 +91,7 @@ def arrive() -> Place | None:
 
 def here() -> Place | None:
     """What `arrive` found."""
-    return state.current().scratch.get("place")
+    return state.current().memory(_Arrival).place
 
 
 def go_to(source: Source, index: int, **more: str) -> None:

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
@@ -21,6 +21,11 @@ from attention_core.ui.visit.exports import Exports
 _LONGEST_NUMBER = 40  # characters
 
 
+@dataclass
+class _Unread:
+    problems: dict[str, str] = field(default_factory=dict)  # by the name of an answer that was not a number
+
+
 def ask(place: Place) -> None:
     question = place.stop.asked
     if question is None:
@@ -34,7 +39,7 @@ def ask(place: Place) -> None:
             answer = _choice(place, question) if isinstance(question, Choice) else _number(place, question)
     if answer:
         _verdict(answer)
-    elif problem := state.current().scratch.get("unread_answer", {}).get(answers.name_of(place)):
+    elif problem := state.current().memory(_Unread).problems.get(answers.name_of(place)):
         st.error(prose.literal(problem))
     if not answer and not isinstance(question, Exercise) and question.covers:
         st.html(f'<p class="al-small al-covered">{html.escape(say("The results appear once you have answered."))}</p>')
@@ -88,12 +93,12 @@ def _choice(place: Place, question: Choice) -> Answer | None:
 
 def _number(place: Place, question: Number) -> Answer | None:
     name = answers.name_of(place)
-    field, problems = f"lesson-{name}", state.current().scratch.setdefault("unread_answer", {})
+    key, problems = f"lesson-{name}", state.current().memory(_Unread).problems
 
     def submit() -> None:
         if answers.answer_to(place):
             return
-        given = st.session_state[field].strip()
+        given = st.session_state[key].strip()
         try:
             homework.read_answer(given)
         except InputError as problem:
@@ -105,13 +110,13 @@ def _number(place: Place, question: Number) -> Answer | None:
 
     if answer := answers.answer_to(place):
         return replace(answer, why=question.why)
-    with st.form(f"{field}.form", border=False, width=290), st.container(horizontal=True, wrap=False, gap="xsmall"):
+    with st.form(f"{key}.form", border=False, width=290), st.container(horizontal=True, wrap=False, gap="xsmall"):
         hint = say("Within {tolerance:g}", tolerance=question.tolerance)
         st.text_input(
             say("Your answer"),
             "",
             _LONGEST_NUMBER,
-            field,
+            key,
             placeholder=hint,
             label_visibility="collapsed",
             autocomplete="off",

@@ -1,0 +1,59 @@
+"""What we take from inside Streamlit is still there, and is taken in one place."""
+
+import re
+
+import pytest
+import streamlit as st
+from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequests
+from streamlit.testing.v1 import AppTest
+
+from attention_core.settings import APP_ROOT
+from attention_core.ui import internals
+from attention_core.ui.visit import state
+
+PACKAGE = APP_ROOT / "attention_core"
+
+
+def test_no_other_python_reaches_inside_streamlit():
+    public = r"import streamlit as st|from streamlit\.(typing|delta_generator) import|from streamlit\.web import cli"
+    for path in {*PACKAGE.rglob("*.py"), *APP_ROOT.glob("pages/*.py")} - {PACKAGE / "ui/internals.py"}:
+        for line in re.findall(r"^\s*((?:from|import) streamlit.*)", path.read_text(), re.MULTILINE):
+            assert re.match(public, line), path
+
+
+def test_a_run_says_what_kind_it_is():
+    def script():
+        import streamlit as st
+
+        from attention_core.ui import internals as run
+
+        st.text([run.is_in_script(), run.entry_script().is_file(), run.has_history_moved(), run.is_fragment_run()])
+        st.text(isinstance(st.expander("fold", on_change="rerun"), run.Expander))
+
+    assert [text.value for text in AppTest.from_function(script).run().text] == ["[True, True, False, False]", "True"]
+    assert not internals.is_in_script()
+    assert st.get_option("runner.fastReruns") is False
+
+
+@pytest.mark.parametrize("part, cut_by", [("callbacks", []), ("frame", [None]), ("body", [None, "fragment"])])
+def test_which_requests_cut_a_run_short(part, cut_by):
+    for fragment in (None, "fragment"):
+        requests = ScriptRequests()
+        requests.request_rerun(RerunData(fragment_id=fragment))
+        with internals.running(part):
+            assert (requests.on_scriptrunner_yield() is not None) == (fragment in cut_by)
+
+
+def test_typed_text_survives_a_click_that_comes_during_its_callback(visit, monkeypatch):
+    update = state.update
+
+    def after_a_click(values):
+        run = get_script_run_ctx()
+        run.script_requests.request_rerun(RerunData(run.query_string, page_script_hash=run.page_script_hash))
+        update(values)
+
+    app = visit("masks")
+    monkeypatch.setattr(state, "update", after_a_click)
+    next(box for box in app.text_input if box.label == "Words").set_value("one two three").run()
+    assert app.session_state["visit"].current.chosen["text"] == "one two three"
