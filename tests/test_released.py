@@ -3,12 +3,15 @@
 import inspect
 import pkgutil
 from dataclasses import fields
+from itertools import permutations
+from operator import attrgetter
 
+import numpy as np
 import pytest
 
 from attention_core import cli, models
 from attention_core.settings import Settings
-from tests.released import STORED, close_to, fingerprint, read_json
+from tests.released import CHAOTIC, STORED, assert_projects_to, close_to, fingerprint, parts_of, projections, read_json
 
 INTERFACES = [read_json(path) for path in sorted(STORED.glob("release_*/interface.json"))]
 SNIPPETS = sorted(STORED.glob("release_*/snippets/*.txt"))
@@ -22,7 +25,7 @@ def released(part):
 def find(path, bert):
     """A dotted name. Those that begin with `model.` are on what `models.load` returns."""
     if path.startswith("model."):
-        return getattr(bert, path.removeprefix("model."))
+        return attrgetter(path.removeprefix("model."))(bert)
     return pkgutil.resolve_name(path)
 
 
@@ -56,22 +59,35 @@ def test_the_released_settings_are_still_read():
     assert {name for name, _ in released("settings")} <= {field.name for field in fields(Settings)}
 
 
-@pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda path: path.stem)
-def test_a_printed_snippet_gives_the_same_numbers(snippet, load, monkeypatch):
-    monkeypatch.setattr(models, "load", load)
-    exec(snippet.read_text(encoding="utf-8"), namespace := {})
-    result, stored = namespace["result"], read_json(snippet.parents[1] / "results.json")[snippet.stem]
+def test_projections_tell_apart_what_fingerprints_do_not():
+    identity, uniform, anti_diagonal = np.eye(6), np.full((6, 6), 1 / 6), np.eye(6)[::-1]
+    for one, other in permutations([identity, uniform, anti_diagonal], 2):
+        assert fingerprint(one) == close_to(fingerprint(other))
+        assert_projects_to(projections(one), one + 1e-6, "rounding")
+        with pytest.raises(AssertionError):
+            assert_projects_to(projections(one), other, "another matrix")
+    with pytest.raises(AssertionError):
+        assert_projects_to(projections(["cat", "sat"]), ["sat", "cat"], "other words")
+
+
+def assert_fingerprints(stored, result, sample=""):
     if isinstance(stored, dict):
         for column, numbers in stored.items():
-            assert fingerprint(result.sort_index()[column]) == close_to(numbers, snippet.stem), column
+            assert fingerprint(result.sort_index()[column]) == close_to(numbers, sample), column
     else:
         assert fingerprint(result) == close_to(stored)
 
 
-@pytest.mark.parametrize("name", ["training_2", "training_3"])
-def test_a_contest_gives_the_same_numbers_wherever_rounding_does_not_grow(name):
-    release = STORED / "release_1.0.0"
-    exec((release / "snippets" / f"{name}.txt").read_text(encoding="utf-8"), namespace := {})
-    steady = namespace["result"].query("entrant in ['scaled', 'attention'] or step < 10")
-    for column, numbers in read_json(release / "steady_training.json")[name].items():
-        assert fingerprint(steady[column]) == close_to(numbers), column
+@pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda path: f"{path.parents[1].name}-{path.stem}")
+def test_a_printed_snippet_gives_the_same_numbers(snippet, load, monkeypatch):
+    monkeypatch.setattr(models, "load", load)
+    exec(snippet.read_text(encoding="utf-8"), namespace := {})
+    result, release, name = namespace["result"], snippet.parents[1], snippet.stem
+    if (release / "results.json").exists():
+        assert_fingerprints(read_json(release / "results.json")[name], result, name)
+    if name in CHAOTIC:
+        result = result.query("entrant in ['scaled', 'attention'] or step < 10")  # where rounding does not grow
+        assert_fingerprints(read_json(release / "steady_training.json")[name], result)
+    parts = parts_of(result)
+    for part, stored in read_json(release / "projections.json")[name].items():
+        assert_projects_to(stored, parts[part], part)
