@@ -12,7 +12,7 @@ from attention_core.phrases import said, say, sentences
 from attention_core.server.queue import as_one_arrival
 from attention_core.settings import settings
 from attention_core.ui import internals, prose
-from attention_core.ui.shell import stage, toolbar
+from attention_core.ui.shell import stage, toolbar, undo
 from attention_core.ui.shell.lessons import player, questions
 from attention_core.ui.shell.lessons.banner import banner
 from attention_core.ui.visit import address, exports, keeper, state
@@ -59,6 +59,7 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
             banner(place)
     st.session_state["status"] = st.empty()
     stage.bar()
+    undo.offer()
     if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
         prose.small(precision_note())
 

@@ -25,6 +25,14 @@ class Widget:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
+@dataclass(frozen=True)
+class Replacement:
+    """An act that replaced some of the visitor's work: all that it changed. None stands for a default."""
+
+    before: dict[str, str | None]
+    after: dict[str, str | None]
+
+
 @dataclass
 class PageState:
     name: str
@@ -37,6 +45,9 @@ class PageState:
     is_on_screen: bool = False  # `shown` is of the state as it is now
     is_complete: bool = False  # the latest run reached the page's end
     is_acting: bool = False  # inside `state.act`
+    own_work: set[str] = field(default_factory=set)  # the names that hold what visitors type, paint or upload
+    is_replacing: bool = False  # this act has replaced some of that
+    replacement: Replacement | None = None  # the latest, for Undo
     asks_before_download: bool = False  # a stranger's lesson chose the model
     widgets: dict[str, Widget] = field(default_factory=dict)
     stopped_jobs: dict[Hashable, int | None] = field(default_factory=dict)  # by key: the count at which it stopped

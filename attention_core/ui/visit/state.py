@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from attention_core.io.saved_state import SavedState, Upload
 from attention_core.phrases import in_english, phrase, said
 from attention_core.ui.visit import address
-from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
+from attention_core.ui.visit.session import PageState, Query, Replacement, Visit, order, visit
 
 T = TypeVar("T")
 _UPLOAD = "upload."  # the state holds an upload's digest and name, and the session its bytes
@@ -36,7 +36,10 @@ def act() -> Iterator[None]:
     try:
         yield
     finally:
-        page.is_acting = False
+        if page.is_replacing:
+            changed = {name for name, _ in before.items() ^ page.chosen.items()}
+            page.replacement = Replacement(*({name: at.get(name) for name in changed} for at in (before, page.chosen)))
+        page.is_acting = page.is_replacing = False
         if page.chosen != before:
             page.notes, page.from_link, page.unclaimed, page.is_on_screen = [], set(), set(), False
             address.write(page)
@@ -54,9 +57,30 @@ def update(values: Mapping[str, object] | None = None, /, **more: object) -> Non
                 page.chosen[name] = to_text(value)
 
 
+def protect(*names: str) -> None:
+    """These names hold the visitor's own work, so Undo is offered whenever `replace` overwrites or clears one."""
+    current().own_work.update(names)
+
+
+def replace(values: Mapping[str, object]) -> None:
+    """As `update`, for values that the visitor did not enter themselves: an example, or a return to the default."""
+    page = current()
+    with act():
+        work = {name: page.chosen[name] for name in page.own_work & values.keys() if page.chosen.get(name)}
+        update(values)
+        page.is_replacing |= not work.items() <= page.chosen.items()
+
+
+def choose(values: Mapping[str, object], resets: Collection[str]) -> None:
+    """From a callback: the visitor's choice, which returns the names in `resets` to their defaults."""
+    with act():
+        replace(dict.fromkeys(set(resets) - values.keys()))
+        update(values)
+
+
 def start_again(values: Mapping[str, object] | None = None) -> None:
     """Return the page to its defaults, or to these values. A lesson goes on."""
-    update(dict.fromkeys(current().chosen.keys() - _TOUR) | dict(values or {}))
+    replace(dict.fromkeys(current().chosen.keys() - _TOUR) | dict(values or {}))
 
 
 def go(page: str, values: Mapping[str, object]) -> None:
@@ -110,7 +134,8 @@ def set_upload(slot: str, file: Upload | None, resets: Collection[str] = ()) -> 
     """The same file again, after the server lost it, keeps the choices that were made about it."""
     held = file and _held(file, visit())
     if held != current().chosen.get(_UPLOAD + slot):
-        update(dict.fromkeys(resets) | {_UPLOAD + slot: held})
+        protect(_UPLOAD + slot)
+        replace(dict.fromkeys(resets) | {_UPLOAD + slot: held})
 
 
 def _held(file: Upload, of: Visit) -> str:

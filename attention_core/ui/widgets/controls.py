@@ -177,6 +177,7 @@ def text(
     **options: Any,
 ) -> str:
     value = state.text(name, default)
+    state.protect(name)
     if not is_drawn():
         return value
     if lines == 1:
@@ -219,7 +220,7 @@ def recording(name: str, label: str, resets: Sequence[str] = ()) -> None:
 def action(label: str, values: Mapping[str, object], **options: Any) -> None:
     """A button that changes the state."""
     if is_drawn():
-        st.button(said(label), on_click=state.update, args=(values,), **said_within(options))
+        st.button(said(label), on_click=state.replace, args=(values,), **said_within(options))
 
 
 def presets(label: str, choices: Mapping[str, Mapping[str, object]], **options: Any) -> None:
@@ -270,7 +271,7 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
 
 
 def _tied(name: str, value: object, resets: Sequence[str], version: object = "") -> dict[str, Any]:
-    return tied(name, value, lambda given: state.update(dict.fromkeys(resets) | {name: given}), version)
+    return tied(name, value, lambda given: state.choose({name: given}, resets), version)
 
 
 def _tied_to_file(slot: str, widget: str, resets: Sequence[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from attention_core.experiments import presets
 from attention_core.phrases import say
+from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls
 from attention_core.ui.widgets.editor import Editors, Matrix
 
@@ -10,6 +11,7 @@ _EDITS = ("x", "wq", "wk", "wv", "tokens", "before")
 
 def pick_example() -> tuple[presets.Projection, str]:
     """The chosen example, and what must be said about where it comes from."""
+    state.protect(*_EDITS)
     choices = {
         "worked": say("Worked example"),
         "identity": say("Identity"),

@@ -135,7 +135,7 @@ def is_changed(place: Place) -> bool:
 
 
 def restore_view(place: Place) -> None:
-    state.update(dict.fromkeys(of_the_view(state.current().chosen)) | place.view())
+    state.replace(dict.fromkeys(of_the_view(state.current().chosen)) | place.view())
 
 
 def short_link(place: Place) -> str | None:

@@ -4,6 +4,7 @@ import "../page.css";
 import "./shell.css";
 import "./language.css";
 import "./lessons.css";
+import "./undo.css";
 import "../stage/index.js";
 import { keep } from "./keeper.js";
 import { unmount, update } from "./mount.js";

@@ -5,6 +5,7 @@ const ROW = ".stHorizontalBlock:has(> .stColumn)";
 /** What the visitor must not miss, wherever it is. */
 const ALWAYS = [
   ".st-key-tour",
+  ".st-key-undo",
   "[data-testid=stAlertContentError]",
   "[data-testid=stAlertContentWarning]",
   "[data-testid=stException]",
