@@ -15,7 +15,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.hand_lab.inputs import editors_for
 from attention_core.ui.shell.lessons import player
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, show, snippets, traces
+from attention_core.ui.widgets import controls, show, snippets
 
 picture = st.container()
 numbers, choices = st.columns([5, 3], gap="medium")
@@ -44,8 +44,10 @@ with picture, prose.errors_in(picture):
     step = state.option("step", formula.steps(), "score")
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)
     column = min(state.integer("column", 2, 0, 10**4), (v.shape[1] if step == "mix" else len(keys)) - 1)
-    figure = TraceFigure(trace, queries, None if is_self else keys, step, (row, column))
-    traces.draw(figure, sources=sources, keeps_choice=True, lead=True)
+    figure = TraceFigure(
+        trace, queries, None if is_self else keys, step, (row, column), sources=sources, keeps_choice=True
+    )
+    show.figure(figure, lead=True)
 
 with choices:
     prose.lesson("hand_lab", step)

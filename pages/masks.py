@@ -10,6 +10,7 @@ import attention_core as ac
 from attention_core import masks
 from attention_core.experiments import masking
 from attention_core.figures.mask_painter import MaskFigure
+from attention_core.figures.table import Tables
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.masks import inputs, leak_test, painter
@@ -28,7 +29,7 @@ mask = masking.with_cells_flipped(unpainted, n, n, flips)
 
 with picture, prose.errors_in(given):
     figure = MaskFigure(tokens, ac.attend(*example.qkv, mask, example.scale), unpainted.matrix(n), flips)
-    painter.draw(figure)
+    show.figure(figure, lead=True)
 
 leaks, sides = st.columns([3, 4], gap="medium")
 with leaks:
@@ -42,7 +43,7 @@ with sides:
             decoder, tokens, tokens, id="decoder", title=say("Decoder"), note=say("sees only the past")
         ),
     ]
-    show.matrices("sides", tables)
+    show.figure(Tables(*tables))
 
 prose.in_depth("masks", "How a mask works")
 show.code(lambda: painter.snippet(figure, picked.source), ac.attend, masking.leaks)

@@ -11,7 +11,7 @@ from attention_core.experiments.presets import Projection
 from attention_core.figures.projection import ProjectionFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.projection_lab import inputs, picture
+from attention_core.ui.screens.projection_lab import inputs
 from attention_core.ui.screens.projection_lab.mistakes import mistakes
 from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls, show, snippets
@@ -28,8 +28,10 @@ editors.paste_box()
 mistakes_lead = shows_mistakes and state.latest("tour") == "mistakes"
 with second, prose.errors_in(second):
     tokens = tuple(editors.tokens("tokens"))
-    figure = ProjectionFigure(Projection(tokens, **editors.values()), Projection(tokens, **editors.values_before()))
-    picture.draw(figure, remark, lead=not mistakes_lead)
+    figure = ProjectionFigure(
+        Projection(tokens, **editors.values()), Projection(tokens, **editors.values_before()), remark
+    )
+    show.figure(figure, lead=not mistakes_lead)
 if shows_mistakes:
     with first if mistakes_lead else below:
         mistakes(figure.trace, tokens, mistakes_lead)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from attention_core.figures.charts import files
-from attention_core.figures.charts.curves import curves_chart
 from attention_core.figures.curves import Curves, Line, Ruler, lines_of
 
 
@@ -22,7 +21,7 @@ def test_an_axis_holds_all_its_numbers_and_has_ticks(log):
 
 def test_what_a_log_axis_cannot_hold_is_a_gap():
     line = Line("loss", [1, 2, 3, 4], [1, 0, np.inf, 10])
-    data = Curves("id", "Loss", "", Ruler("step"), Ruler("loss", log=True), [line]).data()
+    data = Curves("id", "Loss", "", Ruler("step"), Ruler("loss", log=True), [line]).described()
     assert json.loads(json.dumps(data, allow_nan=False))["lines"][0]["y"] == [1, None, None, 10]
 
 
@@ -30,5 +29,5 @@ def test_the_export_has_the_names_and_the_ticks_of_the_view():
     frame = pd.DataFrame({"n": [1, 8, 1, 8], "y": [0.2, 0.4, 0.6, 1], "who": ["one", "one", "two", "two"]})
     lines = lines_of(frame.assign(low=0.1, high=1.0, theory=0.5), "n", "y", "who")
     figure = Curves("id", "Share", "", Ruler("n", True, (1, 8)), Ruler("right", percent=True), lines, marker=8)
-    drawn = files.render(curves_chart(figure), "svg").decode()
+    drawn = files.render(figure.chart(), "svg").decode()
     assert all(f">{text}<" in drawn for text in ("Share", "one", "two", "8", "100%"))

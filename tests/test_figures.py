@@ -12,14 +12,14 @@ from PIL import Image
 
 from attention_core import InputError, analysis, figures
 from attention_core.attention import softmax
-from attention_core.figures.charts import files, stills
+from attention_core.figures.charts import files
 from attention_core.figures.grid import Values, cell_text
 from attention_core.figures.head import HeadFigure, Zoom
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
 from attention_core.io import tables
 from attention_core.text.axes import Axis
-from attention_core.text.maps import HeadMap
+from attention_core.text.maps import HeadMap, matrix_frame
 from attention_core.text.picture import Picture
 from attention_core.text.tokens import Tokens
 from attention_core.views import assets
@@ -66,7 +66,7 @@ def random_map(n, boundary=None):
     return HeadMap(softmax(3 * np.random.default_rng(n).normal(size=(n, n))).astype(np.float32), axis, axis)
 
 
-@pytest.mark.parametrize("draw", [stills.head_chart, stills.lines_chart, stills.sentence_chart])
+@pytest.mark.parametrize("draw", [HeadFigure.chart, HeadFigure.lines_chart, HeadFigure.sentence_chart])
 def test_a_still_marks_log_colour_and_the_second_sentence(draw):
     shown = random_map(6, boundary=4)
     figure = HeadFigure("head", "Head", shown, Scale.fitting("weights", shown.values, log=True))
@@ -77,7 +77,7 @@ def test_a_still_marks_log_colour_and_the_second_sentence(draw):
 
 def test_a_still_keeps_the_zoom_but_not_one_for_another_matrix():
     figure = HeadFigure("head", "Head", random_map(40), UNIT, zoom=Zoom.parse("10_20_8_8_40_40"))
-    labels = {text for text in texts_of(stills.head_chart(figure)) if text[1:].isdigit() and text[0] == "w"}
+    labels = {text for text in texts_of(figure.chart()) if text[1:].isdigit() and text[0] == "w"}
     assert labels == {f"w{i}" for i in (*range(10, 18), *range(20, 28))}
     assert replace(figure, map=random_map(41)).data()["zoom"] is None
 
@@ -109,16 +109,16 @@ def test_the_browser_and_the_still_draw_the_same_lines_and_overlay(log):
 def test_a_still_outlines_the_query_patch_and_names_the_time():
     photograph = Picture(np.zeros((8, 8, 3), np.uint8), (2, 2), first_key=1)
     figure = HeadFigure("head", "", random_map(5), UNIT, picture=photograph)
-    marked = np.argwhere((np.asarray(stills.lit_picture(figure, 2, 40, 40)) == (255, 160, 83)).all(axis=-1))
+    marked = np.argwhere((np.asarray(HeadFigure.lit_picture(figure, 2, 40, 40)) == (255, 160, 83)).all(axis=-1))
     assert marked.min(axis=0).tolist() == [0, 20] and marked.max(axis=0).tolist() == [20, 39]
     sound = replace(figure, picture=Picture(np.zeros((8, 10), np.uint8), (1, 5)))
-    assert {"key: time", "w0", "w4"} <= set(texts_of(stills.picture_chart(sound)))
+    assert {"key: time", "w0", "w4"} <= set(texts_of(sound.picture_chart()))
 
 
 def test_a_word_with_no_partner_is_an_empty_cell_and_a_masked_weight_is_zero():
     allowed = np.tri(3, dtype=bool) & [True, False, True] & np.array([[True], [False], [True]])
     shown = replace(random_map(3), values=allowed / 2, allowed=allowed)
-    frame = tables.matrix_frame(HeadFigure("a", "", shown, UNIT).for_table(), "abc", "abc")
+    frame = matrix_frame(HeadFigure("a", "", shown, UNIT).for_table(), "abc", "abc")
     assert tables.to_csv(frame).decode().splitlines()[1:] == ["0: a,0.5,,0.0", "1: b,,,", "2: c,0.5,,0.5"]
 
 
@@ -130,7 +130,7 @@ def test_small_numbers_keep_their_digits():
 def test_a_grid_of_effects_writes_only_those_that_matter():
     effects = np.array([-0.84, 0.02, -3e-4, 0, np.nan])
     assert Values(effects, "effect", Scale.fitting("signed", effects)).texts() == ["−.84", ".020", "·", "0", ""]
-    assert Table("t", "", np.array([[2e-4, 0]]), ["row"], digits=2).data()["cells"] == [["2.00e−4", "0"]]
+    assert Table("t", "", np.array([[2e-4, 0]]), ["row"], digits=2).described()["cells"] == [["2.00e−4", "0"]]
 
 
 def test_the_html_holds_little_more_memory_than_its_size():

@@ -1,4 +1,4 @@
-"""What a picture shows, as typed data, and `save` for papers. The browser's views draw from the same data."""
+"""Each picture, declared once as a `Figure`, and `save` for papers."""
 
 from __future__ import annotations
 
@@ -36,9 +36,9 @@ def save(
     import pandas as pd  # these are slow to import, so they wait until now
 
     from attention_core.figures import papers
-    from attention_core.figures.charts import files, sheet, stills
+    from attention_core.figures.charts import files
 
-    styles = {"heatmap": stills.head_chart, "lines": stills.lines_chart, "sentence": stills.sentence_chart}
+    styles = {"heatmap": HeadFigure.chart, "lines": HeadFigure.lines_chart, "sentence": HeadFigure.sentence_chart}
     path = Path(path).expanduser()
     file_format = path.suffix.lower().removeprefix(".")
     if file_format not in files.FORMATS or style not in styles:
@@ -46,7 +46,7 @@ def save(
             phrase("Name a .svg, .pdf or .png file, and one of the styles {styles}.", styles=", ".join(styles))
         )
     if isinstance(shown, pd.DataFrame):
-        drawing = sheet.grid_chart(papers.as_grid(shown, column, title))
+        drawing = papers.as_grid(shown, column, title).chart()
     else:
         shown = papers.as_map(shown, tokens)
         if row is not None and row not in range(len(shown.values)):

@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.charts.colours import PAPER
+from attention_core.figures.figure import Figure
+from attention_core.figures.palette import GREY
+from attention_core.phrases import said
 from attention_core.text.numbers import number
 
 
@@ -17,7 +22,9 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class BarsFigure:
+class BarsFigure(Figure):
+    view = "bars"
+
     id: str
     title: str
     bars: Sequence[Bar]
@@ -41,3 +48,25 @@ class BarsFigure:
             "bar_title": self.bar_title,
             "mark_title": mark_title,
         }
+
+    def chart(self) -> Chart:
+        bars = [
+            {
+                "row": row,
+                "value": bar.value,
+                "colour": GREY if bar.is_muted else PAPER["accent"],
+                "text": number(bar.value),
+            }
+            | {"label": f"{said(bar.label)} {said(bar.ending)}".strip()}
+            for row, bar in enumerate(self.bars)
+        ]
+        marks = [{"row": row, "value": mark} for row, bar in enumerate(self.bars) for mark in bar.marks]
+        x, y = alt.X("value:Q", title=self.bar_title), alt.Y("row:O", axis=None)
+        layers = [
+            plot(bars).mark_bar(size=14).encode(x, y, alt.Color("colour:N", scale=None)),
+            plot(marks).mark_point(color="black", size=36, strokeWidth=1.2).encode(x, y),
+            plot(bars).mark_text(align="right", limit=460).encode(y, x=alt.value(-10), text="label:N"),
+            plot(bars).mark_text(align="left").encode(y, x=alt.value(310), text="text:N"),
+        ]
+        title = alt.Title(self.title, subtitle=f"○ {said(self.mark_title)}" if marks else "")
+        return alt.layer(*layers).properties(title=title, width=300, height=24 * max(len(bars), 1))

@@ -4,6 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+import numpy as np
+
+from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.charts.colours import PAPER
+from attention_core.figures.figure import Event, Figure
 from attention_core.phrases import blanks, say
 from attention_core.text.numbers import number
 
@@ -11,6 +16,8 @@ Head = tuple[int, int]
 Path = tuple[Head, Head | None, str]  # the sender, the receiver (None: the answer), and the receiver's site
 ANSWER = "answer"
 _FAINT = 0.03  # a path to the answer is left out below this share of the strongest
+_WIDTH, _ROW, _NODE = 620, 60, (76, 30)
+_PORTS = {"query": -12, "key": 0, "value": 12, "": 0}
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,9 @@ class Link:
 
 
 @dataclass(frozen=True)
-class CircuitFigure:
+class CircuitFigure(Figure[str]):
+    view = "circuit"
+
     id: str
     title: str
     heads_in_layer: int
@@ -103,6 +112,71 @@ class CircuitFigure:
                 "hint": say("Point at a head for its paths, and click it to look inside."),
             },
         }
+
+    @staticmethod
+    def choice_in(event: Event) -> tuple[str]:
+        """A head's name, such as "9.9"."""
+        return (str(event["head"]),)
+
+    def chart(self) -> Chart:
+        places = {node.id: (70 + node.x * (_WIDTH - 70), _ROW * (node.row + 0.5)) for node in self.nodes}
+        (width, height), t = _NODE, np.linspace(0, 1, 17)
+        curves: list[dict[str, Any]] = []
+        ports = []
+        for index, link in enumerate(self.links):
+            (x1, y1), (x2, y2) = places[link.sender], places[link.receiver]
+            x2, y1, y2 = x2 + _PORTS[link.site], y1 - height / 2, y2 + height / 2
+            look = {"link": index, "sign": self.signs.get(link.sign, ""), "width": 0.7 + 7 * link.strength}
+            points = zip(x1 + (x2 - x1) * t**2 * (3 - 2 * t), y1 + (y2 - y1) * t, strict=True)
+            curves += [look | {"x": x, "y": y, "step": step} for step, (x, y) in enumerate(points)]
+            ports += [{"x": x2, "y": y2, "site": self.sites[link.site]}] if link.site else []
+        boxes = []
+        for node in self.nodes:
+            (x, y), half = places[node.id], width / 2 if node.name or not node.row else width / 3
+            box = {
+                "x": x - half,
+                "x2": x + half,
+                "y": y - height / 2,
+                "y2": y + height / 2,
+                "middle": x,
+                "level": y - 5 * bool(node.name),
+            }
+            boxes.append(box | {"label": node.label, "name": node.name, "opacity": 0.35 if node.is_ghost else 1})
+        rows = [{"x": 0, "y": _ROW * (row + 0.5), "label": label} for row, label in enumerate(self.row_labels)]
+
+        def keyed(field: str, titles: dict[str, str], colours: list[str]) -> alt.Color:
+            scale = alt.Scale(domain=list(titles.values()), range=colours)
+            return alt.Color(f"{field}:N", scale=scale, legend=alt.Legend(title=None, orient="bottom"))
+
+        across, down = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+        centre = {"x": alt.X("middle:Q", scale=None), "y": alt.Y("level:Q", scale=None)}
+        faded = alt.Opacity("opacity:Q", scale=None)
+        layers = [
+            plot(curves)
+            .mark_line(opacity=0.7)
+            .encode(
+                across,
+                down,
+                keyed("sign", self.signs, [PAPER[sign] for sign in self.signs]),
+                detail="link:N",
+                order="step:Q",
+                strokeWidth=alt.StrokeWidth("width:Q", scale=None),
+            ),
+            plot(boxes)
+            .mark_rect(fill="white", stroke=PAPER["accent"], cornerRadius=8)
+            .encode(across, down, faded, x2="x2:Q", y2="y2:Q"),
+            plot(boxes).mark_text(fontSize=12, fontWeight="bold").encode(faded, text="label:N", **centre),
+            plot(boxes).mark_text(fontSize=10, dy=12, limit=width - 4).encode(faded, text="name:N", **centre),
+            plot(ports)
+            .mark_circle(size=60, opacity=1)
+            .encode(across, down, keyed("site", self.sites, [PAPER[site] for site in self.sites])),
+            plot(rows).mark_text(align="left", color="#555").encode(across, down, text="label:N"),
+        ]
+        return (
+            alt.layer(*layers)
+            .resolve_scale(color="independent")
+            .properties(title=self.title, width=_WIDTH, height=_ROW * len(rows))
+        )
 
 
 def _id(head: Head) -> str:

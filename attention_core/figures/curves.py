@@ -1,17 +1,20 @@
-"""A line chart. views/web/curves draws it in the browser, and `charts.curves.curves_chart` for export."""
+"""A line chart. The browser draws it itself, which costs a rerun far less than Vega would."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from attention_core.arrays import Floats
-from attention_core.figures.palette import SERIES
+from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.figure import Export, Figure, exports_of
+from attention_core.figures.palette import GREY, SERIES
+from attention_core.phrases import said
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +41,13 @@ class Ruler:
         ticks = (_log_ticks if self.log else _even_ticks)(low, high) if self.ticks is None else self.ticks
         return (low, high), [float(tick) for tick in ticks if low <= tick <= high]
 
+    def encoding(self, span: tuple[float, float], ticks: list[float]) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "scale": alt.Scale(type="log" if self.log else "linear", domain=list(span), nice=False, zero=False),
+            "axis": alt.Axis(values=ticks, format="~%" if self.percent else ",.7~g", labelOverlap=True),
+        }
+
     def _ends(self, arrays: Sequence[ArrayLike], is_padded: bool) -> tuple[float, float]:
         values = self.drawable(np.concatenate([[], *arrays]))
         values = values[~np.isnan(values)]
@@ -62,7 +72,9 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class Curves(Figure):
+    view = "curves"
+
     id: str
     title: str
     description: str  # what a screen reader says in its place
@@ -89,7 +101,7 @@ class Curves:
         ]
         return {"x": self.x.fitted([line.x for line in self.lines], False), "y": self.y.fitted(heights, True)}
 
-    def data(self) -> dict[str, object]:
+    def described(self) -> dict[str, object]:
         rulers = {"x": self.x, "y": self.y}
         axes = {
             name: vars(rulers[name]) | {"span": span, "ticks": ticks} for name, (span, ticks) in self.axes().items()
@@ -99,6 +111,42 @@ class Curves:
             for line, colour in zip(self.lines, self.colours, strict=True)
         ]
         return vars(self) | axes | {"lines": lines, "marker": None if self.marker is None else float(self.marker)}
+
+    def data(self) -> dict[str, Any]:
+        return Panels(self).data()
+
+    def chart(self) -> Chart:
+        import pandas as pd
+
+        frames = [pd.DataFrame(self.columns(line)).assign(name=said(line.name)) for line in self.lines]
+        rows, axes = pd.concat(frames, ignore_index=True), self.axes()
+        across, up = self.x.encoding(*axes["x"]), self.y.encoding(*axes["y"])
+        colours = alt.Scale(domain=[line.name for line in self.lines], range=self.colours)
+        legend = alt.Legend(orient="top", title=None, labelLimit=260, columns=3, symbolOpacity=1)
+        base = plot(rows).encode(x=alt.X("x:Q", **across), color=alt.Color("name:N", scale=colours, legend=legend))
+        layers = [base.mark_line(point=self.points, strokeWidth=2).encode(y=alt.Y("y:Q", **up))]
+        if "low" in rows:
+            layers.insert(0, base.mark_area(opacity=0.18).encode(y=alt.Y("low:Q", **up), y2="high:Q"))
+        if "theory" in rows:
+            layers.append(base.mark_line(strokeDash=[5, 5], strokeWidth=1.5).encode(y=alt.Y("theory:Q", **up)))
+        if self.marker is not None:
+            layers.append(plot([{"x": self.marker}]).mark_rule(color=GREY).encode(x=alt.X("x:Q", **across)))
+        return alt.layer(*layers, height=max(self.height, 200), title=self.title)
+
+
+class Panels(Figure):
+    """Several side by side, wrapping on a narrow screen."""
+
+    view = Curves.view
+
+    def __init__(self, *panels: Curves) -> None:
+        self.id, self.panels = panels[0].id, panels
+
+    def data(self) -> dict[str, Any]:
+        return {"panels": [panel.described() for panel in self.panels]}
+
+    def exports(self) -> list[Export]:
+        return exports_of(*self.panels)
 
 
 def lines_of(frame: pd.DataFrame, x: str, y: str, series: str) -> list[Line]:

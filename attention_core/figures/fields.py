@@ -20,5 +20,7 @@ def picture_fields(name: str, pixels: np.ndarray) -> dict[str, object]:
     return {name: rgb, f"{name}_size": [rgb.shape[1], rgb.shape[0]]}
 
 
-def digest(content: np.ndarray | bytes) -> str:
-    return f"{zlib.crc32(content if isinstance(content, bytes) else np.ascontiguousarray(content).data):08x}"
+def digest(content: object) -> str:
+    """A short name that changes when the content does."""
+    raw = np.ascontiguousarray(content).data if isinstance(content, np.ndarray) else repr(content).encode()
+    return f"{zlib.crc32(raw):08x}"

@@ -1,19 +1,26 @@
 """A picture that changes frame by frame. views/web/film plays it, and Export draws the frame on screen."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
 from attention_core.figures import formula
+from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.charts.colours import PAPER
 from attention_core.figures.curves import Curves
 from attention_core.figures.fields import digest
+from attention_core.figures.figure import Export, Figure
 from attention_core.figures.frames import Frames
 from attention_core.figures.head import HeadFigure
+from attention_core.figures.palette import ACCENT, GREY
 from attention_core.figures.table import Table
 from attention_core.phrases import blanks, say
+
+_DIALS_IN_A_ROW, _DIAL_PIXELS = 4, 110
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +52,26 @@ class Ribbons:
     weights: Floats  # (below, above), from 0 to 1
     places: int
 
+    def chart(self) -> Chart:
+        x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.5, self.places - 0.5], nice=False))
+        y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.4, 1.4], nice=False))
+        links = [
+            {"x": lower.place, "y": 0, "x2": upper.place, "y2": 1, "weight": weight}
+            for lower, row in zip(self.below, self.weights, strict=True)
+            for upper, weight in zip(self.above, row, strict=True)
+        ]
+        words = [
+            {"x": word.place, "y": height, "text": text, "colour": PAPER.get(role, "#333")}
+            for row, near, far in ((self.above, 1.12, 1.3), (self.below, -0.12, -0.3))
+            for word in row
+            for text, role, height in ((word.text, word.role, near), (word.note, "", far))
+        ]
+        width = alt.StrokeWidth("weight:Q", scale=alt.Scale(domain=[0, 1], range=[0, 12]), legend=None)
+        return alt.layer(
+            plot(links).mark_rule(color=ACCENT, opacity=0.6).encode(x, y, width, x2="x2:Q", y2="y2:Q"),
+            plot(words).mark_text(fontSize=14).encode(x, y, alt.Color("colour:N", scale=None), text="text:N"),
+        ).properties(title=self.title, width=60 * self.places, height=190)
+
 
 @dataclass(frozen=True, eq=False)
 class Dials:
@@ -54,6 +81,26 @@ class Dials:
     title: str
     hands: dict[str, Floats]  # by role: (dials, 2), unit vectors
     captions: Sequence[str]
+
+    def chart(self) -> Chart:
+        rows = -(-len(self.captions) // _DIALS_IN_A_ROW)
+        x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.5, _DIALS_IN_A_ROW - 0.5], nice=False))
+        y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0.4 - rows, 0.4], nice=False))
+        faces = [
+            {"x": i % _DIALS_IN_A_ROW, "y": -(i // _DIALS_IN_A_ROW), "text": caption}
+            for i, caption in enumerate(self.captions)
+        ]
+        radius = 0.35
+        hands = [
+            face | {"x2": face["x"] + across, "y2": face["y"] + up, "colour": PAPER.get(role, "#333")}
+            for role, tips in self.hands.items()
+            for face, (across, up) in zip(faces, radius * np.asarray(tips), strict=True)
+        ]
+        return alt.layer(
+            plot(faces).mark_point(size=(2 * radius * _DIAL_PIXELS) ** 2, color=GREY, strokeWidth=1).encode(x, y),
+            plot(hands).mark_rule(strokeWidth=3).encode(x, y, alt.Color("colour:N", scale=None), x2="x2:Q", y2="y2:Q"),
+            plot(faces).mark_text(dy=0.45 * _DIAL_PIXELS).encode(x, y, text="text:N"),
+        ).properties(title=self.title, width=_DIALS_IN_A_ROW * _DIAL_PIXELS, height=rows * _DIAL_PIXELS)
 
 
 @dataclass(frozen=True)
@@ -76,7 +123,11 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Film:
+class Film(Figure):
+    """It marks its main parts as the page's lead by itself."""
+
+    view = "film"
+
     id: str
     player: Frames
     frames: Sequence[Frame]
@@ -96,7 +147,7 @@ class Film:
         ]
         described, joined = [_described(part, numbers) for part in parts.values()], numbers.joined()
         return {
-            "shows": f"{self.id} {digest(joined)} {digest(repr(frames).encode())}",
+            "shows": f"{self.id} {digest(joined)} {digest(frames)}",
             "player": self.player.data(),
             "frames": frames,
             "parts": described,
@@ -108,6 +159,20 @@ class Film:
                 "cell": blanks("{rows} {row}, {columns} {column}: {value}"),
             },
         }
+
+    def exports(self) -> list[Export]:
+        found = []
+        for part in (*self.shown.main, *self.shown.side):
+            match part:
+                case Cells(table, box):
+                    found += (replace(table, marked=list(product(*box))) if box else table).exports()
+                case HeadFigure():
+                    found += [Export(f"{part.id}.head", part.title, part.chart), part.numbers()]
+                case Curves():
+                    found += replace(part, marker=self.shown.marker).exports()
+                case Ribbons() | Dials():
+                    found.append(Export(part.id, part.title, part.chart))
+        return found
 
 
 class _Numbers:
@@ -162,6 +227,6 @@ def _described(part: Part, numbers: _Numbers) -> dict[str, object]:
                 "row": part.pinned and part.pinned[0],
             }
         case Curves():
-            return part.data() | {"kind": "curves"}
+            return part.described() | {"kind": "curves"}
         case Facts():
             return asdict(part) | {"kind": "facts"}

@@ -7,12 +7,20 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from attention_core.arrays import Floats
+from attention_core.figures.charts.base import Chart, alt, columns_taken, plot
+from attention_core.figures.charts.colours import PAPER, embedded, ink, legend, resized, rgb
 from attention_core.figures.fields import colour_levels, digest, picture_fields
+from attention_core.figures.figure import Event, Export, Figure
 from attention_core.figures.overlay import ON_PHOTOGRAPH
-from attention_core.figures.scale import UNIT, Scale
+from attention_core.figures.scale import DIVERGING, UNIT, Scale
 from attention_core.phrases import blanks, say
+
+_SHARPNESS = 2  # pixels of a chart's image to one of the chart
+_LETTER = 7  # the room for one character of a label
+_GAP = 4
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ class Values:
 
     def texts(self) -> list[str]:
         """An effect under a hundredth of the largest is a dot, so that the few large ones stand out."""
-        least = self.colour_scale.high / 100 if self.colour_scale.scheme == "signed" else 0
+        least = self.colour_scale.high / 100 if self.colour_scale.scheme in DIVERGING else 0
         return ["·" if 0 < abs(each) < least else cell_text(each) for each in self.numbers.tolist()]
 
     def data(self) -> dict[str, Any]:
@@ -107,8 +115,10 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class GridFigure:
+class GridFigure(Figure[int]):
     """Many small pictures or values in rows. As a rule one for each head, in layer order."""
+
+    view = "grid"
 
     id: str
     title: str
@@ -121,6 +131,7 @@ class GridFigure:
     hint: str = ""
     off_name: str = ""  # what an outline means, if not "switched off"
     feeds: Feed | None = None
+    data_view: str = "head-grid"  # its `data-view` on the page
 
     @classmethod
     def of_heads(
@@ -152,9 +163,9 @@ class GridFigure:
     def data(self) -> dict[str, Any]:
         data = self.layout.data() | self.legend_data() | {"thumbnail_shape": (1, 1)}
         data |= self.values.data() if self.values else {"values": None, "scale": asdict(UNIT)}
-        data |= {"title": self.title, "note": self.note, "hint": self.hint, "words": _words()}
+        data |= {"title": self.title, "note": self.note, "hint": self.hint, "words": _words(), "view": self.data_view}
         data |= {"off": self.off, "off_name": self.off_name or say("switched off")}
-        drawn = digest(repr(data).encode())
+        drawn = digest(data)
         if self.thumbnails:
             pictures = self.thumbnails.data()
             data |= pictures
@@ -163,7 +174,68 @@ class GridFigure:
             return data | {"digest": drawn, "selected": self.selected}
         if self.thumbnails and self.feeds.preview == "weights":
             data["weights"] = self.thumbnails.weights.astype(np.float32, copy=False)
-        return data | {"digest": drawn, "feeds": self.feeds.link, "preview": self.feeds.preview}
+        return data | {"digest": drawn, "feeds": self.feeds.link, "preview": self.feeds.preview, "selectable": True}
+
+    @staticmethod
+    def choice_in(event: Event) -> tuple[int]:
+        """The cell's index."""
+        return (int(event["index"]),)
+
+    def exports(self) -> list[Export]:
+        return [Export(self.id, self.title, self.chart, self.values.numbers if self.values else None)]
+
+    def chart(self) -> Chart:
+        """One image of all the cells, under labels that stay text."""
+        layout, values = self.layout, self.values
+        side = max([48, *(_LETTER * columns_taken(label) for label in (*layout.column_labels, *layout.captions))])
+        pitch_x, pitch_y = side + _GAP, side + _GAP + (14 if layout.captions else 0)
+        width, height = layout.per_row * pitch_x, -(-len(layout.slots) // layout.per_row) * pitch_y
+        sheet = Image.new("RGB", (_SHARPNESS * width, _SHARPNESS * height), "white")
+        light = None if self.thumbnails is None else self.thumbnails.levels() / 255
+        texts: list[tuple[float, float, str, str]] = []
+        texts += [((j + 0.5) * pitch_x, -7, label, "black") for j, label in enumerate(layout.column_labels)]
+        for i, label in enumerate(layout.row_labels):
+            texts.append((-4 - 3 * max(map(columns_taken, layout.row_labels)), i * pitch_y + side / 2, label, "black"))
+        written = values.texts() if values else []
+        for slot, index in enumerate(layout.slots):
+            row, column = divmod(slot, layout.per_row)
+            x, y = column * pitch_x + _GAP // 2, row * pitch_y + _GAP // 2
+            cell = self._cell(index, None if light is None else light[index], _SHARPNESS * side)
+            sheet.paste(cell, (_SHARPNESS * x, _SHARPNESS * y))
+            if values and light is None:
+                value = values.numbers[index]
+                texts.append((x + side / 2, y + side / 2, written[index], ink(value, values.colour_scale)))
+            if layout.captions:
+                texts.append((x + side / 2, y + side + 8, layout.captions[index], "black"))
+
+        labels = plot([{"x": x, "y": y, "text": text, "ink": colour} for x, y, text, colour in texts]).mark_text()
+        labels = labels.encode(
+            x=alt.X("x:Q", scale=None, axis=None),
+            y=alt.Y("y:Q", scale=None, axis=None),
+            text="text:N",
+            fill=alt.Fill("ink:N", scale=None),
+        )
+        legends = [legend(scale, title) for scale, title in self.legends]
+        layered = alt.layer(*legends, embedded(sheet, width, height), labels).resolve_scale(color="independent")
+        title = alt.Title(self.title, subtitle=self.note or alt.Undefined)
+        return layered.properties(width=width, height=height, title=title)
+
+    def _cell(self, index: int, light: np.ndarray | None, side: int) -> Image.Image:
+        values, thumbnails = self.values, self.thumbnails
+        tint = rgb(values.numbers[index].reshape(1, 1), values.colour_scale) if values else rgb(np.zeros((1, 1)), UNIT)
+        if thumbnails is None or light is None:
+            pixels = tint
+        elif thumbnails.backdrop is not None:
+            pixels = ON_PHOTOGRAPH.over(resized(thumbnails.backdrop, side, side), light)
+        elif values and values.tints:  # weak cells let the tint show through
+            pixels = np.rint(tint + light[..., None] * (rgb(np.array(0.92), UNIT) - tint.astype(int))).astype(np.uint8)
+        else:
+            pixels = rgb(light, UNIT)
+        cell = Image.fromarray(pixels).resize((side, side), Image.Resampling.NEAREST)
+        if index in self.off or index == self.selected:
+            outline = "black" if index in self.off else PAPER["query"]
+            ImageDraw.Draw(cell).rectangle((0, 0, side - 1, side - 1), outline=outline, width=5)
+        return cell
 
 
 def head_names(shape: tuple[int, int]) -> list[str]:

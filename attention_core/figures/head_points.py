@@ -1,4 +1,4 @@
-"""A point for each head. views/web/head_points draws it in the browser, and `charts.heads.scatter` for export."""
+"""A point for each head."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
+from attention_core.figures.charts.base import Chart, alt, plot, series_colour
 from attention_core.figures.curves import Ruler
-from attention_core.figures.palette import BY_LAYER, SERIES
+from attention_core.figures.fields import digest
+from attention_core.figures.figure import Figure
+from attention_core.figures.palette import BY_LAYER, QUERY, SERIES
 from attention_core.lazy import cached_property
 from attention_core.phrases import blanks, say
 
@@ -33,7 +36,9 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class HeadPoints:
+class HeadPoints(Figure):
+    view = "head_points"
+
     id: str
     title: str
     heads: pd.DataFrame  # layer, head, link, the two measures, and perhaps model
@@ -89,7 +94,24 @@ class HeadPoints:
             "models": [[model, SERIES[index]] for index, model in enumerate(self.models)],
             "byLayer": BY_LAYER,
             "words": words,
+            "shows": digest(self.points),
         }
+
+    def chart(self) -> Chart:
+        x, y = (ruler.encoding(*ruler.fitted([], is_padded=False)) for ruler in self.rulers())
+        base = plot([point._asdict() for point in self.points]).encode(x=alt.X("x:Q", **x), y=alt.Y("y:Q", **y))
+        by_layer = alt.Color(
+            "layer:Q",
+            title=say("layer"),
+            scale=alt.Scale(range=BY_LAYER),
+            legend=alt.Legend(orient="top", gradientLength=110, gradientThickness=8, titleOrient="left", format="d"),
+        )
+        colour = series_colour("model", self.models) if self.models else by_layer
+        return alt.layer(
+            base.mark_circle(size=60, opacity=0.8).encode(color=colour),
+            base.mark_point(size=190, color=QUERY, strokeWidth=2).transform_filter("datum.is_chosen"),
+            base.mark_text(dy=-14, color="currentColor").encode(text="name:N").transform_filter("datum.is_named"),
+        ).properties(title=self.title, height=self.height)
 
 
 def _around(title: str, values: Sequence[float]) -> Ruler:

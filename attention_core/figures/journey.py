@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 
 from attention_core.arrays import Floats
+from attention_core.figures.charts.bars import bars
+from attention_core.figures.charts.base import Chart
+from attention_core.figures.figure import Event, Export, Figure
+from attention_core.figures.table import Table
+from attention_core.phrases import say
 
 MAX_TOP_K = 50
 _TAIL_GROUPS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class JourneyFigure:
+class JourneyNumbers:
     labels: Sequence[str]  # of the tokens in the window
     ids: Sequence[int]
     start: int  # the window's first position
@@ -33,6 +38,36 @@ class JourneyFigure:
             "strips": np.concatenate([_levels(strip).ravel() for strip in self.strips.values()]),
             "groups": logit_groups(self.logits),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class JourneyFigure(Figure[Event]):
+    view = "journey"
+    id = "picture"
+
+    scene: Mapping[
+        str, Any
+    ]  # the data of `JourneyNumbers`, which a page keeps, with the visitor's choices and the words
+    answers: Sequence[str]
+    probabilities: Floats  # of those answers
+    weights: Table  # of the head on screen
+
+    def data(self) -> dict[str, Any]:
+        return {**self.scene, "max_top_k": MAX_TOP_K}
+
+    def chart(self) -> Chart:
+        drawing = bars(self.answers, self.probabilities.tolist(), say("probability"))
+        return drawing.properties(title=say("Likeliest answers"))
+
+    def exports(self) -> list[Export]:
+        title, labels = say("Likeliest answers"), (self.answers, [say("probability")])
+        ribbons = say("The ribbons are not exported. The weights and answers that they show are.")
+        answers = Export("answers", title, self.chart, self.probabilities[:, None], labels, left_out=ribbons)
+        return [answers, *self.weights.exports()]
+
+    @staticmethod
+    def choice_in(event: Event) -> tuple[Event]:
+        return (event,)
 
 
 def logit_groups(logits: Floats) -> list[list[float]]:

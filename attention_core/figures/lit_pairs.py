@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.figure import Figure
 from attention_core.phrases import say
 from attention_core.text.tokens import Tokens
 
@@ -35,7 +37,9 @@ class LitPair:
 
 
 @dataclass(frozen=True)
-class LitPairsFigure:
+class LitPairsFigure(Figure):
+    view = "lit_pairs"
+
     id: str
     title: str
     pairs: Sequence[LitPair]
@@ -45,3 +49,23 @@ class LitPairsFigure:
             {"pieces": each.pieces, "weight": f"{each.weight:.2f}", "reading": each.reading} for each in self.pairs
         ]
         return {"title": self.title, "pairs": pairs, "roles": {"query": say("query"), "key": say("key")}}
+
+    def chart(self) -> Chart:
+        rows = [
+            {"y": 24 * row + 12, "weight": f"{pair.weight:.2f}", "pair": pair.reading}
+            | {"sentence": "".join(text for text, _ in pair.pieces)}
+            for row, pair in enumerate(self.pairs)
+        ]
+        columns: list[tuple[str, int, Any, int]] = [
+            ("weight", 0, "normal", 40),
+            ("pair", 44, "bold", 170),
+            ("sentence", 224, "normal", 560),
+        ]
+        y = alt.Y("y:Q", scale=None)
+        layers = [
+            plot(rows)
+            .mark_text(align="left", fontWeight=weight, limit=limit)
+            .encode(y, x=alt.value(x), text=f"{name}:N")
+            for name, x, weight, limit in columns
+        ]
+        return alt.layer(*layers).properties(title=self.title, width=620, height=24 * max(len(rows), 1))

@@ -10,13 +10,17 @@ import numpy as np
 from attention_core.arrays import Bools
 from attention_core.attention import AttentionTrace
 from attention_core.figures import formula
+from attention_core.figures.figure import Export, Figure, exports_of
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Cell, Table
 from attention_core.phrases import blanks, say
 
 
 @dataclass(frozen=True)
-class MaskFigure:
+class MaskFigure(Figure):
+    view = "mask_painter"
+    id = "mask"
+
     tokens: Sequence[str]
     trace: AttentionTrace  # under the mask as painted
     unpainted: Bools  # what the chosen rules allow
@@ -47,6 +51,9 @@ class MaskFigure:
             "words": _words(),
             "formula": formula.words(),
         }
+
+    def exports(self) -> list[Export]:
+        return exports_of(*self.tables())
 
 
 def _words() -> dict[str, str]:

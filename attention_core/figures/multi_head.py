@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from attention_core.arrays import Floats
+from attention_core.figures import formula
+from attention_core.figures.figure import Export, Figure, exports_of
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.multihead import MultiHeadTrace, concatenate
@@ -14,12 +16,16 @@ from attention_core.phrases import listed, say, say_count, sentences
 
 
 @dataclass(frozen=True)
-class MultiHeadFigure:
+class MultiHeadFigure(Figure):
     """The picture shows the first sequence of the batch. Its shapes are those of the whole batch."""
+
+    view = "multi_head"
+    id = "flow"
 
     trace: MultiHeadTrace
     queries: Sequence[str]
     keys: Sequence[str]
+    lit: str = ""  # the path that is kept lit, such as "word-0" or "head-1"
 
     @property
     def heads(self) -> int:
@@ -96,7 +102,7 @@ class MultiHeadFigure:
                 {
                     "title": table.title,
                     "note": table.note if group > 1 else "",
-                    "weights": table.data()["values"],
+                    "weights": table.described()["values"],
                     "mixed": _block(say("Mixed"), "", heads.output[:, head]),
                     "about": self._about_head(head),
                 }
@@ -104,6 +110,8 @@ class MultiHeadFigure:
             ],
             "about_words": [self._about_word(word) for word in range(len(self.queries))],
             "takeaway": self.takeaway(),
+            "lit": self.lit,
+            "formula": formula.words(),
             "words": {
                 "heads": say("Weights"),
                 "heads_shape": str(heads.weights.shape),
@@ -111,6 +119,9 @@ class MultiHeadFigure:
                 "hint": say("Point at a word or a head to light its path. Click to keep it lit."),
             },
         }
+
+    def exports(self) -> list[Export]:
+        return exports_of(*self.head_tables())
 
     def _about_head(self, head: int) -> str:
         d_k = self.trace.heads.q.shape[-1]

@@ -26,6 +26,12 @@ PALETTE: dict[str, dict[str, Any]] = {
     },
 }
 
+# What helps the answer is blue, and what hinders it is red, whichever sign its number has.
+for _theme in PALETTE.values():
+    _theme["helps"], _theme["hinders"] = _theme["signed"][1], _theme["signed"][-2]
+    _theme["support"] = _theme["signed"][::-1]  # what a part adds to the score: it helps if that is positive
+    _theme["removal"] = _theme["signed"]  # how the score changes without a part: it helps if that is negative
+
 # A chart cannot know the theme, so its colours sit between the two and read on either.
 QUERY, KEY, VALUE, ACCENT, GREY = "#dd7318", "#3587e0", "#16a379", "#8663e0", "#8b899a"
 SERIES = [ACCENT, QUERY, VALUE, KEY, "#d8509a", "#a68b00", GREY]

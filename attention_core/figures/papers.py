@@ -9,7 +9,7 @@ from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import Scale
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.text.maps import HeadMap, map_of_trace
 
 _MOST_HEADS = 16_384
@@ -54,6 +54,9 @@ def as_grid(table: pd.DataFrame, column: str | None, title: str) -> GridFigure:
     layers, heads = places[is_head].to_numpy(int).T
     numbers = np.full((layers.max() + 1, heads.max() + 1), np.nan)
     numbers[layers, heads] = table[column].to_numpy(float, na_value=np.nan)[is_head]
-    scale = Scale.fitting("signed" if column == "effect" or (numbers < 0).any() else "amount", numbers)
+    scale = Scale.fitting("signed" if (numbers < 0).any() else "amount", numbers)
     note = say("Rows are layers and columns are heads, from 0.")
+    if column == "effect":  # a table of parts says what each adds, and the others what a change to a head does
+        scale = Scale.fitting("support" if "part" in table else "removal", numbers)
+        note = sentences(note, say("Blue helps the answer, and red hinders it."))
     return GridFigure.of_heads("heads", title, numbers.shape, Values(numbers.ravel(), column, scale), note=note)

@@ -10,9 +10,9 @@ import numpy as np
 from attention_core.arrays import Floats
 from attention_core.phrases import say
 
-Scheme = Literal["weights", "signed", "amount"]
-
-
+# An effect on the answer takes "support" or "removal", by what its sign means, so that what helps is always blue.
+Scheme = Literal["weights", "amount", "signed", "support", "removal"]
+DIVERGING = ("signed", "support", "removal")
 _LOG_DECADES = 4
 
 
@@ -32,7 +32,7 @@ class Scale:
         if scheme == "amount":
             return cls(scheme, low, high)
         largest = max(-low, high) or 1.0
-        if scheme == "signed":
+        if scheme in DIVERGING:
             return cls(scheme, -largest, largest)
         return cls(scheme, largest / 10**_LOG_DECADES if log else 0.0, largest, log)
 

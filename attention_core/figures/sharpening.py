@@ -8,6 +8,7 @@ import numpy as np
 
 from attention_core.experiments.scaling import GrowingRow
 from attention_core.figures import formula
+from attention_core.figures.figure import Export, Figure
 from attention_core.figures.frames import Frames
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
@@ -18,7 +19,10 @@ _NEARLY_ALL = 0.99
 
 
 @dataclass(frozen=True)
-class Sharpening:
+class Sharpening(Figure):
+    view = "sharpening"
+    id = "row"
+
     row: GrowingRow
     keys: Sequence[str]
     d_k: int
@@ -73,6 +77,9 @@ class Sharpening:
             "formula": formula.words(),
             "words": {"weight": say("weight"), "key": say("key"), "score": say("score")},
         }
+
+    def exports(self) -> list[Export]:
+        return self.table().exports()
 
 
 def _titles() -> dict[str, str]:

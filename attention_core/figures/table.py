@@ -9,16 +9,22 @@ from typing import Any
 import numpy as np
 
 from attention_core.arrays import Floats
+from attention_core.figures.charts.base import Chart
+from attention_core.figures.charts.matrix import matrix
+from attention_core.figures.figure import Event, Export, Figure, exports_of
 from attention_core.figures.scale import Scale
 from attention_core.lazy import cached_property
+from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number
 
 Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Figure[str, int, int]):
     """A small matrix with its numbers written in. Cells that are NaN or -inf are shown as masked."""
+
+    view = "matrices"
 
     id: str
     title: str
@@ -54,7 +60,7 @@ class Table:
         largest = np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
         return self.digits is not None and bool(1e-12 < largest < 10**-self.digits)
 
-    def data(self) -> dict[str, Any]:
+    def described(self) -> dict[str, Any]:
         values = [[value if np.isfinite(value) else None for value in row] for row in self.values.tolist()]
 
         def text(value: float | None) -> str:
@@ -68,3 +74,37 @@ class Table:
             "column_role": "muted" if self.columns is None else self.column_role,
             "scale": asdict(self.colour_scale),
         }
+
+    def data(self) -> dict[str, Any]:
+        return Tables(self).data()
+
+    def chart(self) -> Chart:
+        titles = (say("query"), say("key")) if (self.row_role, self.column_role) == ("query", "key") else ("", "")
+        titles = ("", say("dimension")) if self.columns is None else titles
+        labels = self.rows, self.column_labels
+        return matrix(
+            self.values, labels, titles, self.colour_scale, say_as("any number in a table", "value"), self.text
+        ).properties(title=self.title)
+
+    def exports(self) -> list[Export]:
+        return [Export(self.id, self.title, self.chart, self.values, (self.rows, self.column_labels))]
+
+    @staticmethod
+    def choice_in(event: Event) -> tuple[str, int, int]:
+        """The table's id, a row and a column."""
+        return event["table"], event["row"], event["column"]
+
+
+class Tables(Figure):
+    """Several side by side."""
+
+    view = Table.view
+
+    def __init__(self, *tables: Table) -> None:
+        self.id, self.tables = tables[0].id, tables
+
+    def data(self) -> dict[str, Any]:
+        return {"tables": [table.described() for table in self.tables], "masked": say("masked")}
+
+    def exports(self) -> list[Export]:
+        return exports_of(*self.tables)

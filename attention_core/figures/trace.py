@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,29 @@ import numpy as np
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
+from attention_core.figures import formula, readings
+from attention_core.figures.charts import geometry
+from attention_core.figures.figure import Export, Figure, exports_of
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Cell, Table
 from attention_core.lazy import cached_property
-from attention_core.phrases import say
+from attention_core.phrases import blanks, say
 
 _STAGES = ("q", "k", "v", "scores", "scaled", "logits", "output")
 
 
 @dataclass(frozen=True)
-class TraceFigure:
+class TraceFigure(Figure):
+    view = "trace"
+
     trace: AttentionTrace  # with no leading axes
     queries: Sequence[str]
     keys: Sequence[str] | None = None  # None: self-attention
     step: str = "softmax"
     cell: Cell = (0, 0)  # for "mix" the column is a dimension; otherwise it is a key
     id: str = ""  # goes before the ids of its tables, where a page has several traces
+    sources: Mapping[str, str] | None = None  # the page's editable matrices behind q, k and v, whose arrows then drag
+    keeps_choice: bool = False  # the chosen cell goes into the page's state as `step`, `row` and `column`
 
     @property
     def key_labels(self) -> Sequence[str]:
@@ -87,7 +95,20 @@ class TraceFigure:
             "step": self.step,
             "cell": [int(index) for index in self.cell],
             "captions": self.captions(),
+            "sources": self.sources,
+            "keeps_choice": self.keeps_choice,
+            "words": _words(),
         }
+
+    def exports(self) -> list[Export]:
+        found, trace, labels = exports_of(*self.tables()), self.read, (self.queries, self.key_labels)
+        if self.step != "mix" and trace.q.shape[1] == 2:
+            angle = partial(geometry.angle, trace.q, trace.k, *labels, *self.cell)
+            found.append(Export(f"{self.id}angle", say("Queries and keys"), angle))
+        if self.step == "mix" and trace.v.shape[1] == 2:
+            hull = partial(geometry.hull, trace.v, trace.output, trace.weights, *labels, self.cell[0])
+            found.append(Export(f"{self.id}hull", say("Values and outputs"), hull))
+        return found
 
     def _sums_to_one(self) -> bool:
         return bool(np.allclose(self.trace.weights.sum(axis=-1), 1))
@@ -97,3 +118,22 @@ def packed(matrices: Mapping[str, Floats]) -> dict[str, Any]:
     """Matrices as the bytes of float64, so that every digit and -inf arrive. shared/numbers.js unpacks them."""
     numbers = np.concatenate([matrix.ravel() for matrix in matrices.values()]).astype("<f8")
     return {"numbers": numbers.view(np.uint8), "shapes": {name: matrix.shape for name, matrix in matrices.items()}}
+
+
+def _words() -> dict[str, object]:
+    return {
+        "formula": formula.words(with_steps=True),
+        "reading": readings.row_words(),
+        "working": arithmetic.words(),
+        "of_key": blanks("Query {query}, key {key}"),
+        "of_dimension": blanks("Query {query}, dimension {column}"),
+        "query": blanks("The query of {token}"),
+        "key": blanks("The key of {token}"),
+        "value": blanks("The value of {token}"),
+        "vector": blanks("The vector of {token}"),
+        "output": say("output"),
+        "angles": say("The queries and keys as arrows, with the chosen angle"),
+        "hull": say("Each output lies inside the hull of the values"),
+        "drag": say("Drag the tip of an arrow, or use the arrow keys."),
+        "no_plane": say("With two dimensions, the vectors are drawn as arrows that you can drag."),
+    }

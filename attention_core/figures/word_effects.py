@@ -5,15 +5,22 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from attention_core.arrays import Floats
+from attention_core.figures.charts.base import Chart, alt, columns_taken, plot
+from attention_core.figures.charts.colours import embedded, ink, rgb
 from attention_core.figures.fields import digest, picture_fields
+from attention_core.figures.figure import Export, Figure
 from attention_core.figures.overlay import ON_PHOTOGRAPH
 from attention_core.figures.scale import Scale
 from attention_core.phrases import say, say_as
 from attention_core.text.axes import Axis
 from attention_core.text.numbers import number
 from attention_core.text.picture import Picture
+
+_WIDTH, _MARGIN, _LINE = 800, 150, 46
+_SIDE = 280
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +34,7 @@ class Shading:
 
     @property
     def scale(self) -> Scale:
-        return Scale.fitting("signed" if self.is_signed else "weights", self.values)
-
-    @property
-    def tints(self) -> Floats:
-        """Where each value lies on the scale. Blue is for the answer, as a head that helps is blue in Ablation."""
-        return -self.values if self.is_signed else self.values
+        return Scale.fitting("support" if self.is_signed else "weights", self.values)
 
     @property
     def texts(self) -> list[str]:
@@ -42,7 +44,9 @@ class Shading:
 
 
 @dataclass(frozen=True, eq=False)
-class WordsFigure:
+class WordsFigure(Figure):
+    view = "word_effects"
+
     id: str
     title: str
     words: Axis
@@ -60,7 +64,7 @@ class WordsFigure:
     def data(self) -> dict[str, Any]:
         rows = [
             {"title": row.title, "note": row.note, "scale": asdict(row.scale)}
-            | {"tints": row.tints.tolist(), "texts": row.texts}
+            | {"values": row.values.tolist(), "texts": row.texts}
             for row in self.rows
         ]
         return {
@@ -72,9 +76,44 @@ class WordsFigure:
             "shows": f"{len(self.words.labels)} {digest(np.concatenate([row.values for row in self.rows]))}",
         }
 
+    def exports(self) -> list[Export]:
+        labels = [row.title for row in self.rows], self.words.labels
+        return [Export(self.id, say("Word effects"), self.chart, np.array([row.values for row in self.rows]), labels)]
+
+    def chart(self) -> Chart:
+        boxes, titles, y = [], [], 0
+        for row in self.rows:
+            titles.append({"y": y, "title": row.title})
+            x, scale = float(_MARGIN), row.scale
+            for index, (label, value, text) in enumerate(zip(self.words.labels, row.values, row.texts, strict=True)):
+                size = max(42, 12 + 7.6 * columns_taken(label))
+                if x > _MARGIN and (x + size > _WIDTH or index == self.words.boundary):
+                    x, y = _MARGIN, y + _LINE
+                box = {"x": x, "x2": x + size - 3, "middle": x + size / 2 - 1, "y": y, "y2": y + 26}
+                paint = {"fill": "#{:02x}{:02x}{:02x}".format(*rgb(value, scale)), "ink": ink(value, scale)}
+                boxes.append(box | paint | {"label": label, "text": text})
+                x += size
+            y += _LINE + 8
+        left, middle = (alt.X(f"{field}:Q", scale=None, axis=None) for field in ("x", "middle"))
+        top, words = alt.Y("y:Q", scale=None, axis=None), plot(boxes)
+        layers = [
+            words.mark_rect(cornerRadius=4).encode(
+                x=left, x2="x2:Q", y=top, y2="y2:Q", fill=alt.Fill("fill:N", scale=None)
+            ),
+            words.mark_text(dy=13, fontSize=13).encode(
+                x=middle, y=top, text="label:N", fill=alt.Fill("ink:N", scale=None)
+            ),
+            words.mark_text(dy=35, fontSize=10).encode(x=middle, y=top, text="text:N"),
+            plot(titles).mark_text(dy=13, align="left", fontWeight=600).encode(x=alt.value(0), y=top, text="title:N"),
+        ]
+        key = say("Blue: for. Red: against. Purple: looked at, with no direction. Each row has its own scale.")
+        return alt.layer(*layers).properties(width=_WIDTH, height=y, title=alt.Title(self.title, subtitle=key))
+
 
 @dataclass(frozen=True, eq=False)
-class PatchesFigure:
+class PatchesFigure(Figure):
+    view = "lit_pictures"
+
     id: str
     title: str
     picture: Picture
@@ -97,3 +136,15 @@ class PatchesFigure:
             panels.append({"title": row.title, "note": row.note, "description": description})
         stacked = np.concatenate([self.lit(row) for row in self.rows])
         return {"panels": panels, "shows": digest(stacked)} | picture_fields("pixels", stacked)
+
+    def exports(self) -> list[Export]:
+        return [Export(self.id, say("Patch effects"), self.chart)]
+
+    def chart(self) -> Chart:
+        panels = [
+            embedded(Image.fromarray(self.lit(row)), _SIDE, _SIDE).properties(
+                width=_SIDE, height=_SIDE, title=row.title
+            )
+            for row in self.rows
+        ]
+        return alt.hconcat(*panels).properties(title=self.title)

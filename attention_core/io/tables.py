@@ -16,17 +16,13 @@ if TYPE_CHECKING:
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
 
-def matrix_frame(values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
-    """A labelled matrix. Labels carry their position, so that equal tokens stay apart, and are in English."""
-    import pandas as pd
+def to_csv(table: pd.DataFrame, notes: Sequence[str] = ()) -> bytes:
+    """UTF-8 with a byte-order mark, which Excel needs. Text that looks like a formula gets an apostrophe.
 
-    frame = pd.DataFrame(values, columns=[f"{j}: {in_english(label)}" for j, label in enumerate(columns)])
-    frame.insert(0, "row", [f"{i}: {in_english(label)}" for i, label in enumerate(rows)])
-    return frame
-
-
-def to_csv(table: pd.DataFrame) -> bytes:
-    """UTF-8 with a byte-order mark, which Excel needs. Text that looks like a formula gets an apostrophe."""
+    Notes go in a last column, on every row, so that the file stays a plain table and a filtered row keeps them.
+    """
+    if notes:
+        table = table.assign(export_note=" ".join(map(in_english, notes)))
     safe = table.rename(columns=_as_text)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "fiub":
@@ -34,9 +30,11 @@ def to_csv(table: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
-def to_npz(tables: Mapping[str, pd.DataFrame], arrays: Mapping[str, np.ndarray]) -> bytes:
-    """Each array, and each column of each table as `table/column`. It loads without pickle."""
+def to_npz(tables: Mapping[str, pd.DataFrame], arrays: Mapping[str, np.ndarray], notes: Sequence[str] = ()) -> bytes:
+    """Each array, each table's columns as `table/column`, and notes as `export_note`. It loads without pickle."""
     contents: dict[str, Any] = dict(arrays)
+    if notes:
+        contents["export_note"] = np.array([in_english(note) for note in notes])
     for name, table in tables.items():
         for column, cells in table.items():
             numeric = cells.dtype.kind in "fiub"

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
 from attention_core.attention import AttentionTrace
+from attention_core.phrases import in_english
 from attention_core.text.axes import Axis
 from attention_core.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +51,12 @@ def regroup(values: Floats, rows: Axis, columns: Axis) -> Floats:
     """Sum the weight that goes to a word, and average the weight that comes from it (Clark et al. 2019)."""
     summed = rows.summed(columns.summed(values, -1), -2)
     return summed if summed is values else summed / rows.sizes[:, None].astype(values.dtype)
+
+
+def matrix_frame(values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """A labelled matrix. Labels carry their position, so that equal tokens stay apart, and are in English."""
+    import pandas as pd
+
+    frame = pd.DataFrame(values, columns=[f"{j}: {in_english(label)}" for j, label in enumerate(columns)])
+    frame.insert(0, "row", [f"{i}: {in_english(label)}" for i, label in enumerate(rows)])
+    return frame

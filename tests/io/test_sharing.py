@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from attention_core import InputError
 from attention_core.io import links, tables
 from attention_core.io.saved_state import SavedState, Upload, read_saved_state, write_saved_state
+from attention_core.text.maps import matrix_frame
 
 
 @given(st.lists(st.lists(st.text(), min_size=1), min_size=1))
@@ -73,6 +74,6 @@ def test_formulas_stay_text_and_numbers_stay_numbers_in_csv():
 
 
 def test_equal_tokens_stay_apart_and_npz_needs_no_pickle():
-    frame = tables.matrix_frame(np.eye(2), ["the", "the"], ["the", "the"])
+    frame = matrix_frame(np.eye(2), ["the", "the"], ["the", "the"])
     loaded = np.load(io.BytesIO(tables.to_npz({"t": frame}, {"weights": np.eye(2)})), allow_pickle=False)
     assert loaded["t/row"].tolist() == ["0: the", "1: the"] and loaded["t/1: the"].tolist() == [0, 1]

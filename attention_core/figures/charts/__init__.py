@@ -1,1 +1,1 @@
-"""Charts as plain functions from data to Altair. Nothing here imports Streamlit."""
+"""What the figures' Altair charts share, and their way into files."""

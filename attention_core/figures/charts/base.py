@@ -1,33 +1,47 @@
 """What the charts share."""
 
+from __future__ import annotations
+
 import json
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import altair as alt
 import numpy as np
-import pandas as pd
-from altair.utils import schemapi
 
 from attention_core.figures.palette import SERIES
 from attention_core.phrases import language, said, said_within
 
-Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
-Rows = pd.DataFrame | Sequence[dict[str, Any]]
 
-# Altair checks every object against the schema as it is built, which takes longer than drawing it.
-schemapi.disable_debug_mode()
+class _LateAltair:
+    """Altair is slow to import and only an export needs it, so `alt.X` imports it on first use."""
+
+    def __getattr__(self, name: str) -> Any:
+        import altair
+
+        altair.utils.schemapi.disable_debug_mode()  # checking each object against the schema takes longer than drawing
+        return getattr(altair, name)
+
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+    Rows = pd.DataFrame | Sequence[dict[str, Any]]
+else:
+    alt = _LateAltair()
+
+Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
 
 
 def data(rows: Rows) -> dict[str, Any]:
     """Inline data. NaN becomes null, which JSON can hold."""
-    records = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else rows
+    records = rows if isinstance(rows, Sequence) else rows.to_dict("records")
     return {"values": [{name: _plain(value) for name, value in record.items()} for record in records]}
 
 
-def chart(rows: Rows) -> alt.Chart:
+def plot(rows: Rows) -> alt.Chart:
     return alt.Chart(data(rows))
 
 
@@ -68,7 +82,7 @@ def in_plain_letters(spec: dict[str, Any]) -> dict[str, Any]:
 def filled(layout: Callable[..., Chart], *options: Any, **datasets: Rows) -> Chart:
     """`layout(*options)` with its named datasets filled in.
 
-    Altair takes 30 to 70 ms to build a layered chart, so a lab keeps the layout and changes only the numbers.
+    Altair takes 30 to 70 ms to build a layered plot, so a lab keeps the layout and changes only the numbers.
     """
     values = {name: data(rows)["values"] for name, rows in datasets.items()}
     return json.loads(_built(layout, options, language())) | {"datasets": values}

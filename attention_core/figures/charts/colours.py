@@ -1,15 +1,16 @@
 """Colours, legends and embedded images for the still charts. Paper is always light."""
 
+from __future__ import annotations
+
 import base64
 import io
 from typing import Literal
 
-import altair as alt
 import numpy as np
 from PIL import Image, ImageColor
 
 from attention_core.arrays import Floats
-from attention_core.figures.charts.base import Chart, chart
+from attention_core.figures.charts.base import Chart, alt, plot
 from attention_core.figures.palette import PALETTE
 from attention_core.figures.scale import Scale
 
@@ -30,14 +31,14 @@ def colour(scale: Scale, title: str, orient: Literal["right", "bottom"] = "right
 
 def legend(scale: Scale, title: str) -> Chart:
     """An image has no scale of its own, so an unseen point carries its legend."""
-    return chart([{"value": scale.high}]).mark_circle(size=0, opacity=1).encode(color=colour(scale, title))
+    return plot([{"value": scale.high}]).mark_circle(size=0, opacity=1).encode(color=colour(scale, title))
 
 
 def embedded(image: Image.Image, width: float, height: float) -> Chart:
     buffer = io.BytesIO()
     image.save(buffer, "PNG")
     url = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
-    mark = chart([{"url": url}]).mark_image(width=width, height=height, aspect=False, align="left", baseline="top")
+    mark = plot([{"url": url}]).mark_image(width=width, height=height, aspect=False, align="left", baseline="top")
     return mark.encode(url="url:N", x=alt.value(0), y=alt.value(0))
 
 

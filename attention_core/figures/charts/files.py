@@ -2,13 +2,17 @@
 
 import json
 import re
+import textwrap
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from attention_core.figures.charts import converting
 from attention_core.figures.charts.base import Chart, in_plain_letters, to_spec
+from attention_core.phrases import said
 
 FORMATS = ("svg", "pdf", "png")
+_NOTE_COLUMNS = 90
 _BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
 _JAPANESE = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
 _JAPANESE_FONT = {"font": "Noto Sans CJK JP, Hiragino Sans, Yu Gothic, sans-serif"}  # the first is ours
@@ -23,8 +27,10 @@ def render(drawing: Chart, file_format: str) -> bytes:
     return converting.convert(for_paper(drawing), file_format)
 
 
-def for_paper(drawing: Chart) -> dict[str, Any]:
-    spec = in_plain_letters(to_spec(drawing))
+def for_paper(drawing: Chart, notes: Sequence[str] = ()) -> dict[str, Any]:
+    """`notes` go under the title, after the chart's own subtitle."""
+    spec = to_spec(drawing)
+    spec = in_plain_letters(spec | {"title": _with_notes(spec.get("title"), notes)} if notes else spec)
     font = _JAPANESE_FONT if _JAPANESE.search(json.dumps(spec, ensure_ascii=False)) else {}
     return spec | {"config": _PAPER_STYLE | font, "background": "white", "padding": 12, "autosize": "pad"}
 
@@ -35,6 +41,15 @@ def legible_formats(drawing: Chart) -> tuple[str, ...]:
     # The bundled font covers Latin, Greek and Cyrillic. For the rest, one letter stands for its block.
     samples = {ord(letter) >> 7: letter for letter in set(_BEYOND_CYRILLIC.findall(text)) if _is_essential(letter)}
     return FORMATS if all(map(_can_draw, samples.values())) else ("svg",)
+
+
+def _with_notes(title: Any, notes: Sequence[str]) -> dict[str, Any]:
+    title = title if isinstance(title, dict) else {"text": title}
+    own = title.get("subtitle") or []
+    lines = [own] if isinstance(own, str) else [*own]
+    for note in map(said, notes):
+        lines += textwrap.wrap(note, _NOTE_COLUMNS // 2 if _JAPANESE.search(note) else _NOTE_COLUMNS)
+    return title | {"text": title["text"] or " ", "subtitle": lines}  # Vega drops the subtitle of an empty title
 
 
 def _is_essential(character: str) -> bool:

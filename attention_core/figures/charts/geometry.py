@@ -1,15 +1,16 @@
 """Vectors in the plane: the angle behind a dot product, and outputs inside the hull of the values."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import altair as alt
 import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.experiments.projection import angle_between, convex_hull
-from attention_core.figures.charts.base import Chart, filled, named
+from attention_core.figures.charts.base import Chart, alt, filled, named
 from attention_core.figures.palette import ACCENT, GREY, KEY, QUERY, VALUE
 from attention_core.phrases import say
 

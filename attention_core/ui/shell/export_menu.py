@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import mimetypes
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
 from attention_core.errors import BusyError
+from attention_core.figures.charts import files
+from attention_core.figures.charts.base import Chart
 from attention_core.io import tables
 from attention_core.phrases import said, say
 from attention_core.ui import prose
@@ -19,9 +21,6 @@ from attention_core.ui.visit.exports import Exports, Offer
 from attention_core.ui.visit.serving import host
 from attention_core.ui.widgets import show
 
-if TYPE_CHECKING:
-    from attention_core.figures.charts.base import Chart
-
 T = TypeVar("T")
 
 
@@ -29,11 +28,11 @@ def export_menu(offered: Exports, page: str) -> None:
     if not (offered.figures or offered.tables):
         st.caption(say("There is nothing to export until the page shows a result."))
     if offered.figures:
-        _offer_figure(_choose("figure", say("Figure"), offered.figures))
+        _offer_figure(_choose("figure", say("Figure"), offered.figures), offered.notes)
     if offered.tables:
         table = _choose("numbers", say("Numbers"), offered.tables)
         with st.container(horizontal=True):
-            download("CSV", f"{show.slug(table.title)}.csv", lambda: tables.to_csv(table.make()))
+            download("CSV", f"{show.slug(table.title)}.csv", lambda: tables.to_csv(table.make(), offered.notes))
             download(say("All the numbers as NPZ"), f"{page}.npz", offered.to_npz)
     for file_name, file in offered.files.items():
         download(file.title, file_name, file.make)
@@ -48,10 +47,8 @@ def _choose(name: str, label: str, offers: Mapping[str, Offer[T]]) -> Offer[T]:
     return offers[st.selectbox(label, list(offers), format_func=titles.__getitem__, key=key)]
 
 
-def _offer_figure(figure: Offer[Chart]) -> None:
-    from attention_core.figures.charts import files
-
-    spec = files.for_paper(figure.make())
+def _offer_figure(figure: Offer[Chart], notes: Sequence[str]) -> None:
+    spec = files.for_paper(figure.make(), notes)
     formats, spec_bytes, no_room = files.legible_formats(spec), len(json.dumps(spec)), ""
     with st.container(horizontal=True):
         for suffix in formats:

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
-from attention_core.io.tables import matrix_frame, to_npz
+from attention_core.figures.charts.base import Chart
+from attention_core.figures.figure import Export
+from attention_core.io.tables import to_npz
 from attention_core.phrases import in_english, in_this_language, said
+from attention_core.text.maps import matrix_frame
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from attention_core.figures.charts.base import Chart
 
 T = TypeVar("T")
 
@@ -40,6 +41,25 @@ class Exports:
     labels: dict[str, tuple[Sequence[str], Sequence[str]]] = field(default_factory=dict)  # of arrays' rows and columns
     files: dict[str, Offer[bytes]] = field(default_factory=dict)  # the id is the file's name
     left_out: list[str] = field(default_factory=list)  # sentences that name what an export cannot carry
+    notes: list[str] = field(default_factory=list)  # sentences that go into every picture, CSV and NPZ
+
+    def add(self, export: Export) -> None:
+        id, title = export.id, export.title
+        if export.chart:
+            self.figures[id] = Offer(title, export.chart)
+        if export.array is not None and export.labels:
+            self.add_matrix(id, title, export.array, *export.labels)
+        elif export.array is not None:
+            self.add_array(id, title, export.array)
+        if export.table:
+            self.tables[id] = Offer(title, export.table)
+        if export.left_out:
+            self.left_out.append(export.left_out)
+
+    def add_note(self, sentence: str) -> None:
+        """For what must go wherever the page's results go, such as that they cover only part of a set."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
 
     def add_array(self, id: str, title: str, values: np.ndarray) -> None:
         self.arrays[id] = Offer(title, lambda: values)
@@ -60,7 +80,7 @@ class Exports:
         for id, sides in self.labels.items():
             for side, labels in zip(("rows", "columns"), sides, strict=True):
                 arrays[f"{in_english(self.arrays[id].title)}/{side}"] = np.array(labels, str)
-        return to_npz(frames, arrays)
+        return to_npz(frames, arrays, self.notes)
 
 
 # Not in the session: an offer may hold a whole run, which an idle visitor must not keep in memory.

@@ -40,10 +40,7 @@ def send_orders(pages: Mapping[str, bool]) -> None:
 def mount(
     view: str, key: str, data: Mapping[str, Any], on_event: Callable[[Event], None] | None = None, lead: bool = False
 ) -> None:
-    """Draw `views/web/<view>/view.js`. `lead` marks the main picture of the page.
-
-    `on_event` hears what the view emits. Several acts may come in one run, so it must build on `state.latest`.
-    """
+    """Draw `views/web/<view>/view.js`. Pages call `show.figure`, which calls this."""
     now, key = visit(), f"{state.current().name}.{view}.{key}"
     if on_event:
         now.handlers[key] = on_event

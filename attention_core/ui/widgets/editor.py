@@ -8,6 +8,7 @@ import streamlit as st
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
+from attention_core.figures.fields import digest
 from attention_core.io import links
 from attention_core.io.editing import History, Sheet, Snapshot, named
 from attention_core.io.matrices import CellError, Cells, parse_cells, to_cells
@@ -17,7 +18,6 @@ from attention_core.text.labels import visible
 from attention_core.ui import prose
 from attention_core.ui.visit import keeper, state
 from attention_core.ui.visit.session import Event
-from attention_core.ui.widgets import show
 
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # the browser reads these by itself
 
@@ -77,7 +77,7 @@ class Editors:
             "names": {axis: named(typed, side) for axis, typed in self._sheet.names.items()},
             "before": self._before() if self._remembers else None,
         }
-        data |= {"shows": show.digest(data), "limit": side, "words": _words()}
+        data |= {"shows": digest(data), "limit": side, "words": _words()}
         data |= {"can_undo": self._history().can_move(-1), "can_redo": self._history().can_move(1)}
         keeper.mount("editor", "matrices", data, self._act)
         refused = state.current().memory(_Edits).refused

@@ -1,7 +1,6 @@
 """Answers that name heads. Every one of them can be opened in Inspect heads."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,12 @@ from numpy.typing import ArrayLike
 
 from attention_core.analysis import maps
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
-from attention_core.figures.head_points import HeadPoints
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run, real_heads
 from attention_core.phrases import say, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import sitemap, state
-from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.visit.keeper import mount
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
 _THUMBNAILS = 12
@@ -65,20 +62,9 @@ def ranking(
         Thumbnails(maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]]),
         Values(top[score[0]].to_numpy(), score[1]),
         hint=say("The best first. Click one to see it above."),
+        data_view="ranking",
     )
-    show.grid(figure, lambda index: on_pick(heads[index]), view="ranking")
-
-
-def scatter(figure: HeadPoints) -> None:
-    exports().figures[figure.id] = Offer(figure.title, partial(_still, figure))
-    data = figure.data()
-    mount("head_points", figure.id, data | {"shows": show.digest(data["points"])})
-
-
-def _still(figure: HeadPoints) -> object:
-    from attention_core.figures.charts import heads  # late: Altair is slow to import
-
-    return heads.scatter(figure)
+    show.figure(figure, lambda index: on_pick(heads[index]))
 
 
 def folded_table(id: str, title: str, linked: pd.DataFrame, columns: Mapping[str, Any]) -> None:

@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from attention_core.analysis.direct import writes_among
-from attention_core.figures.table import Table
+from attention_core.figures.word_bars import WordBars
 from attention_core.models.card import Head
 from attention_core.models.run import Run
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.visit import keeper, serving
-from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from attention_core.figures.charts.base import Chart
 
 TOP = 8
 _QUICK = 64  # tokens; a longer text's further pass waits until it is asked for
@@ -61,13 +59,4 @@ def draw(written: pd.DataFrame, head: Head, token: str) -> None:
             down=prose.quoted(suppressed[0][0]),
         )
     )
-    lists = [{"title": say("Promotes"), "rows": promoted}, {"title": say("Suppresses"), "rows": suppressed}]
-    keeper.mount("word_bars", "head_writes", {"lists": lists, "shows": show.digest(lists)})
-    exports().figures["head_writes"] = Offer(title, lambda: _chart(title, written))
-
-
-def _chart(title: str, written: pd.DataFrame) -> Chart:
-    from attention_core.figures.charts.stills import table_chart
-
-    effects, labels = written[["effect"]].to_numpy(), list(written["label"])
-    return table_chart(Table("head_writes", title, effects, labels, [say("effect")], row_role="", column_role="muted"))
+    show.figure(WordBars("head_writes", title, promoted, suppressed))

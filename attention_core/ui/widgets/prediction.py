@@ -1,6 +1,5 @@
 """What a model predicts, whichever kind of prediction that is."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from attention_core import analysis
@@ -8,15 +7,14 @@ from attention_core.analysis.answers import Answer
 from attention_core.analysis.predictions import Prediction
 from attention_core.analysis.questions import OUTSIDE
 from attention_core.errors import InputError
+from attention_core.figures.predictions import Chip, PredictionFigure
 from attention_core.models.card import Card
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
-from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.visit.keeper import mount
+from attention_core.ui.widgets import show
 from attention_core.ui.widgets.model_inputs import Input
-from attention_core.ui.widgets.show import digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,14 +22,6 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 _SHOWN_ANSWERS, _SHOWN_TAGS = 4, 24
-
-
-@dataclass(frozen=True)
-class _Chip:
-    label: str
-    text: str
-    share: float | None  # how much of it is filled
-    is_main: bool
 
 
 def of_input(card: Card, given: Input) -> None:
@@ -59,7 +49,7 @@ def draw(card: Card, found: Prediction, main: Answer | None = None) -> None:
         answers, has_bars = dict.fromkeys([*found.top[:_SHOWN_ANSWERS], main]), card.readout != "raw"
         title = title_of(card)
         chips = [
-            _Chip(
+            Chip(
                 each.label if has_bars or len(card.classes) > 1 else "",
                 percent(found.value(each)) if has_bars else number(found.value(each)),
                 found.value(each) if has_bars else None,
@@ -67,8 +57,7 @@ def draw(card: Card, found: Prediction, main: Answer | None = None) -> None:
             )
             for each in answers
         ]
-    exports().tables["answers"] = Offer(say("Prediction"), lambda: _table(found))
-    mount("prediction", "answers", {"title": title, "chips": [vars(each) for each in chips], "shows": digest(chips)})
+    show.figure(PredictionFigure(title, chips, lambda: _table(found)))
 
 
 def title_of(card: Card) -> str:
@@ -83,10 +72,10 @@ def percent(chance: float) -> str:
     return f"{100 * chance:.1f}%" if 0.001 < chance < 0.999 else f"{number(100 * chance)}%"
 
 
-def _tags(found: Prediction) -> tuple[str, list[_Chip]]:
+def _tags(found: Prediction) -> tuple[str, list[Chip]]:
     marked = [tag for tag in found.tags if tag.label != OUTSIDE]
     chips = [
-        _Chip(tag.token, f"{tag.label} {tag.probability:.0%}", tag.probability, tag.position == found.position)
+        Chip(tag.token, f"{tag.label} {tag.probability:.0%}", tag.probability, tag.position == found.position)
         for tag in marked[:_SHOWN_TAGS]
     ]
     if len(marked) > len(chips):

@@ -5,31 +5,13 @@ views/web/shared/reading.js says the same during a gesture, from the same templa
 
 import numpy as np
 
-from attention_core.phrases import blanks, said, say
+from attention_core.figures.readings import row_words
+from attention_core.phrases import said
 from attention_core.text.maps import HeadMap
 from attention_core.text.numbers import number
 from attention_core.ui.prose import quoted
 
 _TIE = 1e-6  # relative: the rounding of float32
-
-
-def row_words() -> dict[str, str]:
-    return {
-        "itself": say("itself"),
-        "noun": say("weight"),
-        "none": blanks("{query} has no key that it may look at, so its weights and its output are all zero."),
-        "all": blanks("{query} gives {noun} equally to all {count} keys: {most} each."),
-        "all_allowed": blanks("{query} gives {noun} equally to all {count} keys that it may look at: {most} each."),
-        "two": blanks("{query} gives its largest {noun}, {most}, to both {first} and {second}."),
-        "three": blanks("{query} gives its largest {noun}, {most}, equally to {first}, {second} and {third}."),
-        "many": blanks(
-            "{query} gives its largest {noun}, {most}, equally to {count} keys, among them {first} and {second}.",
-        ),
-        "only": blanks("{query} gives most {noun} to {first} ({most})."),
-        "then": blanks("{query} gives most {noun} to {first} ({most}), then {second} ({next})."),
-        "then_two": blanks("{query} gives most {noun} to {first} ({most}), then {second} and {third} ({next} each)."),
-        "then_many": blanks("{query} gives most {noun} to {first} ({most}), then {count} keys equally ({next} each)."),
-    }
 
 
 def of_row(shown: HeadMap, row: int | None, noun: str = "") -> str:
@@ -63,20 +45,6 @@ def of_row(shown: HeadMap, row: int | None, noun: str = "") -> str:
         count=len(best if len(best) > 1 else after),
         **dict(zip(("first", "second", "third"), map(key, best + after), strict=False)),
     )
-
-
-def change_words() -> dict[str, str]:
-    """For the projection lab's "what changed", which the browser writes."""
-
-    return {
-        "some": blanks("You edited {edited}: {moved} changed; {stayed} stayed the same."),
-        "all": blanks("You edited {edited}: {moved} changed."),
-        "none": blanks("You edited {edited}: {stayed} stayed the same."),
-        "comma": blanks("{first}, {second}"),
-        "and": blanks("{first} and {second}"),
-        "weights": say("the weights"),
-        "output": say("the output"),
-    }
 
 
 def _tied_for_most(values: np.ndarray, columns: np.ndarray) -> list[int]:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import inspect
 import re
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import streamlit as st
 
-from attention_core.figures.grid import GridFigure
+from attention_core.figures.fields import digest
+from attention_core.figures.figure import Choice, Figure, exports_of
 from attention_core.figures.head import HeadFigure, Zoom
-from attention_core.figures.table import Table
-from attention_core.io.tables import matrix_frame, to_csv
+from attention_core.io.tables import to_csv
 from attention_core.languages import ENGLISH
 from attention_core.phrases import in_english, recalled, said, said_within, say, speaking
 from attention_core.ui import prose
@@ -26,42 +25,30 @@ from attention_core.ui.visit.keeper import mount
 if TYPE_CHECKING:
     import pandas as pd
 
-OnEvent = Callable[[dict[str, Any]], None]
+
+def figure(shown: Figure[*Choice], on_choice: Callable[[*Choice], None] | None = None, lead: bool = False) -> None:
+    """Draw it, and offer it under Export. `lead` marks the main picture of the page.
+
+    `on_choice` hears what `choice_in` gives. Several acts may come in one run, so it must build on `state.latest`.
+    """
+    if isinstance(shown, HeadFigure):  # its zoom is part of the page's state, with no help from the page
+        shown = cast("Figure[*Choice]", replace(shown, zoom=zoom_of(shown)))
+    offer(shown)
+    draft(shown, on_choice, lead)
 
 
-def matrices(
-    key: str, tables: Sequence[Table], on_select: Callable[[str, int, int], None] | None = None, lead: bool = False
-) -> None:
-    for table in tables:
-        exports().figures[table.id] = Offer(table.title, partial(_still, "table_chart", table))
-        exports().add_matrix(table.id, table.title, table.values, table.rows, table.column_labels)
-    data = [table.data() for table in tables]
-    handler: OnEvent | None = on_select and (lambda event: on_select(event["table"], event["row"], event["column"]))
-    fields = {"tables": data, "selectable": bool(on_select), "shows": digest(data), "masked": say("masked")}
-    mount("matrices", key, fields, handler, lead)
+def offer(*figures: Figure) -> None:
+    """Only under Export, as for what lies in a shut fold."""
+    for export in exports_of(*figures):
+        exports().add(export)
 
 
-def head(
-    figure: HeadFigure, on_pin: Callable[[int | None, int | None], None] | None = None, lead: bool = False
-) -> None:
-    """Its zoom is part of the page's state, with no help from the page."""
-    figure = replace(figure, zoom=zoom_of(figure))
-    title, shown = figure.title, figure.map
-    stills = {"head": say("{title}: heatmap", title=title)}
-    if figure.picture is not None:
-        stills = {"picture": say("{title}: over the input", title=title)} | stills
-    elif figure.scale.scheme == "weights" and figure.sentence:
-        stills["lines"] = say("{title}: lines", title=title)
-        stills["sentence"] = say("{title}: shaded sentence", title=title)
-    for style, name in stills.items():
-        exports().figures[f"{figure.id}.{style}"] = Offer(name, partial(_still, f"{style}_chart", figure))
-    exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
-    exports().tables[figure.id] = Offer(
-        title, lambda: matrix_frame(figure.for_table(), shown.rows.labels, shown.columns.labels)
-    )
-    if figure.is_zoomed:
-        exports().left_out.append(say("The CSV and the NPZ leave out the zoom: they hold the whole matrix."))
-    mount("head", figure.id, figure.data(), on_pin and (lambda event: on_pin(event["row"], event["column"])), lead)
+def draft(shown: Figure[*Choice], on_choice: Callable[[*Choice], None] | None = None, lead: bool = False) -> None:
+    """Only on the page, as for a result that is still growing. An id can be drawn once in a run."""
+    data, choice_in = {"selectable": bool(on_choice)} | shown.data(), shown.choice_in
+    if "shows" not in data:
+        data["shows"] = digest([digest(each) for each in data.values()])  # tells one painting from the next
+    mount(shown.view, shown.id, data, on_choice and (lambda event: on_choice(*choice_in(event))), lead)
 
 
 def zoom_of(figure: HeadFigure) -> Zoom | None:
@@ -73,16 +60,6 @@ def zoom_of(figure: HeadFigure) -> Zoom | None:
 
     text = state.read(figure.zoom_name, "", checked, say("a part of the matrix"))
     return Zoom.parse(text) if text else None
-
-
-def grid(
-    figure: GridFigure, on_select: Callable[[int], None] | None = None, view: str = "head-grid", lead: bool = False
-) -> None:
-    exports().figures[figure.id] = Offer(figure.title, partial(_still, "grid_chart", figure))
-    if figure.values is not None:
-        exports().add_array(figure.id, figure.title, figure.values.numbers)
-    data = figure.data() | {"view": view, "selectable": bool(on_select or figure.feeds)}
-    mount("grid", figure.id, data, on_select and (lambda event: on_select(int(event["index"]))), lead)
 
 
 def table(
@@ -108,11 +85,11 @@ def table(
 def csv_table(id: str, title: str, frame: pd.DataFrame, columns: Mapping[str, Any], **options: Any) -> None:
     """A table with its own download. The grid's built-in one does not guard against formulas."""
     table(id, title, frame, columns, **options)
-    content = exports().tables[id].make
+    content, notes = exports().tables[id].make, exports().notes
     name = f"{slug(title)}.csv"
     st.download_button(
         "CSV",
-        partial(serving.host.exporter.file, lambda: to_csv(content())),
+        partial(serving.host.exporter.file, lambda: to_csv(content(), notes)),
         name,
         key=name,
         on_click="ignore",
@@ -141,13 +118,3 @@ def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
     for function in functions:
         fold.caption(say("How it is computed, from `{module}`:", module=function.__module__))
         fold.code(inspect.getsource(function))
-
-
-def digest(data: object) -> str:
-    return f"{zlib.crc32(repr(data).encode()):08x}"
-
-
-def _still(chart_name: str, figure: object) -> Any:
-    from attention_core.figures.charts import stills
-
-    return getattr(stills, chart_name)(figure)

@@ -2,8 +2,9 @@
 declare const PALETTE: Record<"light" | "dark", Palette>;
 declare module "*.css";
 
-type Scheme = "weights" | "signed" | "amount";
-type Palette = Record<"query" | "key" | "value" | "accent" | "alert", string> & Record<Scheme, string[]>;
+type Scheme = "weights" | "amount" | "signed" | "support" | "removal";
+type Palette = Record<"query" | "key" | "value" | "accent" | "alert" | "helps" | "hinders", string> &
+  Record<Scheme, string[]>;
 
 /** What a view may ask of the page around it. */
 interface Host {

@@ -134,7 +134,7 @@ def _pick_test(subject: Subject) -> _Test:
 def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head]:
     """Returns the heads that are switched off."""
     card, values = subject.card, effects["effect"].to_numpy()
-    title, scale = say("Effect of each head"), Scale.fitting("signed", values)
+    title, scale = say("Effect of each head"), Scale.fitting("removal", values)
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
         figure = GridFigure.of_heads(
@@ -142,10 +142,11 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
             title,
             card.shape(),
             hint=hint,
+            note=say("Blue: the score falls, so the head helps. Red: it hinders."),
             values=Values(values, say("effect"), scale),
             without=card.empty_layers,
         )
-        show.grid(
+        show.figure(
             figure, lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])), lead=True
         )
         return []
@@ -181,7 +182,7 @@ def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, 
     rows = serving.in_turn(subject.key("rows", case.position), lambda: maps.query_rows(subject.run, case.position))
     linked = head_results.with_links(effects.assign(weight=rows[:, word]), card, subject.text)
     x, y = ("weight", say("weight on {word}", word=tokens.labels[word])), ("effect", say("effect"))
-    head_results.scatter(
+    show.figure(
         HeadPoints(
             "weight_against_effect",
             say("Weight against effect"),

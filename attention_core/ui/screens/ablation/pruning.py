@@ -18,7 +18,7 @@ from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, corpus_picker, plot, set_picker, show
+from attention_core.ui.widgets import controls, corpus_picker, set_picker, show
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -45,7 +45,7 @@ def prune_heads(card: Card) -> list[str]:
         if found is None:
             prose.halt(say("It was stopped while the heads were being ranked, so there is no curve yet."))
         count = found.removed[found.last_within(tolerance)]
-        plot.curves(_curve(found, count), lead=True)
+        show.figure(_curve(found, count), lead=True)
         prose.takeaway(reading(found, tolerance))
         prose.small(_method(found, card))
     heads = found.heads(count)
@@ -126,7 +126,7 @@ def _draw_importance(found: Pruning, heads: list[Head]) -> None:
         note=say("Importance within each layer. Outlined: removed."),
         off_name=say("removed"),
     )
-    show.grid(figure)
+    show.figure(figure)
 
 
 def _offer_heads(card: Card, heads: list[Head]) -> None:

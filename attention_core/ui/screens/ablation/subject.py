@@ -77,7 +77,7 @@ def pick_heads(name: str, card: Card, default: list[str], figure: GridFigure, le
         state.update({name: ",".join(each for each in names if (each in now) != (each == names[index]))})
 
     indices = [names.index(each) for each in chosen]
-    show.grid(replace(figure, off=indices), toggle, lead=lead)
+    show.figure(replace(figure, off=indices), toggle, lead=lead)
     return [divmod(index, card.shape()[1]) for index in indices]
 
 
@@ -91,21 +91,18 @@ def before_and_after(
     title, is_score = prediction.title_of(subject.card), subject.card.readout == "raw"
     if before.tags:
         title = say("Class of {token}", token=prose.quoted(subject.run.labels[before.position]))
-    show.matrices(
-        "prediction",
-        [
-            Table(
-                "prediction",
-                title,
-                chances,
-                [answer.label for answer in answers],
-                [say("before"), say("after")] if changes else [say("now")],
-                say("score") if is_score else say("probability"),
-                None if is_score else UNIT,
-                row_role="",
-                column_role="muted",
-            )
-        ],
+    show.figure(
+        Table(
+            "prediction",
+            title,
+            chances,
+            [answer.label for answer in answers],
+            [say("before"), say("after")] if changes else [say("now")],
+            say("score") if is_score else say("probability"),
+            None if is_score else UNIT,
+            row_role="",
+            column_role="muted",
+        ),
         lead=lead,
     )
     exports().add_array("logits", say("Logits after"), after.logits)

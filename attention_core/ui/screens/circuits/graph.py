@@ -20,7 +20,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Task
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, findings, head_results, show, writing
+from attention_core.ui.widgets import controls, head_results, show, writing
 
 
 def beside(task: Task) -> None:
@@ -105,7 +105,7 @@ def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, l
         selected,
     )
     with picture:
-        findings.circuit(figure, select, lead)
+        show.figure(figure, select, lead)
     exports().add_table("edges", say("The circuit's paths"), edges_table(circuit.all_edges, effects))
     exports().files["circuit.json"] = Offer(say("The circuit as JSON"), lambda: circuit.to_json(name, effects))
     return effects
@@ -147,6 +147,6 @@ def _one_head(task: Task, head: Head) -> None:
         case = task.cases.all[controls.number("prompt", say("On prompt"), 1, len(task.cases), 1, width=130) - 1]
     shown = analysis.head_map(serving.run(card.name, case.text), *head)
     title = say("Head {head}", head=head_name(head))
-    show.head(HeadFigure("pattern", title, shown, UNIT, pinned=(case.position, None), lines=False, height=330))
+    show.figure(HeadFigure("pattern", title, shown, UNIT, pinned=(case.position, None), lines=False, height=330))
     writing.what_it_writes(card, case.text, head, case.position, case.encoded.tokens.labels[case.position])
     head_results.open_button(card, case.text, head)

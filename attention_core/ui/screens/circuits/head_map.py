@@ -10,14 +10,13 @@ import streamlit as st
 
 from attention_core.arrays import Bools, Floats
 from attention_core.figures.grid import GridFigure, Values
-from attention_core.figures.scale import Scale
+from attention_core.figures.scale import Scale, Scheme
 from attention_core.models.card import Head
 from attention_core.models.run import real_heads
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui.screens.circuits.task import Task, heads_in
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.visit.keeper import mount
 from attention_core.ui.widgets import head_results, show
 
 _STRONGEST, _TELLING_SHARE = 4, 0.2
@@ -28,6 +27,7 @@ class Reading:
     effects: Floats
     note: str
     is_estimate: Bools | None = None
+    scheme: Scheme = "removal"
 
 
 class HeadMap:
@@ -41,15 +41,13 @@ class HeadMap:
         self._slot, self._drafts = task.layout.picture.empty(), count()
 
     def draft(self, reading: Reading) -> None:
-        # A key can be used once in a run, and a draft is not for Export.
-        data = self._figure(reading).data() | {"view": "head-grid", "selectable": True}
-        on_click = self._on_click
+        figure = replace(self._figure(reading), id=f"draft{next(self._drafts)}")
         with self._slot.container():
-            mount("grid", f"draft{next(self._drafts)}", data, lambda event: on_click(int(event["index"])), lead=True)
+            show.draft(figure, self._on_click, lead=True)
 
     def draw(self, reading: Reading) -> None:
         with self._slot.container():
-            show.grid(self._figure(reading), self._on_click, lead=True)
+            show.figure(self._figure(reading), self._on_click, lead=True)
 
     def _figure(self, reading: Reading) -> GridFigure:
         is_estimate = np.zeros(len(reading.effects), bool) if reading.is_estimate is None else reading.is_estimate
@@ -58,7 +56,7 @@ class HeadMap:
             "effect_map",
             self._title,
             self._shape,
-            Values(reading.effects, title, Scale.fitting("signed", reading.effects)),
+            Values(reading.effects, title, Scale.fitting(reading.scheme, reading.effects)),
             off=[layer * self._shape[1] + head for layer, head in self._outlined],
             note=reading.note,
             hint=say("Click a head to add it to the circuit, or to take it out."),

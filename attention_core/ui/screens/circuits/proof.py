@@ -12,7 +12,7 @@ from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task, heads_in
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import findings
+from attention_core.ui.widgets import show
 
 _RANDOM_SETS = 5
 
@@ -41,7 +41,7 @@ def proof(task: Task) -> str:
     if found is not None:
         exports().add_table("faithfulness", say("Score with some heads kept"), found.table)
         with task.layout.picture:
-            findings.bars(_kept(found), lead=True)
+            show.figure(_kept(found), lead=True)
         with task.layout.choices:
             _needed(task, found)
     return f"analysis.faithfulness(model, prompts, {list(heads)!r}, drop_each=True).table"
@@ -98,4 +98,4 @@ def _needed(task: Task, found: Faithfulness) -> None:
     prose.takeaway(
         say("Dropped in turn, {falls} of {count} heads lower the circuit's score.", falls=falls, count=len(bars))
     )
-    findings.bars(BarsFigure("needed", say("Each head dropped in turn"), bars, say("change in the circuit's score")))
+    show.figure(BarsFigure("needed", say("Each head dropped in turn"), bars, say("change in the circuit's score")))

@@ -9,7 +9,7 @@ from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import findings
+from attention_core.ui.widgets import show
 
 
 def scores(task: Task) -> str:
@@ -26,7 +26,7 @@ def scores(task: Task) -> str:
         ]
         figure = BarsFigure("scores", say("Score of each prompt"), bars, say("score"), say("score on its contrast"))
         with task.layout.picture:
-            findings.bars(figure, lead=True)
+            show.figure(figure, lead=True)
     with task.layout.advice:
         prose.small(
             say(

@@ -10,6 +10,7 @@ import streamlit as st
 from attention_core.analysis.direct import DirectJob
 from attention_core.analysis.effects import EffectsJob, EstimateJob
 from attention_core.analysis.trials import effects_table
+from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.io.circuits import head_name
 from attention_core.models.card import Head
@@ -144,11 +145,12 @@ def _by_position(task: Task, rough: EstimateJob) -> None:
         [head_name(divmod(int(row), task.card.shape()[1])) for row in rows],
         tokens,
         say("estimated, with the prompts lined up at their ends"),
+        Scale.fitting("removal", 1.8 * rough.by_position[rows]),  # pale, so that the numbers come first
         row_role="",
         column_role="",
         digits=2,
     )
-    show.matrices("by_position", [table])
+    show.figure(table)
 
 
 def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, str]:
@@ -158,7 +160,8 @@ def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, str]:
         if parts is None:
             return None, source
         heads = parts[parts["part"] == "head"]
-        picture.draw(Reading(heads["effect"].to_numpy(), say("Red: the head writes for the answer. Blue: against it.")))
+        note = say("Blue: the head adds to the score, so it helps. Red: it hinders.")
+        picture.draw(Reading(heads["effect"].to_numpy(), note, scheme="support"))
         sums = {"all": number(parts["effect"].sum()), "share": number(heads["effect"].sum())}
         most = head_map.listed(head_map.strongest(heads)) or say("none")
         prose.takeaway(say("Heads write {share} of a score of {all}. These write most: {heads}.", heads=most, **sums))

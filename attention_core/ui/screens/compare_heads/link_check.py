@@ -67,7 +67,7 @@ def does_it_hold(a: Panel, b: Panel) -> str:
                 selected=a.head[0] * heads + a.head[1],
                 without=a.card.empty_layers,
             )
-            show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads))
+            show.figure(figure, lambda index: state.update(layer=index // heads, head=index % heads))
         with inputs:
             own = found[(found["layer"] == a.head[0]) & (found["head"] == a.head[1])]
             columns = {

@@ -168,7 +168,7 @@ def draw_maps(
     pinned = _pinned(panels[0], comparison, other, words)
 
     def draw(figure: HeadFigure) -> None:
-        show.head(
+        show.figure(
             replace(figure, pinned=pinned, lines=False, link="compare", height=300), _pin, lead=figure.id == "panel_a"
         )
 
@@ -202,7 +202,7 @@ def draw_maps(
             row_role="muted",
             column_role="query",
         )
-        show.matrices("divergence", [strip])
+        show.figure(strip)
     return _reading(comparison, other, pinned[0] if pinned else _most_changed(comparison, other), view.noun)
 
 

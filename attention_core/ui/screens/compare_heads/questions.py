@@ -21,7 +21,7 @@ from attention_core.ui.screens.compare_heads.link_check import does_it_hold
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, head_results, plot, show
+from attention_core.ui.widgets import controls, head_results, show
 from attention_core.ui.widgets.head_results import name_of
 from attention_core.ui.widgets.model_picker import default_head
 
@@ -179,7 +179,7 @@ def which_are_alike(a: Panel, b: Panel) -> str:
     shown = {(panel.card.name, *panel.head) for panel in (a, b)}
     chosen = [row in shown for row in zip(linked["model"], linked["layer"], linked["head"], strict=True)]
     prose.small(say("Heads that are alike lie close together. A and B are ringed. Click a point to inspect it."))
-    head_results.scatter(
+    show.figure(
         HeadPoints(
             "similarity_map",
             say("Map of heads"),
@@ -225,7 +225,7 @@ def word_in_context(a: Panel, b: Panel) -> str:
             )
         )
         named = cosines.assign(sentence=cosines["number"].astype(str) + ". " + cosines["sentence"])
-        plot.curves(
+        show.figure(
             Curves(
                 "context",
                 say("A word through the layers"),

@@ -17,7 +17,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.efficient_attention.explaining import explain, gap
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, projector
+from attention_core.ui.widgets import controls, show
 
 _WIDTH, _LONGEST = 8, len(WORDS)
 
@@ -54,7 +54,7 @@ def draw() -> None:
     captions = [say_count("{count} token", "{count} tokens", count) for count in counts]
     player = Frames("tokens", say("Tokens written"), counts, captions, n, 0.8)
     with picture:
-        projector.play(Film("cache", player, [frame(count) for count in counts], "masked"))
+        show.figure(Film("cache", player, [frame(count) for count in counts], "masked"))
     output = kernels.decode(q[:n], k[:n], v[:n]).output
     prose.small(say("The result is within {gap} of full causal attention.", gap=gap(output, exact.output[:n])))
     exports().add_array("output", say("Output"), output)

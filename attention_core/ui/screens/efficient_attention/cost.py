@@ -12,7 +12,7 @@ from attention_core.phrases import say, say_as
 from attention_core.ui import prose
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, projector, show, snippets
+from attention_core.ui.widgets import controls, show, snippets
 
 _LENGTHS = [2**power for power in range(7, 21)]
 
@@ -31,7 +31,7 @@ def draw() -> None:
     frames = [_frame(each, cost, memory) for each, cost in zip(_LENGTHS, found, strict=True)]
     captions = [say("{length} tokens", length=f"{each:,}") for each in _LENGTHS]
     with picture:
-        projector.play(Film("cost", Frames("length", say("Length, n"), _LENGTHS, captions, length), frames, "plain"))
+        show.figure(Film("cost", Frames("length", say("Length, n"), _LENGTHS, captions, length), frames, "plain"))
     prose.lesson("efficient_attention", "cost")
     exports().tables["cost"] = Offer(say("Cost by length"), lambda: costs.by_length(_LENGTHS, **model))
     result = snippets.call("cost.by_length", _LENGTHS, **model)

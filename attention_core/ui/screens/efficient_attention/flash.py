@@ -16,7 +16,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.efficient_attention.explaining import explain, gap
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, projector
+from attention_core.ui.widgets import controls, show
 
 _WIDTH = 4
 _OUTPUTS = Scale("signed", -3, 3)
@@ -45,7 +45,7 @@ def draw() -> None:
     scores = Table("scores", say("Scores"), exact.logits, WORDS, WORDS, note, scale, digits=1, masked_text="")
     frames = [_frame(step, scores, exact, tile) for step in steps]
     with picture:
-        projector.play(Film("flash", player, frames, "masked" if is_causal else "plain"))
+        show.figure(Film("flash", player, frames, "masked" if is_causal else "plain"))
     output = kernels.flash(q, k, v, mask, tile=tile)
     prose.small(
         say(

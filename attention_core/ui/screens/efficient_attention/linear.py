@@ -17,7 +17,7 @@ from attention_core.text.maps import map_of_trace
 from attention_core.ui.screens.efficient_attention.explaining import explain
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, projector
+from attention_core.ui.widgets import controls, show
 
 _LENGTH, _WIDTH = 24, 16
 _SPREADS = [quarter / 4 for quarter in range(1, 13)]
@@ -57,7 +57,7 @@ def draw() -> None:
     captions = [say("Size {size}", size=f"{each:.2f}") for each in spreads]
     player = Frames("spread", say("Size of Q and K (sharpness)"), spreads, captions, spread)
     with picture:
-        projector.play(Film("linear", player, list(map(frame, trials, spreads)), equation="exp(q · k)  →  f(q) · f(k)"))
+        show.figure(Film("linear", player, list(map(frame, trials, spreads)), equation="exp(q · k)  →  f(q) · f(k)"))
     q, k, v = kernel_demos.random_qkv(_LENGTH, _WIDTH, seed, spread)
     exports().add_array("output", say("Output"), kernels.linear(q, k, v, causal=is_causal))
     exports().tables["error"] = Offer(title, lambda: kernel_demos.linear_error(_LENGTH, _WIDTH, is_causal, seed))

@@ -7,12 +7,12 @@ import streamlit as st
 
 from attention_core.experiments import race
 from attention_core.experiments.race_runner import WIDTH, WINDOW
-from attention_core.figures.curves import Curves, Line, Ruler
+from attention_core.figures.curves import Curves, Line, Panels, Ruler
 from attention_core.phrases import listed, say, say_as, sentences, together
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, plot, show, snippets
+from attention_core.ui.widgets import controls, show, snippets
 
 
 def draw() -> None:
@@ -33,7 +33,7 @@ def draw() -> None:
             "megabytes": say("Peak memory, MB"),
             "error": say("Largest error against full softmax"),
         }
-        plot.curves(*(_curves(results, column, title) for column, title in titles.items()), lead=True)
+        show.figure(Panels(*(_curves(results, column, title) for column, title in titles.items())), lead=True)
         prose.small(_method(results))
     if not job.is_finished:
         exports().left_out.append(say("The race was stopped. Its link and its code run it to the end."))

@@ -34,7 +34,7 @@ def draw() -> None:
     with picture:
         shown = map_of_trace(exact, [str(i) for i in range(n)])
         scale = Scale.fitting("weights", shown.values, log=True)
-        show.head(HeadFigure("sparse", say("Sparse weights"), shown, scale, lines=False, sentence=False), lead=True)
+        show.figure(HeadFigure("sparse", say("Sparse weights"), shown, scale, lines=False, sentence=False), lead=True)
     with verdict:
         prose.takeaway(
             say(

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from attention_core.analysis.journey import Lens, lens_of
@@ -12,32 +9,23 @@ from attention_core.figures.lens import LensFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
-from attention_core.ui.visit import keeper
-from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import show
-
-if TYPE_CHECKING:
-    from attention_core.figures.charts.base import Chart
 
 
 def draw(subject: Subject) -> None:
     lens = subject.ask(("lens",), lambda model: lens_of(model, subject.journey))
     column = lens.positions.index(subject.token) if subject.token in lens.positions else 0
     tokens = [subject.label(position) for position in lens.positions]
-    figure = LensFigure(
-        say("Logit lens"), tokens, lens.positions, lens.labels, lens.probabilities, lens.ids == lens.ids[-1]
-    )
+    is_final, selected = lens.ids == lens.ids[-1], (subject.layer, column)
+    figure = LensFigure(say("Logit lens"), tokens, lens.positions, lens.labels, lens.probabilities, is_final, selected)
     prose.takeaway(_reading(lens, column, tokens[column]))
-    data = figure.data()
-    keeper.mount("lens", "lens", data | {"selected": [subject.layer, column], "shows": show.digest(data)})
+    show.figure(figure)
     prose.small(
         say(
             "Each cell is what the model would answer at that token if it stopped after that layer. "
             "Stronger colour is a higher probability, and the final answer is outlined."
         )
     )
-    exports().tables["lens"] = Offer(figure.title, figure.frame)
-    exports().figures["lens"] = Offer(figure.title, partial(_chart, figure))
 
 
 def _reading(lens: Lens, column: int, token: str) -> str:
@@ -48,9 +36,3 @@ def _reading(lens: Lens, column: int, token: str) -> str:
     if others[-1] == len(ids) - 2:
         return say("At {token}, {answer} takes the lead in the very last layer.", **values)
     return say("At {token}, {answer} takes the lead in layer {layer} and keeps it.", layer=others[-1] + 1, **values)
-
-
-def _chart(figure: LensFigure) -> Chart:
-    from attention_core.figures.charts.lens import lens_chart
-
-    return lens_chart(figure)

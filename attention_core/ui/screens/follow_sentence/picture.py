@@ -5,22 +5,21 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from attention_core.arrays import Floats
+from attention_core.figures.fields import digest
 from attention_core.figures.frames import Frames
-from attention_core.figures.journey import MAX_TOP_K, JourneyFigure
+from attention_core.figures.journey import JourneyFigure, JourneyNumbers
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.phrases import say
+from attention_core.text.tokens import Tokens
 from attention_core.ui.screens.follow_sentence import stages, words, writing
 from attention_core.ui.screens.follow_sentence.subject import Subject, with_all_heads
-from attention_core.ui.visit import keeper, serving, state
+from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import show
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from attention_core.figures.charts.base import Chart
 
 _SECONDS_A_STAGE = 5
 
@@ -29,8 +28,8 @@ def draw(subject: Subject) -> None:
     card, journey, window = subject.card, subject.journey, subject.journey.window
     assert card.anatomy is not None
     ids = journey.tokens.ids[window.start : window.stop]
-    figure = JourneyFigure(journey.labels, ids, window.start, journey.weights, journey.strips, journey.logits)
-    numbers = serving.remembered(("journey_figure", card.name, subject.sentence), figure.data)
+    found = JourneyNumbers(journey.labels, ids, window.start, journey.weights, journey.strips, journey.logits)
+    numbers = serving.remembered(("journey_figure", card.name, subject.sentence), found.data)
     chances = subject.sampler.probabilities(journey.logits)
     before = subject.sampler.probabilities(with_all_heads(subject).logits) if subject.sentence.off else None
     opened, told = state.option("open", ["", *words.OPENS], ""), words.stages(card, card.anatomy)
@@ -45,7 +44,7 @@ def draw(subject: Subject) -> None:
         "off": [f"{layer}.{head}" for layer, head in subject.sentence.off],
         "sampler": asdict(subject.sampler),
     }
-    data = numbers | {
+    scene = numbers | {
         "answer_at": journey.answer_at,
         "answers": [
             {**asdict(each), "probability": chances[each.id], "before": None if before is None else before[each.id]}
@@ -62,15 +61,17 @@ def draw(subject: Subject) -> None:
         "anatomy": asdict(card.anatomy),
         "choice": choice,
         "seed": writing.seed(),
-        "max_top_k": MAX_TOP_K,
         **(stages.opened(subject, opened) if opened else {"detail": None}),
         "frames": _narration(len(told)).data(),
         "stages": told,
         "words": words.words(card),
-        "shows": show.digest((card.name, subject.sentence, choice)),
+        "shows": digest((card.name, subject.sentence, choice)),
     }
-    keeper.mount("journey", "picture", data, writing.note_act)
-    _offer_exports(subject, chances)
+    labels, shown = [each.label for each in journey.answers], chances[[each.id for each in journey.answers]]
+    show.figure(JourneyFigure(scene, labels, shown, _weights(subject)), writing.note_act)
+    exports().tables["tokens"] = Offer(say("Tokens"), lambda: _tokens(journey.tokens))
+    exports().add_array("logits", say("Logits"), journey.logits)
+    exports().add_array("probabilities", say("Probabilities"), chances)
 
 
 def _narration(count: int) -> Frames:
@@ -81,31 +82,13 @@ def _narration(count: int) -> Frames:
     )
 
 
-def _offer_exports(subject: Subject, chances: Floats) -> None:
-    journey, offers, title = subject.journey, exports(), say("Likeliest answers")
-    labels, shown = [each.label for each in journey.answers], chances[[each.id for each in journey.answers]]
+def _weights(subject: Subject) -> Table:
+    title, journey = say("Weights of head {layer}.{head}", layer=subject.layer, head=subject.head), subject.journey
     weights = journey.weights[subject.layer, subject.head, :, :-1]
-    name = say("Weights of head {layer}.{head}", layer=subject.layer, head=subject.head)
+    return Table("weights", title, weights, journey.labels, journey.labels, scale=UNIT, digits=2)
 
-    def bars() -> Chart:
-        from attention_core.figures.charts import curves
 
-        return curves.bars(labels, shown.tolist(), say("probability"))
+def _tokens(tokens: Tokens) -> pd.DataFrame:
+    import pandas as pd
 
-    def heatmap() -> Chart:
-        from attention_core.figures.charts.stills import table_chart
-
-        return table_chart(Table("weights", name, weights, journey.labels, journey.labels, scale=UNIT, digits=2))
-
-    def tokens() -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.DataFrame({"label": journey.tokens.labels, "id": journey.tokens.ids}).reset_index(names="position")
-
-    offers.figures |= {"answers": Offer(title, bars), "weights": Offer(name, heatmap)}
-    offers.add_matrix("answers", title, shown[:, None], labels, [say("probability")])
-    offers.add_matrix("weights", name, weights, journey.labels, journey.labels)
-    offers.tables["tokens"] = Offer(say("Tokens"), tokens)
-    offers.add_array("logits", say("Logits"), journey.logits)
-    offers.add_array("probabilities", say("Probabilities"), chances)
-    offers.left_out.append(say("The ribbons are not exported. The weights and answers that they show are."))
+    return pd.DataFrame({"label": tokens.labels, "id": tokens.ids}).reset_index(names="position")

@@ -21,7 +21,7 @@ from attention_core.text.numbers import number, operand
 from attention_core.ui.prose import quoted
 from attention_core.ui.screens.follow_sentence.subject import Subject
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import traces
+from attention_core.ui.widgets import show
 
 _KEYS = 6  # with the largest weights
 _TERMS = 3
@@ -44,14 +44,14 @@ def opened(subject: Subject, stage: str) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "of": f"{stage},{layer},{subject.head},{token}",
         "text": detail.text,
-        "tables": [table.data() for table in detail.tables],
+        "tables": [table.described() for table in detail.tables],
         "lines": [asdict(line) for line in detail.lines],
         "trace": None,
     }
     if detail.trace is None:
         return {"detail": shown}
-    traces.offer_tables(detail.trace.tables())
-    trace = detail.trace.data() | {"sources": None, "keeps_choice": False, "words": traces.words()}
+    show.offer(*detail.trace.tables())
+    trace = detail.trace.data()
     return {"trace_numbers": trace.pop("numbers"), "detail": shown | {"trace": trace}}  # arrays travel at the top level
 
 

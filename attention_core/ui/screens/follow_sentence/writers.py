@@ -56,14 +56,14 @@ def _every_part(subject: Subject) -> None:
         np.column_stack([by_head, by_mlp]),
         [str(layer) for layer in range(layers)],
         [*map(str, range(heads)), say("MLP")],
-        say("a row for each layer, a column for each head"),
-        Scale.fitting("signed", by_head, by_mlp),
+        say("a row for each layer, a column for each head; blue adds to the answer, red takes away"),
+        Scale.fitting("support", by_head, by_mlp),
         row_role="muted",
         column_role="muted",
         digits=2,
         selected=(subject.layer, subject.head),
     )
-    show.matrices("direct_effects", [table], choose)
+    show.figure(table, choose)
     exports().tables["parts"] = Offer(
         say("Every part's effect"), lambda: part_table(subject.card).assign(effect=effects)
     )

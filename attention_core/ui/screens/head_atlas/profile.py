@@ -9,7 +9,7 @@ from attention_core.models.card import Card, Head
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, findings, writing
+from attention_core.ui.widgets import controls, show, writing
 
 _SHOWN_PAIRS, _EXPORTED_PAIRS, _SHOWN_TOKENS = 8, 20, 6
 
@@ -25,7 +25,7 @@ def profile(card: Card, found: Roles, head: Head, offers_more: bool) -> None:
     sentences, summary = st.columns([5, 4], gap="medium")
     with sentences:
         lit = [LitPair(each.tokens, each.query, each.key, each.weight) for each in pairs[:_SHOWN_PAIRS]]
-        findings.lit_pairs(LitPairsFigure("examples", title, lit))
+        show.figure(LitPairsFigure("examples", title, lit))
         prose.small(
             say(
                 "The strongest pair of each sentence, with the first token and separators set aside. "

@@ -104,9 +104,9 @@ def _draw_roles(
             selected=index,
             without=card.empty_layers,
         )
-        show.grid(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)
+        show.figure(figure, lambda index: state.update(layer=index // heads, head=index % heads), lead=True)
     with points:
-        head_results.scatter(
+        show.figure(
             HeadPoints(
                 "two_roles",
                 say("Two roles"),

@@ -1,7 +1,6 @@
 """The atlas's search for syntax heads."""
 
 from collections.abc import Hashable
-from functools import partial
 
 import pandas as pd
 
@@ -12,8 +11,8 @@ from attention_core.models.catalogue import CAT
 from attention_core.phrases import listed, phrase, say
 from attention_core.ui import prose
 from attention_core.ui.screens.head_atlas.layout import Layout
-from attention_core.ui.visit import keeper, serving
-from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, corpus_picker, head_results, show
 
 DIRECTIONS = {
@@ -83,8 +82,7 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
         )
         for number, (words, arcs) in enumerate(examples, 1):
             figure = ArcsFigure(f"example_{number}", say("Example {number}", number=number), words, arcs)
-            keeper.mount("arcs", figure.id, figure.data(), lead=number == 1)
-            exports().figures[figure.id] = Offer(figure.title, partial(_still, figure))
+            show.figure(figure, lead=number == 1)
     linked = head_results.with_links(table, card, " ".join(examples[0][0]) if examples else CAT)
     columns = {
         "way": say("Attention runs"),
@@ -101,9 +99,3 @@ def _draw_syntax(card: Card, picked: corpus_picker.Picked, key: Hashable, table:
         height=460,
     )
     exports().add_table("syntax", say("Syntax heads"), table)
-
-
-def _still(figure: ArcsFigure) -> object:
-    from attention_core.figures.charts import heads  # late: Altair is slow to import
-
-    return heads.arcs(figure)

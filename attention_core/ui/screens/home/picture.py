@@ -1,19 +1,15 @@
 """The home page's live picture."""
 
 from collections.abc import Callable
-from functools import partial
 
 from attention_core.attention import attend
 from attention_core.experiments import presets, welcome
 from attention_core.figures.glance import GlanceFigure
-from attention_core.figures.head import HeadFigure
-from attention_core.figures.scale import UNIT
 from attention_core.phrases import say
 from attention_core.text.maps import HeadMap, map_of_trace
 from attention_core.ui import prose
-from attention_core.ui.visit import keeper, state
-from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, readings, snippets
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls, readings, show, snippets
 
 
 def picture() -> Callable[[], str]:
@@ -41,15 +37,4 @@ def _draw(title: str, maps: dict[str, HeadMap], variant: str, first_word: str) -
     column = state.integer("key", -1, -1, last)
     pinned = (shown.telling_row() if row < 0 else row, None if column < 0 else column)
     sentences = {name: tuple(readings.of_row(each, i) for i in range(last + 1)) for name, each in maps.items()}
-    figure = GlanceFigure("head", maps, {**sentences}, variant, *pinned)
-    keeper.mount("glance", figure.id, figure.data(), lead=True)
-    exports().figures[figure.id] = Offer(
-        title, partial(_for_export, HeadFigure(figure.id, title, shown, UNIT, pinned=pinned))
-    )
-    exports().add_matrix(figure.id, title, shown.values, shown.rows.labels, shown.columns.labels)
-
-
-def _for_export(figure: HeadFigure) -> object:
-    from attention_core.figures.charts import stills  # late: Altair is slow to import
-
-    return stills.sentence_chart(figure)
+    show.figure(GlanceFigure("head", title, maps, {**sentences}, variant, *pinned), lead=True)

@@ -19,7 +19,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.inspect_heads.chosen import Chosen
 from attention_core.ui.shell import toolbar
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, plot, readings, show
+from attention_core.ui.widgets import controls, readings, show
 
 MOST_HTML_MB = 160
 _MOST_CELLS_SENT_AHEAD = 144 * 32 * 32  # 0.6 MB: every head of BERT on 32 tokens
@@ -35,7 +35,7 @@ def one_head(chosen: Chosen) -> HeadFigure:
         pinned=chosen.pin.cell,
         grid_cell=chosen.grid_cell,
     )
-    show.head(figure, chosen.pin.store, lead=True)
+    show.figure(figure, chosen.pin.store, lead=True)
     return figure
 
 
@@ -49,7 +49,7 @@ def all_heads(chosen: Chosen) -> None:
     else:
         feeds = Feed(viewing.LINK, "sketch")
     figure = viewing.grid_figure(chosen.stack, thumbnails, chosen.sort, chosen.tint)
-    show.grid(replace(figure, selected=chosen.grid_cell, feeds=feeds))
+    show.figure(replace(figure, selected=chosen.grid_cell, feeds=feeds))
     statistics = Offer(say("Statistics of every head"), lambda: chosen.run.statistics(chosen.kind))
     exports().tables["statistics"] = statistics
 
@@ -169,4 +169,4 @@ def distance_by_layer(run: Run) -> None:
     )
     description = say("Mean attention distance in pixels for each layer")
     title = say("Mean attention distance by layer")
-    plot.curves(Curves("distance", title, description, Ruler(say("layer")), Ruler(say("pixels")), [line]))
+    show.figure(Curves("distance", title, description, Ruler(say("layer")), Ruler(say("pixels")), [line]))

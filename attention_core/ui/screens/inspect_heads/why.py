@@ -6,7 +6,7 @@ import streamlit as st
 from attention_core.analysis.working import Working
 from attention_core.arrays import Floats
 from attention_core.figures.scale import Scale
-from attention_core.figures.table import Table
+from attention_core.figures.table import Table, Tables
 from attention_core.io import links
 from attention_core.io.matrices import to_cells
 from attention_core.models.layers import Layer
@@ -44,7 +44,7 @@ def explain(chosen: Chosen) -> None:
     prose.takeaway(_subject(chosen, working, *names))
     with st.container(horizontal=True, gap="medium", key="why"):
         prose.working(working.to_cell() + working.to_output())
-        show.matrices("vectors", _strips(working, *names))
+        show.figure(Tables(*_strips(working, *names)))
     _offer_hand_lab(chosen, working.worked_head, working.pair)
 
 

@@ -1,6 +1,5 @@
 """The page's picture: a lesson's stops in order. It is also what Export offers."""
 
-from dataclasses import asdict
 from functools import partial
 
 from attention_core.figures.outline import OutlineFigure, Station
@@ -8,12 +7,12 @@ from attention_core.io import lessons
 from attention_core.io.lesson_files import write_lesson
 from attention_core.io.lessons import Choice, Lesson, Number, Stop
 from attention_core.models.catalogue import title_of
-from attention_core.phrases import blanks, listed, say, say_count, sentences
+from attention_core.phrases import listed, say, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons import answers, draft, player
 from attention_core.ui.shell.lessons.player import Place
 from attention_core.ui.shell.lessons.sources import Source, page_title
-from attention_core.ui.visit import keeper, state
+from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.session import Event
 from attention_core.ui.visit.sitemap import PAGES
@@ -30,18 +29,9 @@ def draw(source: Source, chosen: int | None) -> None:
     """A click opens a stop, or in the visitor's own lesson chooses it for editing."""
     lesson = as_plain(source)
     stations = [_station(Place(source, index), stop.note) for index, stop in enumerate(lesson.stops)]
-    figure = OutlineFigure("outline", source.title, stations)
-    words = {
-        "up": blanks("Move stop {number} up"),
-        "down": blanks("Move stop {number} down"),
-        "remove": blanks("Remove stop {number}"),
-        "moved": blanks("{title} is now stop {number}."),
-        "removed": blanks("{title} is removed. Undo brings it back."),
-    }
-    data = asdict(figure) | {"chosen": chosen, "is_editable": source.is_preview, "words": words}
+    figure = OutlineFigure("outline", source.title, stations, chosen, source.is_preview)
     on_event = _edit if source.is_preview else lambda event: player.start(source, event["index"])
-    keeper.mount("outline", figure.id, data | {"shows": show.digest(data)}, on_event, lead=True)
-    exports().figures[figure.id] = Offer(say("The stops"), partial(_still, figure))
+    show.figure(figure, on_event, lead=True)
     exports().tables[figure.id] = Offer(say("The stops"), partial(lessons.outline, lesson))
     exports().files[FILE_NAME] = Offer(say("The lesson as a file"), partial(write_lesson, lesson))
 
@@ -97,9 +87,3 @@ def _edit(event: Event) -> None:
     elif event["act"] == "remove":
         draft.remove(index)
     state.update(lesson=draft.MINE, stop=int(event.get("to", index)) + 1)
-
-
-def _still(figure: OutlineFigure) -> object:
-    from attention_core.figures.charts.outline import outline_chart  # late: Altair is slow to import
-
-    return outline_chart(figure)

@@ -36,7 +36,7 @@ def draw(example: Example, mask: Mask) -> None:
         column_role="query",
         marked=[(1, query) for query, token in found if token == changed],
     )
-    show.matrices("leak", [table])
+    show.figure(table)
 
 
 def _verdict(found: list[Cell], open_to_future: int, names: list[str]) -> None:

@@ -5,19 +5,13 @@ import numpy as np
 from attention_core.figures.mask_painter import MaskFigure
 from attention_core.figures.table import Cell
 from attention_core.phrases import say
-from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import show, snippets, traces
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import snippets
 
 
 def flipped_cells(n: int) -> list[Cell]:
     cells = {f"{row}-{column}": (row, column) for row, column in np.ndindex(n, n)}
     return [cells[name] for name in state.several("flips", cells, [], say("cells of this mask, such as 0-1"))]
-
-
-def draw(figure: MaskFigure) -> None:
-    traces.offer_tables(figure.tables())
-    data = figure.data()
-    keeper.mount("mask_painter", "mask", data | {"shows": show.digest(data)}, lead=True)
 
 
 def snippet(figure: MaskFigure, rules: str) -> str:

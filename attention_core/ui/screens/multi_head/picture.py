@@ -1,12 +1,14 @@
 """The connected picture, and the numbers behind it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from attention_core.figures import formula
 from attention_core.figures.multi_head import MultiHeadFigure
+from attention_core.figures.table import Tables
 from attention_core.phrases import say
-from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import show, traces
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import show
 
 # A sentence for each length. The words only name the rows: their vectors are random.
 SENTENCES = (
@@ -41,9 +43,7 @@ def other_words(length: int) -> list[str]:
 
 def draw(figure: MultiHeadFigure) -> None:
     paths = [f"word-{i}" for i in range(len(figure.queries))] + [f"head-{h}" for h in range(figure.heads)]
-    data = figure.data() | {"lit": state.option("lit", ["", *paths], ""), "formula": formula.words()}
-    traces.offer_tables(figure.head_tables())
-    keeper.mount("multi_head", "flow", data | {"shows": show.digest(data)})
+    show.figure(replace(figure, lit=state.option("lit", ["", *paths], "")))
 
 
 def numbers(figure: MultiHeadFigure) -> None:
@@ -52,6 +52,6 @@ def numbers(figure: MultiHeadFigure) -> None:
     )
     if fold.open:
         with fold:
-            show.matrices("outputs", figure.output_tables())
+            show.figure(Tables(*figure.output_tables()))
     else:
-        traces.offer_tables(figure.output_tables())
+        show.offer(*figure.output_tables())

@@ -5,7 +5,7 @@ import numpy as np
 from attention_core.experiments.torch_check import TorchResult
 from attention_core.figures.multi_head import MultiHeadFigure
 from attention_core.figures.scale import UNIT
-from attention_core.figures.table import Table
+from attention_core.figures.table import Table, Tables
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.widgets import show
@@ -33,4 +33,4 @@ def draw(figure: MultiHeadFigure, theirs: TorchResult) -> None:
         Table("ours", say("Our mask"), 1.0 * ours.heads.allowed[0, 0], queries, keys, say("1: allowed"), UNIT),
         Table("theirs", say("PyTorch's mask"), 1.0 * theirs.attn_mask, queries, keys, say("1: blocked"), UNIT),
     ]
-    show.matrices("pytorch", tables)
+    show.figure(Tables(*tables))

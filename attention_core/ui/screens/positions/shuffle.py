@@ -13,7 +13,7 @@ from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.positions.signals import EQUATIONS
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, projector, show, snippets
+from attention_core.ui.widgets import controls, show, snippets
 
 
 def draw() -> None:
@@ -29,7 +29,7 @@ def draw() -> None:
     player = Frames("order", say("Word order"), turns, captions, turn, seconds=1.4)
     frames, equation = [_frame(each, scale) for each in found], EQUATIONS.get(signal, "")
     with picture:
-        projector.play(Film("shuffle", player, frames, None if equation else "plain", equation))
+        show.figure(Film("shuffle", player, frames, None if equation else "plain", equation))
     prose.lesson("positions", "shuffle")
     result = f"order.shuffles({signal!r}, {seed})[{turn}].difference"
     show.code(

@@ -21,7 +21,7 @@ from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, projector, show, snippets
+from attention_core.ui.widgets import controls, show, snippets
 
 EQUATIONS = {
     "sinusoids": "xₚ + (sin pω₀, cos pω₀, sin pω₁, cos pω₁, …)",
@@ -74,7 +74,7 @@ def sinusoids() -> None:
     player = Frames("position", say("Position"), range(n), captions, state.integer("position", 5, 0, n - 1), 0.2)
     film = Film("sinusoids", player, [frame(at) for at in range(n)], equation=EQUATIONS["sinusoids"])
     with picture:
-        projector.play(film)
+        show.figure(film)
     _explain("sinusoids", f"positions.sinusoids({n}, {width})", positions.sinusoids)
 
 
@@ -111,7 +111,7 @@ def rope() -> None:
     captions = [say("Position {at}", at=at) for at in starts]
     player = Frames("start", say("Move both tokens"), starts, captions, start, 0.2)
     with picture:
-        projector.play(Film("rope", player, [frame(at) for at in starts], equation=EQUATIONS["rope"]))
+        show.figure(Film("rope", player, [frame(at) for at in starts], equation=EQUATIONS["rope"]))
     exports().add_table("offsets", say("Score against offset"), order.score_by_offset(start))
     _explain("rope", f"order.score_by_offset({start})", positions.rope)
 
@@ -147,7 +147,7 @@ def alibi() -> None:
     player = Frames("head", say("Head"), range(heads), captions, shown, 0.8)
     film = Film("alibi", player, [frame(head) for head in range(heads)], equation=EQUATIONS["alibi"])
     with picture:
-        projector.play(film)
+        show.figure(film)
     _explain("alibi", f"positions.alibi({n}, {heads})[{shown}]", positions.alibi)
 
 

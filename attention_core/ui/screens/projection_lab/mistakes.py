@@ -8,7 +8,7 @@ import streamlit as st
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import mistakes as made
 from attention_core.figures.scale import UNIT
-from attention_core.figures.table import Table
+from attention_core.figures.table import Table, Tables
 from attention_core.phrases import together
 from attention_core.ui import prose
 from attention_core.ui.widgets import controls, show
@@ -31,6 +31,6 @@ def mistakes(trace: AttentionTrace, tokens: Sequence[str], lead: bool) -> None:
             wrong = replace(wrong, rows=[str(i + 1) for i in range(len(outcome.wrong))], columns=None)
         pictures, words = results.columns(2, vertical_alignment="center")
         with pictures:
-            show.matrices(f"mistake.{name}", [wrong, right], lead=lead and name == chosen[0])
+            show.figure(Tables(wrong, right), lead=lead and name == chosen[0])
         with words:
             prose.takeaway(outcome.finding)

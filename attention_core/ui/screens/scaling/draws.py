@@ -8,13 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from attention_core.arrays import Floats
-from attention_core.figures.curves import Curves, Line, Ruler, lines_of
+from attention_core.figures.curves import Curves, Line, Panels, Ruler, lines_of
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.figures.palette import ACCENT, GREY
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import plot, show
+from attention_core.ui.widgets import show
 
 _COLOURS = {"1": "#e0485a", "√dₖ": ACCENT, "dₖ": GREY}  # the first two as in the bars above
 
@@ -47,8 +47,9 @@ def heatmaps(weights: Mapping[str, Floats], entropies: pd.DataFrame) -> None:
         Values(np.concatenate([entropies[row] for row in weights]), say("entropy")),
         note=say("The width of the vectors is above each square. Rows are queries and columns are keys."),
         hint=say("Point at a square for its entropy."),
+        data_view="scaling-grid",
     )
-    show.grid(figure, view="scaling-grid")
+    show.figure(figure)
 
 
 def curves(sweep: pd.DataFrame, histogram: pd.DataFrame, widths: Sequence[int], d_k: int) -> None:
@@ -79,8 +80,8 @@ def curves(sweep: pd.DataFrame, histogram: pd.DataFrame, widths: Sequence[int], 
         _lines(bins, "score", "share"),
         points=False,
     )
-    plot.curves(*panels)
-    plot.curves(spread)
+    show.figure(Panels(*panels))
+    show.figure(spread)
 
 
 def _lines(frame: pd.DataFrame, x: str, y: str) -> list[Line]:

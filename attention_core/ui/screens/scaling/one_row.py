@@ -2,8 +2,8 @@
 
 from attention_core.experiments.scaling import GrowingRow
 from attention_core.figures.sharpening import Sharpening
-from attention_core.ui.visit import keeper, state
-from attention_core.ui.widgets import show, traces
+from attention_core.ui.visit import state
+from attention_core.ui.widgets import show
 
 # Names for up to 32 keys, no two alike. Their vectors are random.
 _KEYS = (
@@ -15,8 +15,5 @@ _KEYS = (
 def draw(row: GrowingRow) -> int:
     """Returns the width on screen."""
     d_k = int(state.option("row_d_k", [str(width) for width in row.widths], "64"))
-    figure = Sharpening(row, _KEYS.split()[: row.weights["scaled"].shape[1]], d_k)
-    traces.offer_tables([figure.table()])
-    data = figure.data()
-    keeper.mount("sharpening", "row", data | {"shows": show.digest(data)}, lead=True)
+    show.figure(Sharpening(row, _KEYS.split()[: row.weights["scaled"].shape[1]], d_k), lead=True)
     return d_k

@@ -7,13 +7,13 @@ import streamlit as st
 
 from attention_core.experiments import training
 from attention_core.experiments.learners import AttentionLearner, RecurrentLearner
-from attention_core.figures.curves import Curves, Ruler, lines_of
+from attention_core.figures.curves import Curves, Panels, Ruler, lines_of
 from attention_core.phrases import say, say_as, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, plot, snippets
+from attention_core.ui.widgets import controls, show, snippets
 
 
 def scaled_or_not() -> None:
@@ -77,7 +77,7 @@ def _follow(
         prose.takeaway(sentence(training.standing(runs)))
     if len(runs) < len(results):
         note = say("A run is drawn only once its rival has had the same distance and seed. Export has every run.")
-    plot.curves(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items()), lead=True)
+    show.figure(Panels(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items())), lead=True)
     prose.small(sentences(say("Lines are means over the seeds, and bands run from the worst seed to the best."), note))
     exports().add_table("runs", say("Every run"), results)
     if not contest.is_finished:

@@ -13,7 +13,7 @@ from attention_core.phrases import say
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, projector
+from attention_core.ui.widgets import controls, show
 
 
 def draw() -> None:
@@ -42,9 +42,7 @@ def draw() -> None:
     ]
     captions = [say("Step {step}", step=step) for step in steps]
     with picture:
-        projector.play(
-            Film("watch", Frames("step", say("Training step"), steps, captions, shown, 0.25), frames, "plain")
-        )
+        show.figure(Film("watch", Frames("step", say("Training step"), steps, captions, shown, 0.25), frames, "plain"))
     exports().add_table("curves", say("Learning curves"), history.curves)
     setup.explain(f"training.train(training.{trial!r}).curves", AttentionLearner)
 

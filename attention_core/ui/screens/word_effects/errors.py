@@ -6,14 +6,14 @@ import streamlit as st
 
 from attention_core.analysis.evaluation import Evaluation, EvaluationJob, Mistake
 from attention_core.analysis.word_effects import Explanation
+from attention_core.figures.predictions import ErrorsFigure
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects.subject import ABOUT_THE_TEXT, Subject
 from attention_core.ui.visit import serving
-from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.visit.keeper import mount
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import corpus_picker, prediction, set_picker, show
 
 _MOST_DRAWN_CLASSES = 30
@@ -67,7 +67,7 @@ def _draw_confusion(marked: Evaluation) -> None:
         return
     note, scale = say("labels down, predictions across"), Scale.fitting("weights", counts)
     table = Table("confusion", title, counts, names, names, note, scale, row_role="", column_role="", digits=0)
-    show.matrices("confusion", [table])
+    show.figure(table)
 
 
 def _list_errors(subject: Subject, marked: Evaluation) -> None:
@@ -97,6 +97,4 @@ def _list_errors(subject: Subject, marked: Evaluation) -> None:
             count=marked.rows - marked.right,
         )
     )
-    exports().tables["errors"] = Offer(title, lambda: marked.errors)
-    data = {"title": title, "mistakes": [item(each) for each in marked.mistakes], "shows": show.digest(marked.mistakes)}
-    mount("errors", "errors", data)
+    show.figure(ErrorsFigure(title, [item(each) for each in marked.mistakes], lambda: marked.errors))

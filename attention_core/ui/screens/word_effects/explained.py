@@ -19,11 +19,9 @@ from attention_core.ui.screens.word_effects import readings
 from attention_core.ui.screens.word_effects.subject import Subject, offer_first, pick_token
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.visit.keeper import mount
-from attention_core.ui.widgets import prediction
+from attention_core.ui.widgets import prediction, show
 
 if TYPE_CHECKING:
-    from attention_core.figures.charts.base import Chart
     from attention_core.models.model import Model
 
 _FOR_PICTURES: tuple[Method, ...] = ("relevance", "rollout", "attention")  # the others would take minutes
@@ -119,11 +117,7 @@ def _draw_words(found: Explanation) -> None:
     pinned = state.integer("word", -1, -1, len(words.labels) - 1)
     title = say("Which words drove {answer}", answer=prose.quoted(case.target.label))
     rows = [_shading(method, values) for method, values in effects.items()]
-    figure = WordsFigure("word_effects", title, words, rows, None if pinned < 0 else pinned)
-    exports().figures[figure.id] = Offer(say("Word effects"), partial(_still, figure))
-    matrix = np.array(list(effects.values()))
-    exports().add_matrix(figure.id, say("Word effects"), matrix, [row.title for row in rows], words.labels)
-    mount("word_effects", figure.id, figure.data(), lead=True)
+    show.figure(WordsFigure("word_effects", title, words, rows, None if pinned < 0 else pinned), lead=True)
     prose.takeaway(sentences(readings.agreement(words.labels, effects), readings.dissent(words.labels, effects)))
 
 
@@ -132,18 +126,12 @@ def _draw_patches(found: Explanation) -> None:
     assert picture is not None
     effects = {method: values[picture.first_key :] for method, values in found.effects.items()}
     title = say("Which patches drove {answer}", answer=prose.quoted(case.target.label))
-    figure = PatchesFigure("patch_effects", title, picture, [_shading(*each) for each in effects.items()])
-    exports().figures[figure.id] = Offer(say("Patch effects"), partial(_still, figure))
-    mount("lit_pictures", figure.id, figure.data(), lead=True)
+    show.figure(
+        PatchesFigure("patch_effects", title, picture, [_shading(*each) for each in effects.items()]), lead=True
+    )
     prose.takeaway(readings.agreement(case.encoded.tokens.labels[picture.first_key :], effects))
 
 
 def _table(found: Explanation) -> pd.DataFrame:
     tokens = found.table(next(iter(found.effects))).drop(columns="effect")
     return tokens.assign(**{str(method): values for method, values in found.effects.items()})
-
-
-def _still(figure: WordsFigure | PatchesFigure) -> "Chart":
-    from attention_core.figures.charts import word_effects as charts  # late: Altair is slow to import
-
-    return charts.words_chart(figure) if isinstance(figure, WordsFigure) else charts.patches_chart(figure)

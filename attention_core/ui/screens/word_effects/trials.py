@@ -4,7 +4,7 @@ import numpy as np
 
 from attention_core.analysis.masking import RANDOM, SetTrialJob, TrialJob, Verdict
 from attention_core.analysis.word_effects import Explanation
-from attention_core.figures.curves import Curves, Line, Ruler
+from attention_core.figures.curves import Curves, Line, Panels, Ruler
 from attention_core.figures.palette import GREY
 from attention_core.phrases import say, say_count, sentences
 from attention_core.ui import prose
@@ -12,7 +12,7 @@ from attention_core.ui.screens.word_effects import readings
 from attention_core.ui.screens.word_effects.subject import Subject
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import corpus_picker, plot, set_picker
+from attention_core.ui.widgets import corpus_picker, set_picker, show
 
 _FIRST_ROWS = 12
 
@@ -27,7 +27,7 @@ def on_this_input(subject: Subject, found: Explanation) -> list[str]:
     counts = verdict.masked
     ticks = list(range(int(counts.max()) + 1)) if counts.max() < 8 else None
     masked = Ruler(say("tokens masked") if subject.card.modality == "text" else say("patches masked"), ticks=ticks)
-    plot.curves(_falls("trial", verdict, counts, masked))
+    show.figure(_falls("trial", verdict, counts, masked))
     prose.small(readings.mean_falls(verdict))
     exports().tables["trial"] = Offer(say("The trial"), verdict.table)
     prose.small(
@@ -56,7 +56,7 @@ def over_a_set(subject: Subject, found: Explanation) -> list[str]:
         panels.append(
             Curves("set_flips", title, description, masked, Ruler(say("answers that change"), percent=True), lines)
         )
-    plot.curves(*panels)
+    show.figure(Panels(*panels))
     prose.small(readings.mean_falls(verdict))
     exports().tables["set_trial"] = Offer(say("The trial over the set"), verdict.table)
     prose.small(say("The trial masks tokens, as occlusion does, so it plays to that method's strength."))

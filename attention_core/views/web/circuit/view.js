@@ -1,6 +1,5 @@
 // A circuit as a graph: buttons for the heads, over ribbons for the paths. Pointing at a head picks out its paths.
 import "./view.css";
-import { themeOf } from "../colour.js";
 import { ARROWS, clamp, el, markPainted, onWidthChange } from "../dom.js";
 import { svg } from "../shared/svg.js";
 import { fill } from "../shared/words.js";
@@ -88,9 +87,6 @@ export default function createCircuit(root, host) {
 
   function draw() {
     if (!root.clientWidth) return;
-    const { signed } = themeOf(root);
-    root.style.setProperty("--al-helps", signed[1]);
-    root.style.setProperty("--al-hinders", signed[signed.length - 2]);
     const focused = [...boxes].find(([, box]) => box === document.activeElement)?.[0];
     const counts = data.rows.map((_, row) => data.nodes.filter((node) => node.row === row).length);
     const width = Math.max(root.clientWidth - GUTTER, LEAST_SLOT * Math.max(...counts));

@@ -3,7 +3,7 @@ import "./view.css";
 import { el, markPainted, onWidthChange } from "../dom.js";
 import { createPanel } from "./panel.js";
 
-/** @typedef {{panels: import("./panel.js").Curves[], leads: boolean, shows: string}} Data */
+/** @typedef {{panels: import("./panel.js").Curves[], mount: {lead: boolean}, shows: string}} Data */
 
 /** @type {(root: HTMLElement) => View<Data>} */
 export default (root) => {
@@ -25,7 +25,9 @@ export default (root) => {
         panels = data.panels.map(createPanel);
         row.replaceChildren(...panels.map((panel) => panel.node));
       }
-      panels[0].node.toggleAttribute("data-lead", data.leads); // on a phone the others come below it
+      // The first panel alone leads: on a phone the others come below it.
+      root.removeAttribute("data-lead");
+      panels[0].node.toggleAttribute("data-lead", data.mount.lead);
       draw();
       markPainted(root, data.shows);
     },

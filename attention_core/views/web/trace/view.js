@@ -18,7 +18,7 @@ import "./view.css";
  * @typedef {import("../shared/formula.js").Step} Step
  * @typedef {{step: Step, row: number, column: number}} Choice
  * @typedef {{trace: Trace, queries: string[], keys: string[], is_self: boolean}} Shown
- * @typedef {object} Data from `TraceFigure.data` and `traces.draw`
+ * @typedef {object} Data from `TraceFigure.data`
  * @property {Uint8Array} numbers
  * @property {Record<string, number[]>} shapes
  * @property {number[][]} weights

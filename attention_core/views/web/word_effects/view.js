@@ -4,7 +4,7 @@ import { leveller, ramp, themeOf } from "../colour.js";
 import { ARROWS, el, isolated, markPainted, onWidthChange } from "../dom.js";
 
 /**
- * @typedef {{title: string, note: string, scale: import("../colour.js").Scale, tints: number[], texts: string[]}} Row
+ * @typedef {{title: string, note: string, scale: import("../colour.js").Scale, values: number[], texts: string[]}} Row
  * @typedef {object} Data
  * @property {string[]} labels
  * @property {number | null} boundary the first word of a second sentence
@@ -78,8 +78,7 @@ export default function createWordEffects(root, host) {
       rows.classList.toggle("al-effects-short", data.labels.join("  ").length < 70);
       rows.ariaLabel = data.words.title;
       rows.replaceChildren(...data.rows.map((row, i) => rowOf(row, cells[i], data.boundary)));
-      const signed = ramp(theme, "signed").css;
-      const swatches = { for: signed[30], against: signed[225], unsigned: ramp(theme, "weights").css[170] };
+      const swatches = { for: theme.helps, against: theme.hinders, unsigned: ramp(theme, "weights").css[170] };
       key.replaceChildren(
         ...Object.entries(swatches).map(([name, colour]) => {
           const swatch = el("span", "al-swatch", { style: `background:${colour}` });
@@ -104,9 +103,9 @@ export default function createWordEffects(root, host) {
 function wordsOf(labels, row, theme) {
   const [colours, level] = [ramp(theme, row.scale.scheme), leveller(row.scale)];
   return labels.map((label, index) => {
-    const at = level(row.tints[index]);
+    const at = level(row.values[index]);
     const word = el("bdi", "", { style: `background:${colours.css[at]};color:${colours.text[at]}` }, label);
-    const isSlight = Math.abs(row.tints[index]) < row.scale.high / 10;
+    const isSlight = Math.abs(row.values[index]) < row.scale.high / 10;
     const value = el("small", isSlight ? "al-effects-slight" : "", {}, row.texts[index]);
     return el("span", "al-effects-word", { "data-word": index }, word, value);
   });
