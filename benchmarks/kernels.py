@@ -1,15 +1,17 @@
-"""The from-scratch kernels against PyTorch's fused one (float32, d = 64), and the training runs.
+"""The from-scratch kernels against those of PyTorch and transformers (float32), and the training runs.
 
 python -m benchmarks.kernels
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import torch
+from transformers.models.qwen3_next.modeling_qwen3_next import torch_chunk_gated_delta_rule
 
+from attention_core import kernels
 from attention_core.experiments import training
 from attention_core.experiments.race_runner import inputs, kernel_named, peak_bytes
 from benchmarks.report import Report, medians, ms, seconds
@@ -46,11 +48,37 @@ def growth(report: Report) -> None:
     for name in ("window", "linear"):
         for causal in (False, True):
             runs = [partial(kernel_named(name, causal), *inputs(n, seed=0)) for n in LONG]
-            times = medians(*(partial(seconds, run) for run in runs), rounds=5)
-            peaks = [peak_bytes(run)[1] for run in runs]
-            exponents = (np.polyfit(np.log(LONG), np.log(each), 1)[0] for each in (times, peaks))
-            title = f"{name}, causal" if causal else name
-            report.row(title, ms(times[0]), ms(times[-1]), *(report.at_most(e, 1.15, "{:.2f}") for e in exponents))
+            _growth_row(report, f"{name}, causal" if causal else name, runs)
+    _growth_row(report, "delta_rule", [partial(kernels.delta_rule, *_delta_inputs(1, n, 64)) for n in LONG])
+
+
+def _growth_row(report: Report, title: str, runs: Sequence[Callable[[], np.ndarray]]) -> None:
+    times = medians(*(partial(seconds, run) for run in runs), rounds=5)
+    peaks = [peak_bytes(run)[1] for run in runs]
+    exponents = (np.polyfit(np.log(LONG), np.log(each), 1)[0] for each in (times, peaks))
+    report.row(title, ms(times[0]), ms(times[-1]), *(report.at_most(e, 1.15, "{:.2f}") for e in exponents))
+
+
+def delta_rule(report: Report) -> None:
+    columns = ("Heads", "Width", "delta_rule", "transformers", "Ratio, ≤ 1×", "Error, ≤ 1e-5")
+    report.table(f"delta_rule against transformers' chunked form at n = {LENGTH:,}", *columns)
+    for heads, width in ((1, 64), (1, 128), (8, 64), (8, 128)):
+        arrays = _delta_inputs(heads, LENGTH, width)
+        q, k, v, beta, decay = (torch.tensor(each).transpose(0, 1)[None].contiguous() for each in arrays)
+        ours = partial(kernels.delta_rule, *arrays)
+        theirs = partial(torch_chunk_gated_delta_rule, q, k, v, g=decay.log(), beta=beta)
+        our_time, their_time = medians(partial(_after_a_rest, ours), partial(_after_a_rest, theirs))
+        error = float(np.abs(ours() - theirs()[0][0].transpose(0, 1).numpy()).max())
+        ratio = report.at_most(our_time / their_time, 1)
+        report.row(heads, width, ms(our_time), ms(their_time), ratio, report.at_most(error, 1e-5, "{:.1e}"))
+
+
+def _delta_inputs(heads: int, n: int, width: int) -> list[np.ndarray]:
+    """q, k, v, beta and decay."""
+    random = np.random.default_rng(0)
+    q, k, v = random.standard_normal((3, heads, n, width), np.float32)
+    beta, decay = (random.uniform(least, 1, (heads, n)).astype(np.float32) for least in (0.01, 0.9))
+    return [q, k / np.linalg.norm(k, axis=-1, keepdims=True), v, beta, decay]
 
 
 def default_training(report: Report) -> None:
@@ -71,6 +99,6 @@ def _after_a_rest(run: Callable[[], object]) -> float:
 
 if __name__ == "__main__":
     figures = Report()
-    for part in (flash, growth, default_training):
+    for part in (flash, delta_rule, growth, default_training):
         part(figures)
     figures.finish()

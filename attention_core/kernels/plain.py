@@ -98,6 +98,26 @@ def feature_map(x: Floats) -> Floats:
     return np.exp(np.minimum(x, 0)) + np.maximum(x, 0)
 
 
+def delta_rule(q: Floats, k: Floats, v: Floats, beta: Floats, decay: Floats) -> Floats:
+    """A memory of fixed size that can overwrite and forget (Gated DeltaNet: Yang et al. 2024). Keys have length 1.
+
+    S = decay * S;  S += outer(k, beta * (v - k S));  output = q S / sqrt(d_k)
+    """
+    (n, d_k), d_v = q.shape, v.shape[1]
+    state, output = np.zeros((d_k, d_v)), np.zeros((n, d_v))
+    for i in range(n):  # the mask: a later token is not in the state yet
+        state = delta_write(state, k[i], v[i], beta[i], decay[i])
+        output[i] = q[i] @ state / np.sqrt(d_k)
+    return output
+
+
+def delta_write(state: Floats, key: Floats, value: Floats, beta: float, decay: float) -> Floats:
+    """The state after one more token. With a beta of 1, the key then reads back exactly this value."""
+    state = decay * state  # the gate: everything fades a little  (d_k, d_v)
+    error = value - key @ state  # what is wanted, less what this key reads now  (d_v,)
+    return state + np.outer(key, beta * error)
+
+
 def decode(q: Floats, k: Floats, v: Floats) -> Floats:
     """Causal attention a token at a time. Earlier keys and values never change, so a cache keeps them."""
     d_k = q.shape[1]
