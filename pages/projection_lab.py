@@ -28,9 +28,7 @@ editors.paste_box()
 mistakes_lead = shows_mistakes and state.latest("tour") == "mistakes"
 with second, prose.errors_in(second):
     tokens = tuple(editors.tokens("tokens"))
-    figure = ProjectionFigure(
-        Projection(tokens, **editors.values()), Projection(tokens, **editors.values_before()), remark
-    )
+    figure = ProjectionFigure(Projection(tokens, **editors.values()), remark)
     show.figure(figure, lead=not mistakes_lead)
 if shows_mistakes:
     with first if mistakes_lead else below:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
+from attention_core.figures.charts import files
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.phrases import phrase
@@ -36,7 +37,6 @@ def save(
     import pandas as pd  # these are slow to import, so they wait until now
 
     from attention_core.figures import papers
-    from attention_core.figures.charts import files
 
     styles = {"heatmap": HeadFigure.chart, "lines": HeadFigure.lines_chart, "sentence": HeadFigure.sentence_chart}
     path = Path(path).expanduser()

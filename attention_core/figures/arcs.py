@@ -93,4 +93,4 @@ class ArcsFigure(Figure):
             curves.mark_line(strokeWidth=2).encode(detail="arc:N", order="step:Q"),
             curves.mark_circle(size=50, opacity=1).transform_filter("datum.step === 20"),
             labels.mark_text(fontSize=13, color="currentColor").encode(x=x, y=y, text="word:N"),
-        ).properties(title=self.title, height=100, width=int(7 * widths.sum()), autosize=alt.AutoSizeParams(type="pad"))
+        ).properties(title=self.title, height=100, width=int(7 * widths.sum()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVarTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVarTuple, cast
 
 import numpy as np
 
@@ -51,8 +51,8 @@ class Figure(ABC, Generic[*Choice]):
 
     @staticmethod
     def choice_in(event: Event) -> tuple[*Choice]:
-        """The arguments for the page's handler. Static, so that a handler keeps no figure in memory."""
-        raise NotImplementedError
+        """The arguments for the page's handler: by default, the event. Static, so that it keeps no figure in memory."""
+        return cast("tuple[*Choice]", (event,))
 
 
 def exports_of(*figures: Figure) -> list[Export]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
-from attention_core.figures.charts.base import Chart, alt, plot, series_colour
+from attention_core.figures.charts.base import Chart, alt, plot
 from attention_core.figures.curves import Ruler
 from attention_core.figures.fields import digest
 from attention_core.figures.figure import Figure
@@ -106,9 +106,10 @@ class HeadPoints(Figure):
             scale=alt.Scale(range=BY_LAYER),
             legend=alt.Legend(orient="top", gradientLength=110, gradientThickness=8, titleOrient="left", format="d"),
         )
-        colour = series_colour("model", self.models) if self.models else by_layer
+        names = alt.Scale(domain=self.models, range=SERIES)
+        by_model = alt.Color("model:N", scale=names, legend=alt.Legend(orient="top", title=None, labelLimit=260))
         return alt.layer(
-            base.mark_circle(size=60, opacity=0.8).encode(color=colour),
+            base.mark_circle(size=60, opacity=0.8).encode(color=by_model if self.models else by_layer),
             base.mark_point(size=190, color=QUERY, strokeWidth=2).transform_filter("datum.is_chosen"),
             base.mark_text(dy=-14, color="currentColor").encode(text="name:N").transform_filter("datum.is_named"),
         ).properties(title=self.title, height=self.height)

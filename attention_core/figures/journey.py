@@ -65,10 +65,6 @@ class JourneyFigure(Figure[Event]):
         answers = Export("answers", title, self.chart, self.probabilities[:, None], labels, left_out=ribbons)
         return [answers, *self.weights.exports()]
 
-    @staticmethod
-    def choice_in(event: Event) -> tuple[Event]:
-        return (event,)
-
 
 def logit_groups(logits: Floats) -> list[list[float]]:
     """[logit, count], falling: the likeliest one by one, then the rest in narrow bands.

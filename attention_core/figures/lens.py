@@ -67,4 +67,4 @@ class LensFigure(Figure):
         words = base.mark_text(limit=66).encode(text="label:N", color=ink)
         size = {"width": 70 * len(self.positions), "height": 22 * len(self.labels)}
         drawing = alt.layer(cells, words).add_params(alt.param(name="tokens", value=list(self.tokens)))
-        return drawing.properties(title=self.title, autosize="pad", **size)
+        return drawing.properties(title=self.title, **size)

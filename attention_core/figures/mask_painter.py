@@ -30,7 +30,7 @@ class MaskFigure(Figure):
         words, allowed = self.tokens, self.trace.allowed
         mask, weights = np.where(allowed, 0.0, -np.inf), np.where(allowed, self.trace.weights, np.nan)
         return [
-            Table("mask", say("Your mask"), mask, words, words, say("is added to the scores"), marked=self.flips),
+            Table("mask", say("Your mask"), mask, words, words, say("is added to the scores")),
             Table("logits", say("Masked scores"), self.trace.logits, words, words, digits=2),
             Table("softmax", say("Weights"), weights, words, words, say("softmax of each row"), UNIT, masked_text="0"),
         ]

@@ -40,10 +40,6 @@ class OutlineFigure(Figure[Event]):
         }
         return asdict(self) | {"chosen": self.selected, "words": words}
 
-    @staticmethod
-    def choice_in(event: Event) -> tuple[Event]:
-        return (event,)
-
     def exports(self) -> list[Export]:
         return [Export(self.id, say("The stops"), self.chart)]
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic, projection
 from attention_core.experiments.presets import Projection
@@ -13,7 +11,7 @@ from attention_core.figures import formula, readings
 from attention_core.figures.charts import geometry
 from attention_core.figures.figure import Export, Figure, exports_of
 from attention_core.figures.scale import UNIT
-from attention_core.figures.table import Cell, Table
+from attention_core.figures.table import Table
 from attention_core.figures.trace import packed
 from attention_core.lazy import cached_property
 from attention_core.phrases import blanks, say
@@ -26,7 +24,6 @@ class ProjectionFigure(Figure):
     id = "stages"
 
     example: Projection
-    before: Projection  # the last edit
     remark: str = ""  # follows the sentence about the weights
 
     @cached_property
@@ -34,31 +31,16 @@ class ProjectionFigure(Figure):
         return arithmetic.as_read(projection.trace_of(self.example))
 
     def tables(self) -> list[Table]:
-        """Q, K, V, the weights and the output, with the cells that the last edit changed marked."""
         trace, tokens, captions = self.trace, self.example.tokens, _captions()
-        change = projection.what_changed(self.before, self.example)
-
-        def changed(stage: str) -> list[Cell]:
-            return [(int(i), int(j)) for i, j in np.argwhere(change.cells[stage])]
-
         views = [
-            Table(
-                id,
-                id.upper(),
-                values,
-                tokens,
-                note=captions[id][1],
-                role=role,
-                row_role=role,
-                marked=changed(id.upper()),
-            )
+            Table(id, id.upper(), values, tokens, note=captions[id][1], role=role, row_role=role)
             for id, role, values in (("q", "query", trace.q), ("k", "key", trace.k), ("v", "value", trace.v))
         ]
         (weights, of_weights), (output, of_output) = captions["softmax"], captions["mix"]
         return [
             *views,
-            Table("softmax", weights, trace.weights, tokens, tokens, of_weights, UNIT, marked=changed("weights")),
-            Table("mix", output, trace.output, tokens, note=of_output, marked=changed("output")),
+            Table("softmax", weights, trace.weights, tokens, tokens, of_weights, UNIT),
+            Table("mix", output, trace.output, tokens, note=of_output),
         ]
 
     def data(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """One head's attention, stage by stage. The browser's picture and the exported tables both draw from this."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -57,11 +57,7 @@ class TraceFigure(Figure):
         }
 
     def tables(self) -> list[Table]:
-        """The four stages, with the chosen cell selected and the cells that it was made from marked."""
-        trace, keys = self.read, self.key_labels
-        whole_row = [(self.cell[0], column) for column in range(len(keys))]
-        sources = {"scale": ("score", [self.cell]), "softmax": ("scale", whole_row), "mix": ("softmax", whole_row)}
-        source, used = sources.get(self.step, ("", []))
+        trace, keys, captions = self.read, self.key_labels, self.captions()
         shared = Scale.fitting("signed", 1.8 * trace.scores)
         stages = {
             "score": (trace.scores, keys, shared),
@@ -69,15 +65,10 @@ class TraceFigure(Figure):
             "softmax": (np.where(trace.allowed, trace.weights, np.nan), keys, UNIT),
             "mix": (trace.output, None, None),
         }
-        tables, captions = [], self.captions()
-        for step, (values, columns, scale) in stages.items():
-            title, note = captions[step]
-            table = Table(self.id + step, title, values, self.queries, columns, note, scale)
-            selected, marked = self.cell if step == self.step else None, used if step == source else ()
-            tables.append(
-                replace(table, selected=selected, marked=marked, masked_text="0" if step == "softmax" else "−∞")
-            )
-        return tables
+        return [
+            Table(self.id + step, captions[step][0], values, self.queries, columns, scale=scale)
+            for step, (values, columns, scale) in stages.items()
+        ]
 
     def data(self) -> dict[str, Any]:
         trace = self.read

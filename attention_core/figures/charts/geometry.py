@@ -10,7 +10,7 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.experiments.projection import angle_between, convex_hull
-from attention_core.figures.charts.base import Chart, alt, filled, named
+from attention_core.figures.charts.base import Chart, alt, plot
 from attention_core.figures.palette import ACCENT, GREY, KEY, QUERY, VALUE
 from attention_core.phrases import say
 
@@ -24,10 +24,8 @@ def vectors(groups: Mapping[str, tuple[Floats, Sequence[str]]], side: int = 240)
     return _plane(rows, list(groups), side)
 
 
-def angle(
-    q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row: int, column: int, reach: float = 0
-) -> Chart:
-    """All the queries and keys, with the angle between the chosen pair. `reach` holds the axes still."""
+def angle(q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row: int, column: int) -> Chart:
+    """All the queries and keys, with the angle between the chosen pair."""
     rows = _arrows("key", k, keys, column) + _arrows("query", q, queries, row)
     degrees = angle_between(q[row], k[column])
     if degrees is not None:
@@ -38,7 +36,7 @@ def angle(
         arc = radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         rows += _region("output", np.concatenate([[[0, 0]], arc]))
         rows.append(_mark("name", "output", 1.3 * arc[8], f"{degrees:.0f}°"))
-    return _plane(rows, ["query", "key"], 270, reach)
+    return _plane(rows, ["query", "key"], 270)
 
 
 def hull(v: Floats, output: Floats, weights: Floats, queries: Sequence[str], keys: Sequence[str], row: int) -> Chart:
@@ -73,11 +71,10 @@ def _region(role: str, corners: Floats) -> list[Row]:
     return [_mark("region", role, corner, order=order) for order, corner in enumerate(corners)]
 
 
-def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float = 0) -> Chart:
+def _plane(rows: list[Row], roles: Sequence[str], side: int) -> Chart:
     # Two unseen corners make the axes span equal lengths, so that angles are true.
     points = np.array([(0, 0), *((row["x"], row["y"]) for row in rows)])
     centre, reach = (points.max(0) + points.min(0)) / 2, 0.64 * (np.ptp(points, axis=0).max() or 1)
-    centre, reach = (np.zeros(2), fixed_reach) if fixed_reach else (centre, reach)
     rows = rows + [_mark("dot", roles[0], centre + sign * reach, opacity=0.0) for sign in (-1, 1)]
     # Names go on the side away from the arrow. Where two roles share a point, the second takes the other side.
     names = [row for row in rows if row["shape"] == "name"]
@@ -85,38 +82,38 @@ def _plane(rows: list[Row], roles: Sequence[str], side: int, fixed_reach: float 
     for row in names:
         is_crowded = row["role"] in ("key", "X") and (np.hypot(*(first - (row["x"], row["y"])).T) < reach / 5).any()
         row["shape"] += "-below" if (row["y"] < 0) != is_crowded else ""
-    return filled(_plane_layout, frozenset(row["shape"] for row in rows), tuple(roles), side, marks=rows)
+    return _layers(rows, roles, side)
 
 
-def _plane_layout(shapes: frozenset[str], roles: Sequence[str], side: int) -> Chart:
+def _layers(rows: list[Row], roles: Sequence[str], side: int) -> Chart:
     scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=5, grid=True)
     colour = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
     titles = {"query": say("query"), "key": say("key"), "value": say("value"), "output": say("output"), "X": "X"}
     legend = alt.Legend(
         orient="top", title=None, values=list(roles), labelExpr=f"{json.dumps(titles, ensure_ascii=False)}[datum.value]"
     )
-    base = named("marks").encode(
+    base = plot(rows).encode(
         x=alt.X("x:Q", scale=scale, axis=axis, title=None),
         y=alt.Y("y:Q", scale=scale, axis=axis, title=None),
         color=alt.Color("role:N", scale=colour, legend=legend),
     )
     opacity = alt.Opacity("opacity:Q", scale=None)
-    tooltip = ["role:N", "name:N", alt.Tooltip("x:Q", format=".3f"), alt.Tooltip("y:Q", format=".3f")]
 
     name: dict[str, Any] = {"fontSize": 13, "fontWeight": 600}
     marks = {
-        "region": lambda: base.mark_line(
-            interpolate="linear-closed", strokeWidth=1, fill=GREY, fillOpacity=0.15
-        ).encode(order="order:Q"),
-        "line": lambda: base.mark_rule().encode(
+        "region": base.mark_line(interpolate="linear-closed", strokeWidth=1, fill=GREY, fillOpacity=0.15).encode(
+            order="order:Q"
+        ),
+        "line": base.mark_rule().encode(
             x2="x0:Q", y2="y0:Q", opacity=opacity, strokeWidth=alt.StrokeWidth("width:Q", scale=None)
         ),
-        "tip": lambda: base.mark_point(shape="triangle", filled=True, size=110).encode(
-            angle=alt.Angle("angle:Q", scale=None), opacity=opacity, tooltip=tooltip
+        "tip": base.mark_point(shape="triangle", filled=True, size=110).encode(
+            angle=alt.Angle("angle:Q", scale=None), opacity=opacity
         ),
-        "dot": lambda: base.mark_circle(size=90).encode(opacity=opacity, tooltip=tooltip),
-        "name": lambda: base.mark_text(dy=-13, **name).encode(text="name:N", opacity=opacity),
-        "name-below": lambda: base.mark_text(dy=14, dx=12, **name).encode(text="name:N", opacity=opacity),
+        "dot": base.mark_circle(size=90).encode(opacity=opacity),
+        "name": base.mark_text(dy=-13, **name).encode(text="name:N", opacity=opacity),
+        "name-below": base.mark_text(dy=14, dx=12, **name).encode(text="name:N", opacity=opacity),
     }
-    layers = [mark().transform_filter(f"datum.shape === '{shape}'") for shape, mark in marks.items() if shape in shapes]
-    return alt.layer(*layers).properties(width=side, height=side, autosize=alt.AutoSizeParams(type="pad"))
+    shapes = {row["shape"] for row in rows}
+    layers = [mark.transform_filter(f"datum.shape === '{shape}'") for shape, mark in marks.items() if shape in shapes]
+    return alt.layer(*layers).properties(width=side, height=side)

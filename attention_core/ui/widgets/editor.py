@@ -108,11 +108,6 @@ class Editors:
             prose.halt(say("Mend the marked cell to see the result. Your other edits are kept."))
         return self._values
 
-    def values_before(self) -> dict[str, Floats]:
-        """The matrices as they were before the last edit of one of them."""
-        before = self._before()
-        return self.values() | {name: parse_cells(cells, name) for name, cells in before.items()}
-
     def tokens(self, axis: str) -> list[str]:
         matrix = next(matrix for matrix in self._matrices.values() if matrix.rows == axis)
         length, typed = len(self._sheet.cells[matrix.name]), self._sheet.names[axis]
