@@ -7,10 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from attention_core.errors import InputError
-from attention_core.io import conllu, table_files, text_files
+from attention_core.io import conllu, headings, table_files, text_files
 from attention_core.io.conllu import Sentence, Skipped
 from attention_core.io.rows import Row, in_turns
-from attention_core.io.table_files import Choices, Layout, Rows
+from attention_core.io.table_files import Choices, Column, Layout, Rows
 from attention_core.io.table_guesses import NOT_TEXT_HEADING, SAMPLE_ROWS, TEXT_HEADING
 from attention_core.phrases import listed, phrase
 from attention_core.settings import SAMPLES
@@ -33,6 +33,11 @@ class Corpus:
     column: int = 0
     has_header: bool = False
     first_row: int = 1  # the line of the header, or else of the first row
+
+    @property
+    def unused(self) -> list[str]:
+        """The headings of the columns that were not read."""
+        return headings.unused(self.columns, [self.column])
 
 
 def sample_corpus(name: str = "english") -> Corpus:
@@ -68,7 +73,12 @@ def read_corpus(
     sheet: str | None = None,
 ) -> Corpus:
     """Read a file, or `data` as if it had that name. Whatever is not given is guessed."""
-    layout, content = _open(name, data, Choices(encoding, sheet, delimiter, first_row, has_header))
+    layout, content = open_file(name, data, Choices(encoding, sheet, delimiter, first_row, has_header))
+    return corpus_in(name, layout, content, column)
+
+
+def corpus_in(name: str | Path, layout: Layout, content: str | Iterable[Row | Skipped], column: Column) -> Corpus:
+    """One column of what `open_file` gave."""
     found = _collect(conllu.read_sentences(content)) if isinstance(content, str) else _column(layout, content, column)
     used = layout.used
     is_table = table_files.suffix_of(name) != "txt" or used.delimiter or used.has_header
@@ -83,16 +93,16 @@ def read_corpus(
 
 def layout_of(name: str | Path, data: bytes, choices: Choices) -> Layout:
     """How `read_corpus` would read a file. A treebank has only an encoding."""
-    return _open(name, data, choices)[0]
+    return open_file(name, data, choices)[0]
 
 
-def _open(name: str | Path, data: bytes | None, choices: Choices) -> tuple[Layout, str | Rows]:
+def open_file(name: str | Path, data: bytes | None, choices: Choices) -> tuple[Layout, str | Rows]:
     """A treebank's text, or a table's rows."""
     suffix = table_files.suffix_of(name)
     if suffix not in SUFFIXES:
         raise InputError(
             phrase(
-                "“{name}” is not a .txt, .csv, .tsv, .jsonl, .xlsx or .conllu file. Save it as one.",
+                "“{name}” is not a .txt, .csv, .tsv, .json, .jsonl, .xlsx or .conllu file. Save it as one.",
                 name=Path(name).name[:60],
             )
         )
@@ -106,7 +116,8 @@ def _open(name: str | Path, data: bytes | None, choices: Choices) -> tuple[Layou
     return table_files.read_table(name, data, choices)
 
 
-def _column(layout: Layout, rows: Rows, column: int | str | None) -> Corpus:
+def _column(layout: Layout, content: Iterable[Row | Skipped], column: Column) -> Corpus:
+    rows = iter(content)
     top = list(islice(rows, SAMPLE_ROWS))
     chosen = _choose_column(layout, [row for row in top if isinstance(row, Row)], column)
 

@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from attention_core.errors import InputError
-from attention_core.io import text_files
-from attention_core.io.corpus import read_corpus
-from attention_core.phrases import listed, phrase
+from attention_core.io import headings
+from attention_core.io.corpus import corpus_in, open_file
+from attention_core.io.prompts import with_notes
+from attention_core.io.table_files import GUESS, Choices, Column
 from attention_core.settings import SAMPLES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Column = int | str | None  # its number from 0, its heading, or none
-_FIRST = re.compile(r"(sentence|text|question)[ _]?[1a]|premise|query|question", re.IGNORECASE)
-_SECOND = re.compile(r"(sentence|text|question)[ _]?[2b]|pair|hypothesis|passage|context", re.IGNORECASE)
-_LABEL = re.compile(r"(gold[ _])?labels?|class|category|sentiment|target|y|ラベル|分類", re.IGNORECASE)
 _COLUMNS_TRIED = 8  # for a label with no telling heading
 
 
 @dataclass(frozen=True)
-class Layout:
+class LabelledColumns:
     """How a file was read. A plain list of lines has no headings."""
 
     headings: Sequence[str]
@@ -42,8 +38,8 @@ def read_labelled(
     data: bytes | None = None,
     *,
     text: Column = None,
-    pair: Column | Literal["guess"] = "guess",
-    label: Column | Literal["guess"] = "guess",
+    pair: Column = GUESS,
+    label: Column = GUESS,
     has_header: bool | None = None,
     encoding: str | None = None,
     first_row: int | None = None,
@@ -52,58 +48,53 @@ def read_labelled(
 ) -> pd.DataFrame:
     """Read a file, or `data` as if it had that name, as the columns text, pair and label.
 
-    What is not given is guessed, and `.attrs["layout"]` says what was taken. A row's index is its line, from 0.
+    What is not given is guessed. `.attrs["layout"]` says what was taken, and `.attrs["unused"]` what was not.
+    A row's index is its line, from 0.
     """
     import pandas as pd
 
-    content = text_files.read_bytes(name) if data is None else data
-    read = partial(read_corpus, name, content, encoding=encoding, first_row=first_row, delimiter=delimiter, sheet=sheet)
-    guess = read(text, has_header)
+    layout, found = open_file(name, data, Choices(encoding, sheet, delimiter, first_row, has_header))
+    content, names = found if isinstance(found, str) else list(found), layout.columns
+
+    def place_of(column: Column) -> int | None:
+        return None if column is None or column == GUESS else layout.place_of(column)
 
     @cache
     def cells(column: int) -> dict[int, str]:
         try:
-            found = read(column, guess.has_header)
-        except InputError:  # the file has been read once, so this column is empty
+            return {each.line - 1: each.text for each in corpus_in(name, layout, content, column).sentences}
+        except InputError:  # the texts have been read, so this column is empty
             return {}
-        return {each.line - 1: each.text for each in found.sentences}
 
-    second = _named(guess.columns, _SECOND) if pair == "guess" else _number(guess.columns, pair)
-    if text is None and second is not None and (first := _named(guess.columns, _FIRST)) is not None:
-        guess = read(first, guess.has_header)
-    second = None if pair == "guess" and second == guess.column else second
-    others = [column for column in range(len(guess.columns)) if column not in (guess.column, second)]
-    labels = _named(guess.columns, _LABEL) if label == "guess" else _number(guess.columns, label)
-    if label == "guess" and labels not in others:
+    first, second, labels = place_of(text), place_of(pair), place_of(label)
+    named_first = headings.find(names, headings.FIRST_OF_A_PAIR, taken=[second, labels])
+    if pair == GUESS:
+        follows_a_first = named_first is not None and first in (None, named_first)
+        patterns = (*headings.SECOND_OF_A_PAIR, *(headings.AFTER_A_FIRST if follows_a_first else ()))
+        second = headings.find(names, patterns, taken=[first, labels])
+    corpus = corpus_in(name, layout, content, named_first if first is None and second is not None else first)
+    second = None if pair == GUESS and second == corpus.column else second
+    if label == GUESS and (labels := headings.find(names, headings.LABEL, taken=[corpus.column, second])) is None:
+        others = [column for column in range(len(names)) if column not in (corpus.column, second)]
         kinds = {column: len(set(cells(column).values())) for column in others[:_COLUMNS_TRIED]}
         labels = min((column for column in kinds if kinds[column]), key=kinds.__getitem__, default=None)
 
-    texts = {each.line - 1: each.text for each in guess.sentences}
+    texts = {each.line - 1: each.text for each in corpus.sentences}
     columns = {
         heading: [cells(column).get(line) for line in texts]
         for heading, column in (("pair", second), ("label", labels))
         if column is not None
     }
     table = pd.DataFrame({"text": list(texts.values()), **columns}, index=list(texts), dtype=object)
-    layout = Layout(guess.columns, guess.column, second, labels, guess.has_header, guess.encoding)
-    table.attrs = {"skipped": list(guess.skipped), "layout": layout}
-    return table
+    table.attrs = {
+        "skipped": list(corpus.skipped),
+        "layout": LabelledColumns(corpus.columns, corpus.column, second, labels, corpus.has_header, corpus.encoding),
+        "unused": headings.unused(corpus.columns, [corpus.column, second, labels]),
+        "notes": [],
+    }
+    return with_notes(table, headings.note_on_unused(table.attrs["unused"]))
 
 
 def sample_labelled() -> pd.DataFrame:
     """60 short reviews, model-written and model-labelled as positive or negative. Some are meant to be hard."""
     return read_labelled(SAMPLES / "reviews.tsv", encoding="utf-8")
-
-
-def _named(headings: Sequence[str], pattern: re.Pattern[str]) -> int | None:
-    return next((column for column, heading in enumerate(headings) if pattern.fullmatch(heading)), None)
-
-
-def _number(headings: Sequence[str], column: Column) -> int | None:
-    if column is None or column in range(len(headings)):
-        return None if column is None else int(column)
-    if column not in headings:
-        raise InputError(
-            phrase("There is no column {column}. The file has: {headings}.", column=column, headings=listed(headings))
-        )
-    return list(headings).index(str(column))

@@ -129,7 +129,7 @@ def _bracketed_rows(text: str) -> Cells:
 def _delimited_rows(text: str) -> Cells:
     if "&" in text and "\\\\" in text:  # LaTeX
         text = re.sub(r"\\(begin|end)\{\w+\}|\$|\n", "", text).replace("\\\\", "\n").replace("&", "\t")
-    lines = [line for line in text.splitlines() if line.strip(' \t,;"') and not line.startswith("sep=")]
+    lines = [line for line in text.splitlines() if line.strip(' \t,;"') and not line.startswith(("sep=", "```"))]
     body = "\n".join(lines)
     if len(lines) == 1 and ";" in body and re.search(r"\d(,? +|,[-\d.]+,)[-\d.]", body):  # 1 0; 0 1
         return _delimited_rows(body.replace(";", "\n"))
@@ -172,13 +172,19 @@ def _without_labels(rows: Cells) -> tuple[Cells, tuple[str, ...] | None]:
 
     while len(rows) > 1 and is_heading(rows[0]):
         rows = rows[1:]
-    if len(rows) > 1:  # pandas heads its columns 0, 1, 2 and leaves the corner empty
-        numbering = [str(j) for j in range(len(rows[1]) - 1)]
-        if numbering and rows[0] in (numbering, ["", *numbering]):
-            return [row[1:] for row in rows[1:]], tuple(row[0] for row in rows[1:])
+    if len(rows) > 1 and len(rows[1]) > 1:  # headings under an empty corner. pandas counts from 0, and people from 1
+        names, width, has_corner = [row[0] for row in rows[1:]], len(rows[1]) - 1, rows[0][:1] == [""]
+        header = rows[0][1:] if has_corner else rows[0]
+        is_counted = has_corner and header == _counted(1, width) and names == _counted(1, len(names))
+        if header == _counted(0, width) or is_counted or (len(header) == width and all(map(is_word, names))):
+            return [row[1:] for row in rows[1:]], tuple(names)
     if rows and all(len(row) > 1 and is_word(row[0]) for row in rows):
         return [row[1:] for row in rows], tuple(row[0] for row in rows)
     return rows, None
+
+
+def _counted(first: int, count: int) -> list[str]:
+    return [str(first + i) for i in range(count)]
 
 
 def _decimal_mark(cells: Sequence[str]) -> str | None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, islice, permutations, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from attention_core.arrays import as_count
 from attention_core.errors import InputError
-from attention_core.io.prompts import as_prompts
+from attention_core.io.prompts import as_prompts, with_notes
 from attention_core.phrases import phrase
 from attention_core.settings import SAMPLES
 
@@ -21,15 +22,18 @@ if TYPE_CHECKING:
 
 MAX_DRAWN = 10_000
 _BLANK = re.compile(r"\{([^\W\d]+)(\d*)(?:/([1-9]))?\}")  # {list}, {list2} or {list2/form}
-_TRIES = 20  # for a prompt that is not in the set yet
+_TRIES = 20  # random draws for a prompt that is not in the set yet. Then so few are left that all can be listed
+_MOST_LISTED = 20 * MAX_DRAWN  # reached only where many different draws spell the same prompt
 
 Template = Mapping[str, str]  # a column of the table, and its text with blanks
+Blanks = dict[str, list[tuple[str, ...]]]  # those that each list fills
+Draw = dict[tuple[str, ...], str]  # a word for each blank, by its list and number
 
 
 def prompts_from_template(
     template: Template | Sequence[Template], words: Mapping[str, Sequence[str]], count: int = 16, *, seed: int = 0
 ) -> pd.DataFrame:
-    """`count` different prompts, or as many as the words allow. Several templates share each draw of words.
+    """`count` different prompts, or with a warning all that the words allow. Several templates share each draw.
 
     `{name1}` and `{name2}` are two different words of the list `name`, each the same throughout a row.
     A word may have forms, as in "key/keys": `{noun}` gives the first and `{noun/2}` the second.
@@ -41,13 +45,24 @@ def prompts_from_template(
         )
     random = np.random.default_rng(as_count("seed", seed, least=0))
     lists = {name: list(dict.fromkeys(each)) for name, each in words.items()}
+    blanks = _blanks(templates, lists)
     rows: dict[tuple[str, ...], dict[str, str]] = {}
     repeats = 0
     while len(rows) < count and repeats < _TRIES:
         known = len(rows)
-        rows |= {tuple(row.values()): row for row in _filled(templates, lists, random)}
+        rows |= _filled(templates, _random_draw(blanks, lists, random))
         repeats = repeats + 1 if len(rows) == known else 0
-    return as_prompts(list(rows.values())[:count])
+    if len(rows) < count:
+        draws = list(islice(_every_draw(blanks, lists), _MOST_LISTED))
+        for index in random.permutation(len(draws)):
+            rows |= _filled(templates, draws[index])
+    table = as_prompts(list(rows.values())[:count])
+    short = phrase(
+        "These words give only {found:,} of the {count:,} different prompts that you asked for. Add words for more.",
+        found=len(rows),
+        count=count,
+    )
+    return with_notes(table, [short] if len(rows) < count else [])
 
 
 def sample_prompts(name: str = "indirect_object", count: int = 16, *, seed: int = 0, mask: str = "") -> pd.DataFrame:
@@ -56,7 +71,10 @@ def sample_prompts(name: str = "indirect_object", count: int = 16, *, seed: int 
     The indirect objects come in mirrored pairs, so that a liking for one name cancels out.
     """
     templates, words = sample_template(name, mask)
-    return prompts_from_template(templates, words, count, seed=seed)
+    table = prompts_from_template(templates, words, count, seed=seed)
+    if name == "induction" and not mask:  # its first word must not be the one that takes a model's idle attention
+        table["start_token"] = True
+    return table
 
 
 def sample_template(name: str, mask: str = "") -> tuple[list[dict[str, str]], dict[str, list[str]]]:
@@ -95,27 +113,40 @@ def _samples() -> dict[str, Any]:
     return json.loads((SAMPLES / "prompt_templates.json").read_text(encoding="utf-8"))
 
 
-def _filled(
-    templates: Sequence[Template], lists: Mapping[str, Sequence[str]], random: np.random.Generator
-) -> list[dict[str, str]]:
+def _blanks(templates: Sequence[Template], lists: Mapping[str, Sequence[str]]) -> Blanks:
     texts = [text for template in templates for text in template.values()]
-    blanks = dict.fromkeys(blank.group(1, 2) for text in texts for blank in _BLANK.finditer(text))
-    drawn: dict[tuple[str, ...], str] = {}
-    for name in dict.fromkeys(name for name, _ in blanks):
-        wanted, choices = [blank for blank in blanks if blank[0] == name], lists.get(name, ())
-        if len(choices) < len(wanted):
-            counts = {"wanted": len(wanted), "found": len(choices)}
+    blanks: Blanks = {}
+    for blank in dict.fromkeys(blank.group(1, 2) for text in texts for blank in _BLANK.finditer(text)):
+        blanks.setdefault(blank[0], []).append(blank)
+    for name, wanted in blanks.items():
+        if (found := len(lists.get(name, ()))) < len(wanted):
             raise InputError(
                 phrase(
                     "The template takes {wanted} from the list “{name}”, which has {found}. Add words to it.",
                     name=name,
-                    **counts,
+                    wanted=len(wanted),
+                    found=found,
                 )
             )
-        drawn |= {
-            blank: choices[i]
-            for blank, i in zip(wanted, random.choice(len(choices), len(wanted), replace=False), strict=True)
-        }
+    return blanks
+
+
+def _random_draw(blanks: Blanks, lists: Mapping[str, Sequence[str]], random: np.random.Generator) -> Draw:
+    return {
+        blank: lists[name][i]
+        for name, wanted in blanks.items()
+        for blank, i in zip(wanted, random.choice(len(lists[name]), len(wanted), replace=False), strict=True)
+    }
+
+
+def _every_draw(blanks: Blanks, lists: Mapping[str, Sequence[str]]) -> Iterator[Draw]:
+    choices = (islice(permutations(lists[name], len(wanted)), _MOST_LISTED) for name, wanted in blanks.items())
+    for words in product(*choices):
+        yield dict(zip(chain(*blanks.values()), chain(*words), strict=True))
+
+
+def _filled(templates: Sequence[Template], drawn: Draw) -> dict[tuple[str, ...], dict[str, str]]:
+    """A row for each template, by its cells."""
 
     def word_for(blank: re.Match[str]) -> str:
         word, form = drawn[blank.group(1, 2)], int(blank[3] or 1)
@@ -129,4 +160,5 @@ def _filled(
             )
         return forms[form - 1]
 
-    return [{column: _BLANK.sub(word_for, text) for column, text in template.items()} for template in templates]
+    rows = [{column: _BLANK.sub(word_for, text) for column, text in template.items()} for template in templates]
+    return {tuple(row.values()): row for row in rows}

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 _ROWS_PER_TURN = 2000
 _EXCERPT = 200
+_KEPT_SPACE = "\uffff"  # no text holds this, and unlike a space, `csv` does not skip it
 _XML_GROWTH = 12  # from a workbook's XML to Python's objects
 
 
@@ -29,7 +31,7 @@ class Row(NamedTuple):
 class Dialect(NamedTuple):
     delimiter: str  # empty: the whole line is one cell
     has_quoting: bool = True  # as in RFC 4180; otherwise a quotation mark is a character like any other
-    is_spaced: bool = False  # a space after the delimiter is not part of the cell
+    is_spaced: bool = False  # the space after a delimiter is not part of the cell, though a second one is
 
 
 def in_turns(items: Iterable[T]) -> Iterator[T]:
@@ -45,8 +47,12 @@ def delimited_rows(lines: Sequence[str], dialect: Dialect, start: int = 1) -> It
         numbered = islice(enumerate(lines, 1), start - 1, None)
         yield from (Row(number, [line.rstrip("\r\n")]) for number, line in numbered if line.strip())
         return
+    rest: Iterable[str] = islice(lines, start - 1, None)
+    if dialect.is_spaced:
+        second_space = re.compile(rf'(?<={re.escape(dialect.delimiter)} ) (?=[^\s"])')
+        rest = (second_space.sub(_KEPT_SPACE, line) for line in rest)
     reader = csv.reader(
-        islice(lines, start - 1, None),
+        rest,
         delimiter=dialect.delimiter or "\0",  # which no text holds
         quoting=csv.QUOTE_MINIMAL if dialect.has_quoting else csv.QUOTE_NONE,
         skipinitialspace=dialect.is_spaced,
@@ -64,17 +70,38 @@ def delimited_rows(lines: Sequence[str], dialect: Dialect, start: int = 1) -> It
             yield Skipped(line, reason, lines[line - 1].strip()[:_EXCERPT])
         else:
             if any(map(str.strip, cells)):
-                yield Row(line, cells)
+                yield Row(line, [cell.replace(_KEPT_SPACE, " ") for cell in cells] if dialect.is_spaced else cells)
 
 
 def json_lines(text: str) -> list[str] | None:
-    """The items of one JSON array as JSON Lines, or None if the text is not an array."""
-    if not text.lstrip().startswith("["):
-        return None
+    """The records of one JSON document as JSON Lines, or None if the text is not one."""
     try:
-        return [json.dumps(item, ensure_ascii=False) for item in in_turns(json.loads(text))]
+        return [json.dumps(item, ensure_ascii=False) for item in in_turns(_records(json.loads(text)))]
+    except json.JSONDecodeError as problem:
+        if problem.msg != "Extra data" and re.match(r"\s*(\[|\{\s*\n)", text):  # a document, and not a first line
+            message = phrase(
+                "The JSON is broken at line {line}, column {column}. Mend it.",
+                line=problem.lineno,
+                column=problem.colno,
+            )
+            raise InputError(message) from None
+        return None
     except (ValueError, RecursionError):
         return None
+
+
+def _records(document: object) -> list[object]:
+    """A list; an object of columns, as pandas writes; an object that holds one list of records; or one record."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    parts = list(document.values())
+    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(lists) == 1 and not isinstance(document.get("text"), str):
+        return lists[0]
+    if all(isinstance(part, list | dict) for part in parts) and len(set(map(len, parts))) == 1:
+        columns = [part.values() if isinstance(part, dict) else part for part in parts]
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    return [document]
 
 
 def json_rows(lines: Iterable[str]) -> tuple[list[str], list[Row | Skipped]]:

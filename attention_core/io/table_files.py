@@ -16,10 +16,12 @@ from attention_core.io.conllu import Skipped
 from attention_core.io.rows import Row, Workbook, delimited_rows, in_turns, json_lines, json_rows
 from attention_core.phrases import listed, phrase
 
-SUFFIXES = ("txt", "csv", "tsv", "jsonl", "xlsx")
+SUFFIXES = ("txt", "csv", "tsv", "json", "jsonl", "xlsx")
+GUESS = "guess"
 _MOST_COLUMNS = 1000
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's way to name the delimiter
 Rows = Iterator[Row | Skipped]
+Column = int | str | None  # its number from 0, its heading, GUESS, or None for no column
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Layout:
     columns: tuple[str, ...] = ()  # "column 2" where there is no heading
     sheets: tuple[str, ...] = ()
     is_named: bool = False  # the file names its columns, in a header or as JSON keys
+    is_spaced: bool = False  # a space after each delimiter was left out of the cells
 
     def place_of(self, column: int | str) -> int:
         """A column's number from 0, given that or its heading."""
@@ -66,7 +69,8 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
     if suffix not in SUFFIXES:
         raise InputError(
             phrase(
-                "“{name}” is not a .txt, .csv, .tsv, .jsonl or .xlsx file. Save it as one.", name=Path(name).name[:60]
+                "“{name}” is not a .txt, .csv, .tsv, .json, .jsonl or .xlsx file. Save it as one.",
+                name=Path(name).name[:60],
             )
         )
     if choices.first_row is not None:
@@ -77,7 +81,7 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
     text, encoding = text_files.decode_exactly(data, choices.encoding)
     text_files.check_memory(text, is_table=suffix != "txt" or "\t" in text)
     lines = io.StringIO(text, newline="").readlines()
-    if suffix == "jsonl":
+    if suffix in ("json", "jsonl"):
         keys, rows = json_rows(in_turns(json_lines(text) or lines))
         start = choices.first_row or 1
         layout = Layout(Choices(encoding, first_row=start), _named(keys), is_named=True)
@@ -112,7 +116,9 @@ def _from_lines(lines: list[str], suffix: str, choices: Choices) -> tuple[Layout
     if suffix == "txt" and not dialect.delimiter:  # plain lines: none is a title or a header unless someone says so
         choices = replace(choices, first_row=first, has_header=bool(choices.has_header))
     above = [Row(number, [line]) for number, line in enumerate(lines[start - 1 : first - 1], start) if line.strip()]
-    return _arranged(chain(above, delimited_rows(lines, dialect, first)), replace(choices, delimiter=dialect.delimiter))
+    found = chain(above, delimited_rows(lines, dialect, first))
+    layout, rows = _arranged(found, replace(choices, delimiter=dialect.delimiter))
+    return replace(layout, is_spaced=dialect.is_spaced), rows
 
 
 def _arranged(source: Iterable[Row | Skipped], choices: Choices) -> tuple[Layout, Rows]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from attention_core.errors import InputError
+from attention_core.io import headings
 from attention_core.io.conllu import Skipped
 from attention_core.io.rows import Dialect, Row, delimited_rows
 
@@ -109,6 +110,8 @@ def is_surely_header(rows: Sequence[Cells]) -> bool:
         return not any(_NUMBER.fullmatch(cell.strip()) for cell in first)
     if not all(map(_is_label, first)):
         return False
+    if headings.are_known(first) and not any(set(first) & set(cells) - {""} for cells in below):
+        return True
     recurs = any(cell == cells[i] for cells in below for i, cell in enumerate(first[: len(cells)]) if cell.strip())
     known = [_is_heading(cell) for cell in first if cell.strip()]
     are_words = all(len(cell.split()) < 2 for cell in first)
@@ -156,7 +159,8 @@ def _numeric_columns(rows: Sequence[Cells]) -> list[int]:
 
 
 def _names_columns(cells: Cells) -> bool:
-    return _extent(cells) > 1 and any(map(_is_heading, cells)) and all(map(_is_label, cells))
+    has_heading = any(map(_is_heading, cells)) or headings.are_known(cells)
+    return _extent(cells) > 1 and has_heading and all(map(_is_label, cells))
 
 
 def _is_all_headings(cells: Cells) -> bool:

@@ -104,3 +104,22 @@ def test_any_text_gives_a_finite_matrix_or_a_message(text):
         assert str(problem).endswith(".")
     else:
         assert values.ndim == 2 and np.isfinite(values).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("\t1\t2\t3\ncat\t4\t5\t6\nsat\t7\t8\t9", ("cat", "sat")),
+        ("```\n,1.0,2.0,3.0\ncat,4,5,6\nsat,7,8,9\n```", ("cat", "sat")),
+        (",1,2,3\n1,4,5,6\n2,7,8,9", ("1", "2")),
+        ("    1 2 3\ncat 4 5 6\nsat 7 8 9", ("cat", "sat")),
+    ],
+)
+def test_columns_numbered_from_one_under_an_empty_corner_are_a_header(text, names):
+    pasted = parse_matrix(text)
+    assert (pasted.values.tolist(), pasted.row_names) == ([[4, 5, 6], [7, 8, 9]], names)
+
+
+def test_an_empty_first_cell_above_other_numbers_is_not_a_corner():
+    with pytest.raises(InputError, match=r"Row 1, column 1 .* is blank"):
+        parse_matrix(",1,2\n5,3,4\n9,6,7")

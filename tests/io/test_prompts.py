@@ -43,11 +43,22 @@ def test_a_file_with_no_prompts_says_why(name, data, message):
 
 def test_a_template_draws_different_words_and_never_repeats_a_row():
     words = word_lists("name: Ann, Bo\n\nthing: key/keys")
-    table = prompts_from_template({"text": "{name1} gave {name2} {thing/2} {}", "target": " {name1}"}, words, 10)
+    with pytest.warns(UserWarning, match="only 2 of the 10"):
+        table = prompts_from_template({"text": "{name1} gave {name2} {thing/2} {}", "target": " {name1}"}, words, 10)
     assert sorted(table.to_numpy().tolist()) == [["Ann gave Bo keys {}", " Ann"], ["Bo gave Ann keys {}", " Bo"]]
     for text, message in [("{name1}{name2}{name3}", "takes 3"), ("{place}", "which has 0"), ("{name/2}", "no form 2")]:
         with pytest.raises(InputError, match=message):
             prompts_from_template({"text": text}, words)
+
+
+@pytest.mark.parametrize(("names", "count"), [(15, 200), (15, 210), (101, 10_000)])
+def test_a_template_gives_as_many_prompts_as_its_words_allow(names, count):
+    table = prompts_from_template({"text": "{n1} and {n2}"}, {"n": [f"name{i}" for i in range(names)]}, count)
+    assert len(table) == table["text"].nunique() == count and not table.attrs["notes"]
+
+
+def test_the_induction_set_asks_for_a_start_token():
+    assert as_prompts(sample_prompts("induction", 2))["start_token"].tolist() == [True, True]
 
 
 def test_a_sample_depends_on_its_seed_alone_and_grows_at_its_end():

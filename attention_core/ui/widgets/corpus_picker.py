@@ -61,10 +61,11 @@ def _upload(types: Sequence[str]) -> Picked:
     picked = read(None)
     if len(layout.columns) > 1:
         with row:
-            names = table_choices.numbered(layout.columns)
-            column = int(controls.menu("column", say("Column"), names, str(picked.corpus.column), width=170))
-        if column != picked.corpus.column:
+            guess = picked.corpus.column
+            column = table_choices.pick_column("column", say("Column"), layout.columns, guess, is_needed=True)
+        if column != guess:
             picked = read(column)
+        table_choices.tell_columns(layout.columns, {say("Text"): column})
     elif picked.corpus.columns:
         state.option("column", ["0"], "0")  # links may name the only column
     _preview(picked.corpus)

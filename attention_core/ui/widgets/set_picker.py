@@ -10,7 +10,7 @@ from attention_core import analysis
 from attention_core.analysis.answers import in_a_row
 from attention_core.analysis.rows import Rows, guess_classes
 from attention_core.errors import InputError
-from attention_core.io.labelled import Layout
+from attention_core.io.labelled import LabelledColumns
 from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
 from attention_core.phrases import phrase, say, say_count
@@ -20,9 +20,9 @@ from attention_core.ui.widgets import controls, snippets, table_choices
 
 MOST_ROWS = 100_000
 _MOST_MENUS = 30  # labels that are matched by hand
-_NONE, _LEAVE_OUT = "none", "out"
+_LEAVE_OUT = "out"
 MEANINGS = tuple(f"means{i}" for i in range(_MOST_MENUS))  # the state's name for the class of each label, in order
-_ABOUT_THE_FILE = ("text_column", "pair_column", "label_column", *table_choices.names(), "rows", *MEANINGS)
+_ABOUT_THE_FILE = (*table_choices.names(), "rows", *MEANINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +101,13 @@ def _upload(card: Card) -> PickedSet:
 
     with controls.row():
         given: dict[str, object] = table_choices.pick(file)[0].given()
-        layout: Layout = read(given).table.attrs["layout"]
+        layout: LabelledColumns = read(given).table.attrs["layout"]
         if layout.headings:
             given |= _pick_columns(layout, card)
     picked = read(given)
+    layout = picked.table.attrs["layout"]
+    used = {say("Text"): layout.text, say("Second sentence"): layout.pair, say("Label"): layout.label}
+    table_choices.tell_columns(layout.headings, used)
     first = " · ".join(str(cell)[:100] for cell in picked.table.iloc[0] if cell is not None)
     prose.small(
         say_count(
@@ -118,17 +121,12 @@ def _upload(card: Card) -> PickedSet:
     return picked
 
 
-def _pick_columns(layout: Layout, card: Card) -> dict[str, object]:
-    headings = table_choices.numbered(layout.headings)
-
-    def pick(name: str, title: str, guess: int | None) -> int | None:
-        choices = headings if name == "text" else {_NONE: say("None")} | headings
-        default, resets = _NONE if guess is None else str(guess), MEANINGS if name == "label" else ()
-        chosen = controls.menu(f"{name}_column", title, choices, default, resets=resets, width=160)
-        return None if chosen == _NONE else int(chosen)
-
+def _pick_columns(layout: LabelledColumns, card: Card) -> dict[str, object]:
+    pick, headings = table_choices.pick_column, layout.headings
     return {
-        "text": pick("text", say("Text column"), layout.text),
-        "pair": pick("pair", say("Second sentence"), layout.pair),
-        "label": pick("label", say("Label column"), layout.label) if card.classes else None,
+        "text": pick("text_column", say("Text column"), headings, layout.text, is_needed=True),
+        "pair": pick("pair_column", say("Second sentence"), headings, layout.pair),
+        "label": pick("label_column", say("Label column"), headings, layout.label, resets=MEANINGS)
+        if card.classes
+        else None,
     }

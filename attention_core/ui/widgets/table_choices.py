@@ -1,17 +1,20 @@
 """Setting by hand how an uploaded table is read. Each control opens on what was guessed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from attention_core.errors import InputError
-from attention_core.io import table_files, text_files
+from attention_core.io import prompts, table_files, text_files
 from attention_core.io.saved_state import Upload
 from attention_core.io.table_files import Choices, Layout
-from attention_core.phrases import said, say, say_as
-from attention_core.ui.visit import serving
+from attention_core.phrases import listed, said, say, say_as, sentences
+from attention_core.ui import prose
+from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls
 
-_IN_ORDER = ("encoding", "sheet", "delimiter", "first_row", "header", "column")  # each bears on those after it
+_COLUMNS = ("column", *(f"{part}_column" for part in prompts.COLUMNS))
+_IN_ORDER = ("encoding", "sheet", "delimiter", "first_row", "header", *_COLUMNS)  # each bears on those after it
+_NONE = "none"
 _DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|", "none": ""}
 _LAST_FIRST_ROW = 10**6
 
@@ -21,9 +24,36 @@ def names(after: str = "") -> tuple[str, ...]:
     return _IN_ORDER[_IN_ORDER.index(after) + 1 :] if after else _IN_ORDER
 
 
-def numbered(headings: Sequence[str]) -> dict[str, str]:
-    """A menu of a table's columns."""
-    return {str(i): f"{said(heading)} ({i + 1})" for i, heading in enumerate(headings)}
+def pick_column(
+    name: str,
+    title: str,
+    headings: Sequence[str],
+    guess: int | None,
+    *,
+    is_needed: bool = False,
+    resets: Sequence[str] = (),
+) -> int | None:
+    """A menu of a table's columns, which opens on the guess."""
+    choices = {} if is_needed and guess is not None else {_NONE: say("None")}
+    if state.latest(name, _NONE) == "":  # as in older experiment files
+        choices[""] = say("By its heading")
+    choices |= {str(i): f"{said(heading)} ({i + 1})" for i, heading in enumerate(headings)}
+    chosen = controls.menu(name, title, choices, _NONE if guess is None else str(guess), resets=resets, width=160)
+    return None if chosen == _NONE else int(chosen) if chosen else guess
+
+
+def tell_columns(headings: Sequence[str], used: Mapping[str, int | None]) -> None:
+    """Say what became of every column. `used` is by the title of each part."""
+    if len(headings) < 2:
+        return
+    parts = [f"{title} = {prose.quoted(headings[place])}" for title, place in used.items() if place is not None]
+    unused = [prose.quoted(heading) for place, heading in enumerate(headings) if place not in used.values()]
+    prose.small(
+        sentences(
+            say("Columns read: {parts}.", parts=listed(parts)),
+            say("Not used: {names}.", names=listed(unused)) if unused else "",
+        )
+    )
 
 
 def layout_of(name: str, data: bytes, choices: Choices) -> Layout:

@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from attention_core.io import headings
 from attention_core.io import prompts as tables
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts, sample_template, word_lists
 from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
-from attention_core.phrases import say
+from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, snippets, table_choices
@@ -45,6 +46,14 @@ def pick_origin(card: Card) -> str:
 
 def pick_prompts(card: Card, origin: str, is_editing: bool) -> Picked:
     """Draws the controls only while `is_editing`."""
+    picked = _from(origin, card, is_editing)
+    unused = headings.note_on_unused(picked.table.attrs["unused"])  # an upload's columns have been told already
+    if notes := [note for note in picked.table.attrs["notes"] if note not in unused]:
+        st.info(prose.literal(sentences(*notes)))
+    return picked
+
+
+def _from(origin: str, card: Card, is_editing: bool) -> Picked:
     if origin == "upload":
         return _uploaded(is_editing)
     if origin == "typed":
@@ -92,20 +101,37 @@ def _uploaded(is_editing: bool) -> Picked:
         stale = ("position", "prompt", *table_choices.names())
         file = controls.upload("table", say("A table of prompts"), SUFFIXES, resets=stale)
     if file is None:
-        prose.halt(say("Choose a table whose header names text, target, versus and patch_from."))
-    with controls.folded(say("How the file is read")):
+        prose.halt(say("Choose a table with a prompt in each row, and perhaps its answers and a corrupted prompt."))
+    titles = _titles() | {"pair": say("Second sentence"), "label": say("Label")}
+    titles |= {"chat": say("Is a chat"), "start_token": say("Start token")}
+    with controls.folded(say("Columns, and how the file is read")), controls.row():
         choices, layout = table_choices.pick(file)
-        columns = {"": say("By its heading")} | table_choices.numbered(layout.columns)
-        column = controls.menu("column", say("Column of texts"), columns, "")
-    given: dict[str, Any] = choices.given() | ({"column": int(column)} if column else {})
+        guesses = tables.places_in(layout, {})
+        places = {
+            part: table_choices.pick_column(
+                "column" if part == "text" else f"{part}_column",
+                title,
+                layout.columns,
+                guesses.get(part),
+                is_needed=part == "text",
+            )
+            for part, title in titles.items()
+        }
+    given: dict[str, Any] = choices.given()
+    if any(place != guesses.get(part) for part, place in places.items()):
+        given |= {
+            "column" if part == "text" else part: at for part, at in places.items() if part in guesses or at is not None
+        }
     key = ("prompts", file.name, serving.fingerprint(file.data), *given.items())
     table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data, **given))
+    table_choices.tell_columns(layout.columns, {titles[part]: place for part, place in places.items()})
     return Picked(table, snippets.reading("read_prompts", file.name, given))
 
 
 def _typed(card: Card, is_editing: bool) -> Picked:
     default = tables.to_text(_classifier_rows(card) or sample_prompts(count=4, mask=_mask(card)).to_dict("records"))
     text = state.text("rows", default)
+    state.protect("rows")
     rows = tables.from_text(text)
 
     def store(edits: Mapping[str, Any]) -> None:
