@@ -14,6 +14,7 @@ from attention_core.figures.charts.colours import PAPER
 from attention_core.figures.curves import Curves
 from attention_core.figures.fields import digest
 from attention_core.figures.figure import Export, Figure
+from attention_core.figures.flow import Box, Flow
 from attention_core.figures.frames import Frames
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.palette import ACCENT, GREY
@@ -109,7 +110,7 @@ class Facts:
     rows: Sequence[tuple[str, str]]
 
 
-Part = Cells | Ribbons | Dials | Facts | Curves | HeadFigure
+Part = Cells | Flow | Ribbons | Dials | Facts | Curves | HeadFigure
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ class Frame:
     main: Sequence[Part]
     side: Sequence[Part] = ()
     marker: float | None = None  # a place along x in its curves
+    equation: str = ""  # in place of the film's own
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,8 @@ class Film(Figure):
                     found += [Export(f"{part.id}.head", part.title, part.chart), part.numbers()]
                 case Curves():
                     found += replace(part, marker=self.shown.marker).exports()
+                case Flow():
+                    found += part.exports()
                 case Ribbons() | Dials():
                     found.append(Export(part.id, part.title, part.chart))
         return found
@@ -208,6 +212,9 @@ def _described(part: Part, numbers: _Numbers) -> dict[str, object]:
                 "box": box and [[span.start, span.stop] for span in box],
                 "room": room or table.values.shape,
             }
+        case Flow():
+            stages = [vars(stage) | {"boxes": [_box(box, numbers) for box in stage.boxes]} for stage in part.stages]
+            return vars(part) | {"kind": "flow", "stages": stages}
         case Ribbons():
             words = {"above": [vars(word) for word in part.above], "below": [vars(word) for word in part.below]}
             return vars(part) | words | {"kind": "ribbons", "weights": numbers.add(part.weights)}
@@ -230,3 +237,9 @@ def _described(part: Part, numbers: _Numbers) -> dict[str, object]:
             return part.described() | {"kind": "curves"}
         case Facts():
             return asdict(part) | {"kind": "facts"}
+
+
+def _box(box: Box, numbers: _Numbers) -> dict[str, object]:
+    lit = None if box.lit_row is None else (range(box.lit_row, box.lit_row + 1), range(box.table.values.shape[1]))
+    own = {"sources": list(box.sources), "row_roles": list(box.row_roles)}
+    return _described(Cells(box.table, lit, room=box.room), numbers) | own

@@ -10,9 +10,9 @@ from attention_core.phrases import say
 class Frames:
     name: str  # the name in the page's state that holds the frame
     label: str  # the slider's accessible name
-    values: Sequence[float]  # what that name is at each frame
+    values: Sequence[float | str]  # what that name is at each frame
     captions: Sequence[str]  # what is written beside the slider at each frame
-    value: float  # the frame on screen
+    value: float | str  # the frame on screen
     seconds: float = 0.5  # how long each frame lasts in play
 
     @property

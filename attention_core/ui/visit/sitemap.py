@@ -63,6 +63,13 @@ _ENTRIES = (
         "bolt",
         phrase("What n² costs, and four ways around it."),
     ),
+    Entry(
+        "modern_attention",
+        LABS,
+        phrase("Today's attention"),
+        "auto_awesome",
+        phrase("What current models change, and why."),
+    ),
     Entry("training", LABS, phrase("Training"), "trending_down", phrase("Watch a pattern form from nothing.")),
     Entry(
         "follow_sentence",

@@ -187,4 +187,41 @@ FIRST_CIRCUIT = BuiltIn(
     },
 )
 
-BUILT_IN = {each.name: each for each in (NEWCOMER, TOUR, FIRST_CIRCUIT)}
+_MODERN = "modern_attention"
+TODAYS_MODELS = BuiltIn(
+    "todays_models",
+    phrase("Attention in today's models"),
+    phrase("Smaller caches, fixed memories, steady scores and chosen keys, and then a formula of your own."),
+    {
+        "chart": Stop(phrase("The cache is the problem"), _MODERN, {"topic": "chart"}),
+        "sharing": Stop(
+            phrase("Share the keys and values"),
+            _MODERN,
+            {"topic": "cache", "layout": "MHA"},
+            question=Choice(
+                phrase("32 heads share 8 key/value heads. What happens to the cache?"),
+                (phrase("It stays"), phrase("It falls to a quarter"), phrase("It falls to an eighth")),
+                1,
+                phrase("Only keys and values are stored, and there are now 8 of each in place of 32."),
+            ),
+        ),
+        "latent": Stop(phrase("Store one latent"), _MODERN, {"topic": "cache", "part": "latent"}),
+        "writing": Stop(
+            phrase("A memory of fixed size"),
+            _MODERN,
+            {"topic": "memory", "step": "8", "beta": "0.5"},
+            question=Number(
+                phrase("With β = 0.5, how much of “mat” does the cat keep after it moves?"),
+                Cell("state", 0, 0),
+                why=phrase("The first write stored half of “mat”, and the second took half of that away."),
+            ),
+        ),
+        "recall": Stop(phrase("Why hybrids keep full layers"), _MODERN, {"topic": "memory", "part": "recall"}),
+        "steady": Stop(phrase("Steady scores"), _MODERN, {"topic": "steady"}),
+        "nothing": Stop(phrase("Letting a head do nothing"), _MODERN, {"topic": "steady", "part": "nothing"}),
+        "top_k": Stop(phrase("Choosing keys by content"), _MODERN, {"topic": "top_k"}),
+        "formula": Stop(phrase("Your own formula"), _MODERN, {"topic": "formula"}),
+    },
+)
+
+BUILT_IN = {each.name: each for each in (NEWCOMER, TOUR, FIRST_CIRCUIT, TODAYS_MODELS)}

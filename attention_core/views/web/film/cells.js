@@ -7,6 +7,7 @@ import { boxOf } from "../shared/magnified.js";
  * @typedef {Record<"id" | "title" | "note" | "role" | "row_role" | "column_role" | "masked_text", string>} Words
  * @typedef {object} Numbers
  * @property {string[]} rows
+ * @property {string[]} [row_roles]
  * @property {string[]} columns
  * @property {[number, number]} room
  * @property {number} values
@@ -58,7 +59,7 @@ export function createCells() {
     const [head, ...body] = [...table.rows].map((row) => [...row.cells]);
     for (const [j, cell] of head.slice(1).entries()) write(cell, columns[j] ?? "", `al-${part.column_role}`);
     for (const [i, [name, ...cells]] of body.entries()) {
-      write(name, rows[i] ?? "", `al-${part.row_role}`);
+      write(name, rows[i] ?? "", `al-${part.row_roles?.[i] ?? part.row_role}`);
       for (const [j, cell] of cells.entries()) {
         const at = i * columns.length + j;
         const value = numbers[part.values + at];

@@ -7,12 +7,13 @@ import { createFormula } from "../shared/formula.js";
 import { createPlayer } from "../shared/player.js";
 import { createCells } from "./cells.js";
 import { createDials } from "./dials.js";
+import { createFlow } from "./flow.js";
 import { createHeat } from "./heat.js";
 import { createRibbons } from "./ribbons.js";
 
 /**
  * What figures/film.py sends. A frame names its parts by index, and a part its matrices by their start in `numbers`.
- * @typedef {{sentence: string, main: number[], side: number[], marker: number | null}} Frame
+ * @typedef {{sentence: string, main: number[], side: number[], marker: number | null, equation: string}} Frame
  * @typedef {object} Data
  * @property {import("../shared/player.js").Frames} player
  * @property {Frame[]} frames
@@ -29,6 +30,7 @@ import { createRibbons } from "./ribbons.js";
 
 const PARTS = {
   cells: createCells,
+  flow: createFlow,
   ribbons: createRibbons,
   dials: createDials,
   heat: createHeat,
@@ -48,6 +50,7 @@ export default (root, host) => {
   const player = createPlayer(host, paint);
   const sentence = el("p", "al-takeaway");
   const maths = el("div", "al-film-maths");
+  const equation = el("div", "al-film-equation");
   const [main, side] = [el("div", "al-film-main", { "data-lead": true }), el("div", "al-film-side")];
   root.append(el("div", "al-film", {}, player.node, sentence, main, maths, side));
   root.dataset.view = "film";
@@ -60,6 +63,7 @@ export default (root, host) => {
     const frame = data.frames[index];
     const scene = { numbers: data.numbers, words: data.words, theme: themeOf(root), marker: frame.marker };
     sentence.replaceChildren(el("span", "", {}, frame.sentence));
+    equation.replaceChildren(...coloured(frame.equation || data.equation));
     for (const [i, part] of partsOf(frame).entries()) painters[i].show(part, scene);
     root.dataset.frame = data.player.values[index];
     markPainted(root, `${data.shows} ${index}`);
@@ -82,7 +86,7 @@ export default (root, host) => {
     update(given) {
       data = given;
       arrange();
-      maths.replaceChildren(...formulaOf(data), equationOf(data.equation));
+      maths.replaceChildren(...formulaOf(data), equation);
       sentence.dataset.longest = data.frames.map((frame) => frame.sentence).sort((a, b) => b.length - a.length)[0];
       player.update(data.player);
     },
@@ -102,10 +106,9 @@ function formulaOf({ formula }) {
 }
 
 /** @param {string} text */
-function equationOf(text) {
+function coloured(text) {
   const pieces = text.split(/\b([qkv])\b/i);
-  const coloured = pieces.map((piece, i) => (i % 2 ? el("i", ROLES[piece.toLowerCase()], {}, piece) : piece));
-  return el("div", "al-film-equation", {}, ...coloured);
+  return pieces.map((piece, i) => (i % 2 ? el("i", ROLES[piece.toLowerCase()], {}, piece) : piece));
 }
 
 function createCurves() {

@@ -1,11 +1,11 @@
 // Lays out the stages, left to right or top to bottom, and says which ribbons join them.
 import { clamp, el } from "../dom.js";
 import { blockPart, headPart, pathButton } from "./blocks.js";
-import { share } from "./ribbons.js";
+import { share } from "../shared/ribbons.js";
 
 /**
  * @typedef {import("./blocks.js").Part} Part
- * @typedef {import("./ribbons.js").Ribbon} Ribbon
+ * @typedef {import("../shared/ribbons.js").Ribbon} Ribbon
  * @typedef {import("./view.js").Data} Data
  */
 

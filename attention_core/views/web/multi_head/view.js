@@ -4,7 +4,7 @@ import { el, markPainted, onWidthChange } from "../dom.js";
 import { createFormula } from "../shared/formula.js";
 import { svg } from "../shared/svg.js";
 import { buildFlow, sizesFor } from "./flow.js";
-import { drawRibbons } from "./ribbons.js";
+import { drawRibbons } from "../shared/ribbons.js";
 import "./view.css";
 
 /**
@@ -28,7 +28,7 @@ export default function (root, host) {
   root.classList.add("al-multi-head");
   /** @type {Data} */
   let data;
-  /** @type {import("./ribbons.js").Ribbon[]} */
+  /** @type {import("../shared/ribbons.js").Ribbon[]} */
   let ribbons = [];
   let [pinned, pointed] = ["", ""];
 

@@ -1,6 +1,6 @@
 // Ribbons between the parts, measured from where the page has put them.
-import { boxOf } from "../shared/magnified.js";
-import { svg } from "../shared/svg.js";
+import { boxOf } from "./magnified.js";
+import { svg } from "./svg.js";
 
 /**
  * @typedef {{node: Element, from?: number, to?: number}} End the share of the node's edge that a ribbon covers

@@ -1,0 +1,1 @@
+"""What the lab of today's attention computes, one module for each topic."""

@@ -1,0 +1,130 @@
+"""Cache against context length, for named architectures and for any model's config."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from attention_core.errors import InputError
+from attention_core.experiments.cost import in_bytes
+from attention_core.experiments.modern import caches, configs
+from attention_core.experiments.modern.caches import ARCHITECTURES, LENGTHS, Architecture, Layers
+from attention_core.figures.curves import Curves, Line, Ruler
+from attention_core.figures.film import Facts, Film, Frame
+from attention_core.figures.frames import Frames
+from attention_core.models.checkpoints import config_file
+from attention_core.phrases import listed, phrase, say, say_count
+from attention_core.server import access
+from attention_core.ui import prose
+from attention_core.ui.screens.modern_attention.framing import problem
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import exports
+from attention_core.ui.widgets import controls, show, snippets
+
+MAX_HUB_MODELS, MAX_LINES = 3, 7  # there are seven colours
+_SHOWN_FIRST = ["Llama 2 7B", "Llama 3 8B", "DeepSeek-V3", "gpt-oss-120b", "Qwen3-Next"]
+_PRECISIONS = {"2": phrase("16 bits"), "1": phrase("8 bits"), "4": phrase("32 bits")}
+
+
+def draw(top: DeltaGenerator) -> None:
+    problem(top, say("Every conversation needs its own cache. How large does it grow?"))
+    picture = st.container()
+    named = controls.pills("models", say("Models"), {name: name for name in ARCHITECTURES}, _SHOWN_FIRST)
+    with controls.row():
+        size = int(controls.menu("bytes", say("Size of a number"), _PRECISIONS, "2", width=140))
+        typed = controls.text("hub", say("Add models from the Hugging Face Hub"), placeholder="Qwen/Qwen3-8B, gpt2")
+    own = _from_hub(typed) | _from_file()
+    architectures = {name: ARCHITECTURES[name] for name in named} | own
+    if not architectures:
+        prose.halt(say("Choose at least one model."))
+    if len(architectures) > MAX_LINES:
+        prose.halt(say("The chart has colours for {limit} models. Take one away.", limit=MAX_LINES))
+    with picture:
+        show.figure(_film(architectures, size))
+    exports().add_table("cache", say("Size of the cache"), caches.by_length(architectures, size))
+    prose.listing(
+        say("What was counted"), [(name, listed(map(_in_words, each))) for name, each in architectures.items()]
+    )
+    prose.lesson("modern_attention", "chart")
+    show.code(
+        lambda: snippets.script(
+            "from attention_core.experiments.modern.caches import Layers, by_length",
+            result=snippets.call("by_length", architectures, size),
+        ),
+        Layers,
+        caches.cache_bytes,
+    )
+
+
+def _from_hub(typed: str) -> dict[str, Architecture]:
+    """A model that cannot be read gets a message, and the others are still drawn."""
+    names, found = list(dict.fromkeys(typed.replace(",", " ").replace("、", " ").split())), {}
+    if len(names) > MAX_HUB_MODELS:
+        st.error(say("Name at most {limit} models from the Hub.", limit=MAX_HUB_MODELS))
+        return {}
+    for name in map(access.in_full, names):
+        try:
+            found[name] = serving.remembered(
+                ("cache of", name), lambda name=name: configs.architecture_of(config_file.fetch_config(name))
+            )
+        except InputError as error:
+            st.error(prose.literal(say("{name}: {problem}", name=name[:100], problem=error)))
+    return found
+
+
+def _from_file() -> dict[str, Architecture]:
+    fold = prose.expander(say("Or upload a config.json"), "upload", "config_file")
+    if not (fold.open or state.upload_name("config")):
+        return {}
+    with fold if fold.open else st.container():
+        file = controls.upload("config", say("For a gated or private model"), ["json"])
+    try:
+        return {file.name: configs.architecture_of(config_file.read_config(file.data))} if file else {}
+    except InputError as error:
+        st.error(prose.literal(str(error)))
+        return {}
+
+
+def _film(architectures: dict[str, Architecture], size: int) -> Film:
+    sizes = {
+        name: [caches.cache_bytes(each, length, size) for length in LENGTHS] for name, each in architectures.items()
+    }
+    lines = [Line(name, LENGTHS, [count / 2**30 for count in counts]) for name, counts in sizes.items()]
+    description, across = (
+        say("The cache of each model, by the length of the text"),
+        Ruler(say("tokens"), True, LENGTHS[::2]),
+    )
+    curves = Curves("cache", say("Size of the cache"), description, across, Ruler("GiB", log=True), lines, height=320)
+
+    def frame(index: int, length: int) -> Frame:
+        ranked = sorted(((counts[index], name) for name, counts in sizes.items()), reverse=True)
+        rows = [(name, in_bytes(count)) for count, name in ranked]
+        ends = {
+            "length": length,
+            "largest": rows[0][0],
+            "most": rows[0][1],
+            "smallest": rows[-1][0],
+            "least": rows[-1][1],
+        }
+        if len(rows) == 1:
+            sentence = say("At {length:,} tokens, {largest} needs {most}.", **ends)
+        else:
+            sentence = say("At {length:,} tokens, {largest} needs {most} and {smallest} needs {least}.", **ends)
+        return Frame(sentence, [curves], [Facts(say("For one text"), rows)], length)
+
+    length = int(state.option("length", list(map(str, LENGTHS)), "131072"))
+    captions = [say("{length} tokens", length=f"{each:,}") for each in LENGTHS]
+    player = Frames("length", say("Length, n"), LENGTHS, captions, length)
+    return Film("chart", player, [frame(*each) for each in enumerate(LENGTHS)])
+
+
+def _in_words(layers: Layers) -> str:
+    counted = say_count("{count} layer", "{count} layers", layers.count)
+    about = {"layers": counted, "numbers": layers.numbers, "window": layers.window}
+    if layers.kind == "state" and not layers.numbers:
+        return say("{layers} with a fixed state that is not counted", **about)
+    if layers.kind == "state":
+        return say("{layers} with a fixed state of {numbers:,} numbers", **about)
+    if layers.window:
+        return say("{layers} with {numbers:,} numbers for each of the last {window:,} tokens", **about)
+    if layers.kind == "latent":
+        return say("{layers} with a latent of {numbers:,} numbers for each token", **about)
+    return say("{layers} with {numbers:,} numbers of keys and values for each token", **about)
