@@ -75,6 +75,7 @@ GESTURES = [
     Gesture("positions", "scrubbing RoPE", "scrub", _SLIDER, {"topic": "rope"}),
     Gesture("efficient_attention", "scrubbing flash", "scrub", _SLIDER, {"topic": "flash"}),
     Gesture("efficient_attention", "scrubbing the cache", "scrub", _SLIDER, {"topic": "cache"}),
+    Gesture("modern_attention", "scrubbing the latent", "scrub", _SLIDER, {"part": "latent"}),
     Gesture("training", "scrubbing the steps", "scrub", _SLIDER),
 ]
 

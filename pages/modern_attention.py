@@ -14,7 +14,7 @@ TOPICS = {
     "cache": (say("Cache"), cache.draw),
     "memory": (say_as("a model's memory of facts", "Memory"), memory.draw),
     "steady": (say("Scores"), steady.draw),
-    "top_k": ("Top-k", choosing.draw),
+    "top_k": (say("Top-k"), choosing.draw),
     "chart": (say("Chart"), chart.draw),
     "formula": (say("Formula"), formula.draw),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import attention_core
-from attention_core import analysis, figures, kernels, masks, models, multihead, positions
+from attention_core import analysis, figures, formulas, kernels, masks, models, modern, multihead, positions
 from attention_core.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -21,7 +21,9 @@ def test_the_examples_run(name, load, monkeypatch, tmp_path):
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("module", [attention_core, analysis, figures, kernels, masks, models, multihead, positions])
+@pytest.mark.parametrize(
+    "module", [attention_core, analysis, figures, formulas, kernels, masks, models, modern, multihead, positions]
+)
 def test_every_public_name_is_listed(module):
     listed = re.findall(r"`(?:\w+\.)?(\w+)", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"))
     assert set(module.__all__) <= set(listed)

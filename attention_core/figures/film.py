@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -166,8 +165,8 @@ class Film(Figure):
         found = []
         for part in (*self.shown.main, *self.shown.side):
             match part:
-                case Cells(table, box):
-                    found += (replace(table, marked=list(product(*box))) if box else table).exports()
+                case Cells(table):
+                    found += table.exports()
                 case HeadFigure():
                     found += [Export(f"{part.id}.head", part.title, part.chart), part.numbers()]
                 case Curves():

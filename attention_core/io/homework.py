@@ -16,6 +16,7 @@ _VARIED = {
     "hand_lab": ("x", "q", "k", "v"),
     "projection_lab": ("x",),
     "masks": ("scores", "seed"),
+    "modern_attention": ("seed",),
     **dict.fromkeys(("scaling", "multi_head", "positions", "efficient_attention", "training"), ("seed",)),
 }
 _DRAWS = 10  # to find a matrix whose rows all differ, which a tall one may not have

@@ -10,6 +10,7 @@ from tests.browser.actions import open_in_place
 TOPICS = {
     "positions": ("sinusoids", "rope", "alibi"),
     "efficient_attention": ("flash", "sparse", "linear", "cache"),
+    "modern_attention": ("memory", "steady", "top_k", "chart", "formula"),
     "head_atlas": ("syntax",),
 }
 ADDRESSES = [

@@ -11,6 +11,8 @@ from itertools import pairwise
 
 from attention_core import languages
 from attention_core.analysis import sample_prompts
+from attention_core.experiments.modern.caches import ARCHITECTURES
+from attention_core.experiments.modern.memory import ANIMALS, PLACES
 from attention_core.models.catalogue import CATALOGUE
 from scripts.messages import extract, source_files
 from tests.languages.in_source import NAMES
@@ -158,4 +160,4 @@ def _templates():
 @cache
 def _examples():
     of_models = [text for entry in CATALOGUE.values() for text in (entry.text, entry.title, entry.name)]
-    return [*of_models, *sample_prompts(count=2)["text"]]
+    return [*of_models, *ARCHITECTURES, *ANIMALS, *PLACES, *sample_prompts(count=2)["text"]]

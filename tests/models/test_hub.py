@@ -16,7 +16,7 @@ from huggingface_hub.utils import _http
 
 from attention_core import InputError, models
 from attention_core.models.catalogue import BERT, CATALOGUE
-from attention_core.models.checkpoints import hub
+from attention_core.models.checkpoints import config_file, hub
 from attention_core.server import access, disk
 from attention_core.server.downloads import Downloads
 from tests.tiny_models import tiny, tiny_tokenizer
@@ -334,3 +334,13 @@ def test_a_stalled_download_holds_up_no_other(fake_hub, monkeypatch):
 )
 def test_a_title_or_part_of_one_names_a_model_on_the_menu(typed, name):
     assert access.canonical(typed) == name
+
+
+def test_a_config_comes_alone_with_no_token_and_leaves_nothing_on_disk(fake_hub, tmp_path):
+    assert config_file.fetch_config("https://huggingface.co/a/b")["model_type"] == "bert"
+    assert fake_hub.fetched == ["config.json"] and not list(tmp_path.glob("home/**/config.json"))
+    fake_hub.files["config.json"] = b" " * 3_000_000
+    for name, message in (("a/gated", "upload that"), ("a/private", "no public model"), ("a/b", "at most 2 MB")):
+        with pytest.raises(InputError, match=message):
+            config_file.fetch_config(name)
+    assert fake_hub.fetched == ["config.json"]

@@ -23,6 +23,8 @@ def said(app):
         ("masks", {"text": " "}, "Type 1 to 16"),
         ("multi_head", {"heads": 3}, "cannot share a width of 8"),
         ("efficient_attention", {"topic": "sparse", "patterns": ""}, "at least one pattern"),
+        ("modern_attention", {"topic": "formula", "formula": "1 / key"}, "for query 0 and key 0"),
+        ("modern_attention", {"topic": "chart", "models": ""}, "at least one model"),
         ("inspect_heads", {"model": MINILM, "text": " "}, "Type something"),
         ("inspect_heads", {"model": "/etc"}, "Folders on the server"),
         ("inspect_heads", {"model": "someone/else"}, "not on this server's menu"),

@@ -52,8 +52,12 @@ def _architecture(whole: Config) -> Architecture:
         raise _unknown(config["model_type"])
     kinds = _layer_kinds(config)
     kinds = kinds[: len(kinds) - _size(config, "num_kv_shared_layers", default=0)]  # these read earlier layers' keys
-    own = {int(layer): changes for layer, changes in (config.get("per_layer_config") or {}).items() if layer.isdigit()}
+    own = {
+        int(layer): changes for layer, changes in (config.get("per_layer_config") or {}).items() if layer.isdecimal()
+    }
     layers = [_layer(config | own.get(i, {}), kind) for i, kind in enumerate(kinds) if kind not in _NO_MIXING]
+    if not any(layer.numbers for layer in layers):
+        raise InputError(phrase("This config names no layer that keeps a cache."))
     return [replace(layer, count=count) for layer, count in Counter(layers).items()]
 
 

@@ -29,7 +29,7 @@ def pick_formula(is_live: bool) -> tuple[str, DeltaGenerator]:
     lit = formula if formula in titles else None
     tie = controls.tied("formula_preset", lit, lambda typed: state.replace({"formula": typed or lit}))
     st.pills(
-        say("Start from"),
+        say("Examples"),
         list(titles),
         default=lit,
         format_func=titles.__getitem__,

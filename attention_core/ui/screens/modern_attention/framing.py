@@ -13,7 +13,9 @@ from attention_core.ui.widgets import controls, show, snippets
 def pick_part(top: DeltaGenerator, parts: Mapping[str, str]) -> str:
     """Beside the topics."""
     with top:
-        return controls.segments("part", say("Picture"), parts, next(iter(parts)), label_visibility="collapsed")
+        return controls.segments(
+            "part", say("Part of the topic"), parts, next(iter(parts)), label_visibility="collapsed"
+        )
 
 
 def problem(top: DeltaGenerator, sentence: str) -> None:
