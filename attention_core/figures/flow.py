@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class Flow:
             left += _LABEL + max(3, *(box.table.values.shape[1] for box in stage.boxes)) + _GAP
         return corners, headings, (left - _GAP, 1 + max(heights))
 
-    def _links(self, corners: dict[str, tuple[float, float]]) -> list[dict[str, object]]:
+    def _links(self, corners: dict[str, tuple[float, float]]) -> list[dict[str, Any]]:
         tables, links = {box.table.id: box.table for box in self.boxes}, []
         for box in self.boxes:
             for source in map(tables.__getitem__, box.sources):
@@ -98,7 +99,7 @@ class Flow:
         return links
 
 
-def _cells(table: Table, left: float, top: float) -> list[dict[str, object]]:
+def _cells(table: Table, left: float, top: float) -> list[dict[str, Any]]:
     colours = rgb(table.values, table.colour_scale)
     return [
         {"x": left + j, "x2": left + j + 1, "y": top + i, "y2": top + i + 1, "colour": f"#{bytes(colours[i, j]).hex()}"}
@@ -106,7 +107,7 @@ def _cells(table: Table, left: float, top: float) -> list[dict[str, object]]:
     ]
 
 
-def _labels(box: Box, left: float, top: float) -> list[dict[str, object]]:
+def _labels(box: Box, left: float, top: float) -> list[dict[str, Any]]:
     """Its title, the names of its rows and columns, and its numbers."""
     table = box.table
     roles = box.row_roles or [table.row_role] * len(table.rows)
@@ -115,7 +116,8 @@ def _labels(box: Box, left: float, top: float) -> list[dict[str, object]]:
     words += [
         _word(name, left + j + 0.5, top - 0.5, colour=table.column_role) for j, name in enumerate(table.columns or ())
     ]
-    for (i, j), value in np.ndenumerate(table.values):
+    for i, j in np.ndindex(table.values.shape):
+        value = float(table.values[i, j])
         words.append(
             _word(table.text(value), left + j + 0.5, top + i + 0.5) | {"colour": ink(value, table.colour_scale)}
         )
@@ -124,5 +126,5 @@ def _labels(box: Box, left: float, top: float) -> list[dict[str, object]]:
 
 def _word(
     text: str, x: float, y: float, align: str = "center", weight: str = "normal", colour: str = ""
-) -> dict[str, object]:
+) -> dict[str, Any]:
     return {"text": text, "x": x, "y": y, "align": align, "weight": weight, "colour": PAPER.get(colour, "#333")}

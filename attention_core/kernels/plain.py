@@ -104,7 +104,8 @@ def delta_rule(q: Floats, k: Floats, v: Floats, beta: Floats, decay: Floats) -> 
     S = decay * S;  S += outer(k, beta * (v - k S));  output = q S / sqrt(d_k)
     """
     (n, d_k), d_v = q.shape, v.shape[1]
-    state, output = np.zeros((d_k, d_v)), np.zeros((n, d_v))
+    state: Floats = np.zeros((d_k, d_v))  # S: its size does not grow with the text
+    output = np.zeros((n, d_v))
     for i in range(n):  # the mask: a later token is not in the state yet
         state = delta_write(state, k[i], v[i], beta[i], decay[i])
         output[i] = q[i] @ state / np.sqrt(d_k)

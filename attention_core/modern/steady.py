@@ -13,7 +13,7 @@ def qk_norm_attention(
     k: ArrayLike,
     v: ArrayLike,
     mask: Mask | ArrayLike | None = None,
-    gains: tuple[ArrayLike, ArrayLike] = (1, 1),
+    gains: tuple[Floats | float, Floats | float] = (1, 1),
 ) -> AttentionTrace:
     """Give every query and key the same length first. With gains of 1, no scaled score can pass sqrt(d_k).
 

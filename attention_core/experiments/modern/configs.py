@@ -45,7 +45,7 @@ def architecture_of(config: Config) -> Architecture:
 
 def _architecture(whole: Config) -> Architecture:
     inner = next((whole[name] for name in ("text_config", "llm_config", "language_config") if whole.get(name)), whole)
-    config = {**_DEFAULTS.get(inner.get("model_type"), {}), **(inner.get("attn_config") or {}), **inner}
+    config = {**_DEFAULTS.get(inner.get("model_type", ""), {}), **(inner.get("attn_config") or {}), **inner}
     if not _writes_text(whole):
         raise InputError(phrase("This model reads its whole input at once and writes no text, so it keeps no cache."))
     if config.get("model_type") in _UNCOUNTED:

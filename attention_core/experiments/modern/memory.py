@@ -43,7 +43,8 @@ def story(beta: float, decay: float) -> list[Step]:
     """Each rule in turn writes FACTS into an empty state. Every word is a one-hot vector, so the sums are easy."""
     steps, one_hot = [], np.eye(len(ANIMALS))
     for rule in RULES:
-        state, write = np.zeros((len(ANIMALS), len(PLACES))), writer(rule, beta, decay)
+        state: Floats = np.zeros((len(ANIMALS), len(PLACES)))
+        write = writer(rule, beta, decay)
         for fact, (animal, place) in enumerate(FACTS):
             key, value = one_hot[ANIMALS.index(animal)], one_hot[PLACES.index(place)]
             state = write(state, key, value)
@@ -73,7 +74,7 @@ def recall(decay: float, seed: int) -> pd.DataFrame:
 
 
 def _written(write: Write, keys: Floats, values: Floats) -> Floats:
-    state = np.zeros((WIDTH, WIDTH))
+    state: Floats = np.zeros((WIDTH, WIDTH))
     for key, value in zip(keys, values, strict=True):
         state = write(state, key, value)
     return state

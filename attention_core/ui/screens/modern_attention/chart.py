@@ -1,5 +1,7 @@
 """Cache against context length, for named architectures and for any model's config."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -62,12 +64,14 @@ def _from_hub(typed: str) -> dict[str, Architecture]:
         return {}
     for name in map(access.in_full, names):
         try:
-            found[name] = serving.remembered(
-                ("cache of", name), lambda name=name: configs.architecture_of(config_file.fetch_config(name))
-            )
+            found[name] = serving.remembered(("cache of", name), partial(_fetched, name))
         except InputError as error:
             st.error(prose.literal(say("{name}: {problem}", name=name[:100], problem=error)))
     return found
+
+
+def _fetched(name: str) -> Architecture:
+    return configs.architecture_of(config_file.fetch_config(name))
 
 
 def _from_file() -> dict[str, Architecture]:

@@ -1,7 +1,7 @@
 // Lays out the stages, left to right or top to bottom, and says which ribbons join them.
 import { clamp, el } from "../dom.js";
-import { blockPart, headPart, pathButton } from "./blocks.js";
 import { share } from "../shared/ribbons.js";
+import { blockPart, headPart, pathButton } from "./blocks.js";
 
 /**
  * @typedef {import("./blocks.js").Part} Part

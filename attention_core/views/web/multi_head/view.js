@@ -2,9 +2,9 @@
 import { legend, themeOf } from "../colour.js";
 import { el, markPainted, onWidthChange } from "../dom.js";
 import { createFormula } from "../shared/formula.js";
+import { drawRibbons } from "../shared/ribbons.js";
 import { svg } from "../shared/svg.js";
 import { buildFlow, sizesFor } from "./flow.js";
-import { drawRibbons } from "../shared/ribbons.js";
 import "./view.css";
 
 /**
