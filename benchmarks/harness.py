@@ -24,7 +24,7 @@ PROJECTOR = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 844}
 _QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]') && document.querySelector('h1')
-    && !document.querySelector('[data-ready=false], [data-pending=true]')
+    && !document.querySelector('[data-ready=false], [data-pending=true], [data-held]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
 
 

@@ -18,6 +18,7 @@ class Station:
     note: str = ""
     tags: Sequence[str] = ()  # such as "A number"
     warning: str = ""
+    id: str = ""  # what an edit names it by
 
 
 @dataclass(frozen=True)

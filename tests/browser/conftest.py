@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import harness
+from tests.browser.delay import proxy_to
+from tests.browser.hurry import DEVICES, Hurried
 
 expect.set_options(timeout=30_000)
 
@@ -52,6 +54,24 @@ def open_url(browser):
 @pytest.fixture
 def visit(server, open_url):
     return lambda path="", **values: open_url(server.address(path, **values))
+
+
+@pytest.fixture
+def proxy(server):
+    with proxy_to(server.url) as running:
+        yield running
+
+
+@pytest.fixture
+def hurry(server, proxy, open_url):
+    """Opens a page for an impatient visitor. Their network turns slow once the app has loaded."""
+
+    def opened(device, path, seed=0, **values):
+        page = open_url(server.address(path, **values).replace(server.url, proxy.url), **DEVICES[device])
+        proxy.seconds, proxy.jitter = 0.01, 0.08
+        return Hurried(page, device, seed)
+
+    return opened
 
 
 def is_local(url):

@@ -1,6 +1,7 @@
 """A slow network on loopback: a proxy that holds every byte back, and can drop its connections."""
 
 import asyncio
+import random
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -10,6 +11,8 @@ from urllib.parse import urlsplit
 class Proxy:
     def __init__(self, url):
         self.seconds = 0.0  # each way
+        self.jitter = 0.0  # up to this much more for each packet. They stay in order
+        self._chance = random.Random(0)
         self._port, self._loop = urlsplit(url).port, asyncio.new_event_loop()
         self._listener = self._loop.run_until_complete(asyncio.start_server(self._relay, "127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.sockets[0].getsockname()[1]}"
@@ -36,7 +39,7 @@ class Proxy:
         delivering = asyncio.create_task(deliver())
         with suppress(ConnectionError):
             while data := await reader.read(1 << 16):
-                held.put_nowait((time.monotonic() + self.seconds, data))
+                held.put_nowait((time.monotonic() + self.seconds + self._chance.uniform(0, self.jitter), data))
         held.put_nowait((0, b""))
         await delivering
 

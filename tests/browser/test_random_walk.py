@@ -1,18 +1,21 @@
-"""A restless visitor. After each step the controls, the picture and the address must agree with what they did.
+"""A restless, impatient visitor. After each step, all that is on screen or was handed over must agree with their acts.
 
-WALK_STEPS and WALK_SEED in the environment make the walk longer, or another one.
+WALK_STEPS and WALK_SEED in the environment make the walks longer, or other ones.
 """
 
 import os
-import random
+from itertools import cycle, islice
 from urllib.parse import parse_qsl, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from attention_core.ui.visit.sitemap import PAGES
-from benchmarks.harness import settle
-from tests.browser.actions import back, by_menu, field, forward, painted, reload, type_into
+from tests.browser.actions import back, field, forward, painted, reload
+from tests.browser.hurry import DEVICES
+from tests.browser.scenes import HandLab, LessonEditor
 
+SEED, STEPS = int(os.environ.get("WALK_SEED", 0)), int(os.environ.get("WALK_STEPS", 0))
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 CAT = "The cat sat on the mat because it was tired."
 TEXTS = ["Dogs bark.", "Birds sing at dawn.", "It rains & pours?"]
@@ -56,39 +59,43 @@ class Visitor:
         self.push(page, values)
 
 
-def step(page, visitor, chance):
-    name, values = visitor.now
-    possible = ["edit", "edit", "menu", "menu", "reload"]
+def step(hands, visitor):
+    """An edit is followed at once by Enter, the menu or a reload."""
+    page, chance, (name, values) = hands.page, hands.chance, visitor.now
+    possible = ["edit, enter", "edit, menu", "edit, menu", "edit, reload", "menu"]
     possible += ["back"] * 2 * (visitor.at > 0) + ["forward"] * 2 * (visitor.at + 1 < len(visitor.history))
     act = chance.choice(possible)
-    if act == "edit":
+    if act.startswith("edit"):
         key, (label, default, options) = chance.choice(list(CONTROLS[name].items()))
         text = chance.choice([each for each in options if each != values.get(key, default)])
-        type_into(page, label, text)
+        hands.type(label, text)
         visitor.push(name, values | {key: text})
-    elif act == "menu":
+    if act.endswith("enter"):
+        page.keyboard.press("Control+Enter")
+    elif act.endswith("menu"):
         other = chance.choice([each for each in CONTROLS if each != name])
-        by_menu(page, other)
+        hands.by_menu(other)
         visitor.choose_from_menu(other)
+    elif act.endswith("reload"):
+        reload(page)
     else:
-        {"back": back, "forward": forward, "reload": reload}[act](page)
-        visitor.move({"back": -1, "forward": 1, "reload": 0}[act])
+        {"back": back, "forward": forward}[act](page)
+        visitor.move({"back": -1, "forward": 1}[act])
     return act
 
 
-def test_a_random_walk_loses_nothing(visit):
-    chance = random.Random(int(os.environ.get("WALK_SEED", 0)))
+def test_a_random_walk_loses_nothing(hurry):
     start = {"model": MINILM, "text": "Cats purr."}
-    page, visitor = visit("inspect_heads", **start, format=1), Visitor("inspect_heads", start)
-    pictures, trail = {}, []
-    for _ in range(int(os.environ.get("WALK_STEPS", 25))):
-        trail.append(step(page, visitor, chance))
+    hands, visitor = hurry("mouse", "inspect_heads", SEED, **start, format=1), Visitor("inspect_heads", start)
+    page, pictures, trail = hands.page, {}, []
+    for _ in range(STEPS or 12):
+        trail.append(step(hands, visitor))
         name, values = visitor.now
         why = f"after {trail[-8:]}, step {len(trail)}, at {visitor.now}"
         expect(page.locator("h1"), why).to_have_text(PAGES[name].title)
         for key, (label, default, _) in CONTROLS[name].items():
             expect(field(page, label), why).to_have_value(values.get(key, default))
-        settle(page)
+        hands.rest()
 
         address = urlsplit(page.url)
         query = {key: text for key, text in parse_qsl(address.query) if key != "format"}
@@ -100,3 +107,20 @@ def test_a_random_walk_loses_nothing(visit):
         state, picture = (name, *sorted(values.items())), painted(page)
         assert picture and pictures.setdefault(state, picture) == picture, why
         assert list(pictures.values()).count(picture) == 1, why
+
+
+@pytest.mark.parametrize("scene", [LessonEditor, HandLab])
+@pytest.mark.parametrize("device", DEVICES)
+def test_every_control_acts_on_what_was_just_typed(hurry, device, scene):
+    """The two devices share out the pairs of a field and a control. A longer walk gives them all to both."""
+    pairs = [(name, control) for name in scene.FIELDS for control in scene.CONTROLS]
+    share = [pair for i, pair in enumerate(pairs) if (i + i // len(scene.CONTROLS) + SEED) % 2 == (device == "touch")]
+    steps = list(islice(cycle(pairs), STEPS)) or share
+    walk = scene(hurry, device, SEED)
+    walk.hands.chance.shuffle(steps)
+    for number, (name, control) in enumerate(steps, 2):
+        print(f"{name}, then {control}")  # shown if it fails
+        walk.type(name, number)
+        getattr(walk, control)()
+        walk.hands.rest()
+        walk.check()

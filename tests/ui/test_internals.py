@@ -1,6 +1,7 @@
 """What we take from inside Streamlit is still there, and is taken in one place."""
 
 import re
+from pathlib import Path
 
 import pytest
 import streamlit as st
@@ -57,3 +58,14 @@ def test_typed_text_survives_a_click_that_comes_during_its_callback(visit, monke
     monkeypatch.setattr(state, "update", after_a_click)
     next(box for box in app.text_input if box.label == "Words").set_value("one two three").run()
     assert app.session_state["visit"].current.chosen["text"] == "one two three"
+
+
+def test_what_our_scripts_and_styles_know_of_streamlits_page_is_in_one_module_and_still_there():
+    web, inside = PACKAGE / "views/web", r"\bst[A-Z]\w+|InputInstructions|data-(?:test-[\w-]+|stale)"
+    ours = web / "app/internals.js"
+    for path in {*web.rglob("*.js"), *web.rglob("*.css")} - {ours}:
+        assert not re.findall(f"{inside}|data-testid", path.read_text()), path
+    theirs = "".join(path.read_text() for path in Path(st.__file__).parent.glob("static/static/js/*.js"))
+    names = {re.sub("(?<=stAlertContent).*", "", name) for name in re.findall(inside, ours.read_text())}
+    assert len(names) > 30
+    assert not {*names, "notRunning", "CONNECTED"} - {*re.findall(f"{inside}|notRunning|CONNECTED", theirs)}

@@ -4,6 +4,7 @@ Views send their acts through the keeper, numbered, and again until they are ack
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -45,7 +46,7 @@ def mount(
     if on_event:
         now.handlers[key] = on_event
     about = {"view": view, "key": key, "answered": now.answered.get(key, 0), "lead": lead}
-    about |= {"lang": phrases.language(), "quotation": phrases.blanks("“{label}”")}
+    about |= {"lang": phrases.language(), "quotation": phrases.blanks("“{label}”"), "resets": state.current().resets}
     _component("view", _VIEW_STUB)(key=key, data=assets.encode({**data, "mount": about}))
 
 
@@ -59,20 +60,32 @@ def _receive() -> None:
     for act in st.session_state[_KEEPER].get("acts") or ():
         if act["number"] > max(now.answered.values(), default=0):
             now.answered[act["view"]] = act["number"]
-            _do(act["view"], act["event"])
+            _do(act["view"], act["event"], act.get("resets", state.current().resets))
 
 
-def _do(view: str, event: Event) -> None:
+def _do(view: str, event: Event, seen: int) -> None:
     now = visit()
     if view == _KEEPER:
         address.take_found(event.get("found", {}))
         record.restore(event.get("record", {}))
         for key in event.get("kept", ()):
             now.orders.keep.pop(key, None)
-    elif view.partition(".")[0] != state.current().name:
-        return  # the visitor has left that page
-    elif "set" in event:
-        state.update(event["set"])
-    elif view in now.handlers:
-        with state.act():
-            now.handlers[view](event)
+        if "typed" in event:
+            _take_typed(**event["typed"])
+    elif view.partition(".")[0] == state.current().name:  # or the visitor has left that page
+        with state.act(seen):
+            if "set" in event:
+                state.update(event["set"])
+            elif view in now.handlers:
+                now.handlers[view](event)
+
+
+def _take_typed(id: str, text: str, is_gone: bool) -> None:
+    """Streamlit drops what was typed into a field that has been replaced, or has left the screen."""
+    page = state.current()
+    for widget in [*page.replaced, *(page.widgets.values() if is_gone else ())]:
+        if widget.id == id and isinstance(widget.value, str | int | float):
+            with suppress(ValueError):  # it is not a number
+                if (typed := type(widget.value)(text)) != widget.value:
+                    widget.store(typed)
+            return

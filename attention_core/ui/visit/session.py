@@ -1,6 +1,7 @@
 """What the server holds of one visit. It is only a cache: the address and the browser's storage can restore it."""
 
 import secrets
+from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -22,7 +23,15 @@ class Widget:
 
     value: object
     version: object
+    store: Callable[[Any], None]
     id: str = field(default_factory=lambda: secrets.token_hex(4))
+
+
+@dataclass
+class Act:
+    seen: int | None = None  # the date of the picture that it was made on, if any
+    reset: set[str] = field(default_factory=set)  # the names that it has returned to their defaults
+    is_replacing: bool = False  # it has replaced some of the visitor's own work
 
 
 @dataclass(frozen=True)
@@ -44,12 +53,14 @@ class PageState:
     notes: list[str] = field(default_factory=list)
     is_on_screen: bool = False  # `shown` is of the state as it is now
     is_complete: bool = False  # the latest run reached the page's end
-    is_acting: bool = False  # inside `state.act`
+    act: Act | None = None  # the one under way
+    resets: int = 0  # how many acts of controls have returned a name to its default. It dates each picture
+    reset_at: dict[str, int] = field(default_factory=dict)  # that count, when each name was last reset
     own_work: set[str] = field(default_factory=set)  # the names that hold what visitors type, paint or upload
-    is_replacing: bool = False  # this act has replaced some of that
     replacement: Replacement | None = None  # the latest, for Undo
     asks_before_download: bool = False  # a stranger's lesson chose the model
     widgets: dict[str, Widget] = field(default_factory=dict)
+    replaced: deque[Widget] = field(default_factory=lambda: deque(maxlen=8))  # fields that may still be typed in
     stopped_jobs: dict[Hashable, int | None] = field(default_factory=dict)  # by key: the count at which it stopped
     _memories: dict[type, Any] = field(default_factory=dict)
 
@@ -89,6 +100,7 @@ class Visit:
     record: dict[str, str] = field(default_factory=dict)
     is_record_fresh: bool = False  # the browser has been asked for it since the visitor arrived at this address
     earlier_drafts: list[str] = field(default_factory=list)  # of their own lesson, for Undo
+    stop_ids: tuple[str, list[str]] | None = None  # that lesson, packed, and what each of its stops is known by
     orders: Orders = field(default_factory=Orders)
     handlers: dict[str, Callable[[Event], None]] = field(default_factory=dict)  # by the key of their view
     answered: dict[str, int] = field(default_factory=dict)  # the number of each view's latest act

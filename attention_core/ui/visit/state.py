@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from attention_core.io.saved_state import SavedState, Upload
 from attention_core.phrases import in_english, phrase, said
 from attention_core.ui.visit import address
-from attention_core.ui.visit.session import PageState, Query, Replacement, Visit, order, visit
+from attention_core.ui.visit.session import Act, PageState, Query, Replacement, Visit, order, visit
 
 T = TypeVar("T")
 _UPLOAD = "upload."  # the state holds an upload's digest and name, and the session its bytes
@@ -26,33 +26,51 @@ def current() -> PageState:
 
 
 @contextmanager
-def act() -> Iterator[None]:
-    """Whatever changes inside this is one act, and so one press of Back."""
+def act(seen: int | None = None) -> Iterator[Act]:
+    """Whatever changes inside this is one act, and so one press of Back.
+
+    An act in a picture says which count of `resets` the visitor had `seen`. What a control resets, such as a pinned
+    word, belongs to that control's input. So the act does nothing if it sets a name that has been reset since.
+    """
     page = current()
-    if page.is_acting:
-        yield
+    if page.act:
+        yield page.act
         return
-    before, page.is_acting = dict(page.chosen), True
+    before, this = dict(page.chosen), Act(seen)
+    page.act = this
     try:
-        yield
+        yield this
     finally:
-        if page.is_replacing:
-            changed = {name for name, _ in before.items() ^ page.chosen.items()}
-            page.replacement = Replacement(*({name: at.get(name) for name in changed} for at in (before, page.chosen)))
-        page.is_acting = page.is_replacing = False
-        if page.chosen != before:
+        page.act = None
+        changed = {name for name, _ in before.items() ^ page.chosen.items()}
+        if seen is not None and any(page.reset_at.get(name, 0) > seen for name in changed):
+            page.chosen = before
+        elif changed:
+            if seen is None and this.reset:
+                page.resets += 1
+                page.reset_at |= dict.fromkeys(this.reset, page.resets)
+            if this.is_replacing:
+                sides = ({name: at.get(name) for name in changed} for at in (before, page.chosen))
+                page.replacement = Replacement(*sides)
             page.notes, page.from_link, page.unclaimed, page.is_on_screen = [], set(), set(), False
             address.write(page)
+
+
+def date_of_picture() -> int:
+    """For a view's handler. Its picture belongs to older input if the page's `resets` have passed this count."""
+    page = current()
+    return page.resets if page.act is None or page.act.seen is None else page.act.seen
 
 
 def update(values: Mapping[str, object] | None = None, /, **more: object) -> None:
     """Change some values, from a callback. None returns one to its default."""
     page = current()
-    with act():
+    with act() as this:
         for name, value in {**(values or {}), **more}.items():
             page.elsewhere.pop(name, None)
             if value is None:
                 page.chosen.pop(name, None)
+                this.reset.add(name)
             else:
                 page.chosen[name] = to_text(value)
 
@@ -65,10 +83,10 @@ def protect(*names: str) -> None:
 def replace(values: Mapping[str, object]) -> None:
     """As `update`, for values that the visitor did not enter themselves: an example, or a return to the default."""
     page = current()
-    with act():
+    with act() as this:
         work = {name: page.chosen[name] for name in page.own_work & values.keys() if page.chosen.get(name)}
         update(values)
-        page.is_replacing |= not work.items() <= page.chosen.items()
+        this.is_replacing |= not work.items() <= page.chosen.items()
 
 
 def choose(values: Mapping[str, object], resets: Collection[str]) -> None:

@@ -259,7 +259,10 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
     page, version = state.current(), (version, language())  # the browser holds a choice by its label
     widget = page.widgets.get(name)
     if widget is None or (widget.value, widget.version) != (value, version):
-        widget = page.widgets[name] = Widget(value, version)
+        if widget and isinstance(widget.value, str | int | float):
+            page.replaced.append(widget)
+        widget = page.widgets[name] = Widget(value, version, store)
+    widget.store = store
     key = f"{page.name}.{name}.{widget.id}"
 
     def on_change() -> None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Waiting:
-    acts: list[Event] = field(default_factory=list)
+    acts: list[tuple[Event, int]] = field(default_factory=list)  # each with the date of the picture it was made on
 
 
 def seed() -> int:
@@ -28,16 +28,17 @@ def seed() -> int:
 
 
 def note_act(event: Event) -> None:
-    state.current().memory(_Waiting).acts.append(event)
+    state.current().memory(_Waiting).acts.append((event, state.date_of_picture()))
 
 
 def catch_up(card: Card) -> None:
     """Do the acts that are waiting, in order. A newer run may cut in, so each stays until it is done."""
     waiting = state.current().memory(_Waiting).acts
     while waiting:
-        changed = None
+        (event, date), changed = waiting[0], None
         with suppress(InputError):  # the text is unusable as it is, which the page goes on to say
-            changed = _after(waiting[0], card, subject.sentence_in_state(card))
+            if event["act"] == "sample" or date >= state.current().resets:  # a bar or a token is of one text alone
+                changed = _after(event, card, subject.sentence_in_state(card))
         waiting.pop(0)
         if changed:
             unfinished = ",".join(map(str, changed.unfinished)) or None

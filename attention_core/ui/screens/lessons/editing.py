@@ -24,11 +24,12 @@ def draw(source: Source) -> None:
     if not stops:
         _first_steps()
     chosen = min(state.integer("stop", 1, 1, 10**4), len(stops)) - 1
+    id = draft.stop_ids()[chosen]
     main, side = st.columns([3, 2], gap="large")
     with main:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _title(source.lesson.title)
-            st.button(say("Preview"), on_click=_preview, args=(0,), type="primary", icon=":material/play_arrow:")
+            st.button(say("Preview"), on_click=_preview, type="primary", icon=":material/play_arrow:")
             taking.present_button(source)
             _undo_button()
         outline.draw(source, chosen)
@@ -37,8 +38,8 @@ def draw(source: Source) -> None:
     with side, st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(say("**Stop {number}**", number=chosen + 1), width="stretch")
-            st.button(say("Open, to change its view"), on_click=_preview, args=(chosen,), icon=":material/open_in_new:")
-        StopForm(stops[chosen], partial(draft.change_stop, chosen), chosen).draw()
+            st.button(say("Open, to change its view"), on_click=_preview, args=(id,), icon=":material/open_in_new:")
+        StopForm(stops[chosen], partial(draft.change_stop, id), id).draw()
     for name in ("stop", "student"):  # these are the author's business, and not for Share
         state.current().shown.pop(name, None)
         state.current().unclaimed.discard(name)
@@ -66,10 +67,10 @@ def _undo_button() -> None:
     st.button(say("Undo"), on_click=draft.undo, disabled=not draft.can_undo(), icon=":material/undo:")
 
 
-def _preview(index: int) -> None:
+def _preview(id: str = "") -> None:
     seed = record.as_seed(state.latest("student"))
     if draft.has_stops():
-        player.start(draft.preview(1 if seed is None else seed), min(index, len(draft.lesson().stops) - 1))
+        player.start(draft.preview(1 if seed is None else seed), draft.index_of(id) or 0)
 
 
 def _sending(source: Source) -> None:

@@ -1,5 +1,6 @@
 """The page's picture: a lesson's stops in order. It is also what Export offers."""
 
+from dataclasses import replace
 from functools import partial
 
 from attention_core.figures.outline import OutlineFigure, Station
@@ -29,6 +30,8 @@ def draw(source: Source, chosen: int | None) -> None:
     """A click opens a stop, or in the visitor's own lesson chooses it for editing."""
     lesson = as_plain(source)
     stations = [_station(Place(source, index), stop.note) for index, stop in enumerate(lesson.stops)]
+    if source.is_preview:
+        stations = [replace(station, id=id) for station, id in zip(stations, draft.stop_ids(), strict=True)]
     figure = OutlineFigure("outline", source.title, stations, chosen, source.is_preview)
     on_event = _edit if source.is_preview else lambda event: player.start(source, event["index"])
     show.figure(figure, on_event, lead=True)
@@ -81,9 +84,11 @@ def _station(place: Place, note: str) -> Station:
 
 
 def _edit(event: Event) -> None:
-    index = int(event["index"])
+    id, index = event["id"], draft.index_of(event["id"])
+    if index is None:  # another tab has removed it
+        return
     if event["act"] == "move":
-        draft.move(index, int(event["to"]))
+        draft.move(id, index := int(event["to"]))
     elif event["act"] == "remove":
-        draft.remove(index)
-    state.update(lesson=draft.MINE, stop=int(event.get("to", index)) + 1)
+        draft.remove(id)
+    state.update(lesson=draft.MINE, stop=index + 1)

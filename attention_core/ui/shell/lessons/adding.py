@@ -22,7 +22,7 @@ KEY = "add_stop"  # of the popover
 @dataclass
 class _Form:
     stop: Stop | None = None  # as filled in so far
-    identity: object = None  # of the stop that it will replace, if any
+    id: str = ""  # of the stop that it will replace, if any
     bad_cell: Cell | None = None  # its cell, if that holds no number
     lack: str = ""  # why the last press could not save it
 
@@ -34,10 +34,10 @@ def label() -> str:
 def form(offered: Exports, is_complete: bool) -> None:
     page, here = state.current(), player.here()
     editing = here if here and here.source.is_preview else None
-    identity = editing and (editing.source.value, editing.index)
+    id = draft.stop_ids()[editing.index] if editing else ""
     filled = page.memory(_Form)
-    if filled.stop is None or filled.identity != identity:
-        filled.stop, filled.identity = editing.stop if editing else Stop("", page.name), identity
+    if filled.stop is None or filled.id != id:
+        filled.stop, filled.id = editing.stop if editing else Stop("", page.name), id
 
     def change(edit: Callable[[Stop], Stop]) -> None:
         filled.stop = filled.stop and edit(filled.stop)
@@ -54,7 +54,7 @@ def form(offered: Exports, is_complete: bool) -> None:
                 )
             )
         )
-    StopForm(stop, change, identity).draw(offered)
+    StopForm(stop, change, id).draw(offered)
 
     cell = stop.question.cell if isinstance(stop.question, Number) else None
     filled.bad_cell = cell if cell and cells.computed(offered, cell) is None else None
@@ -95,7 +95,7 @@ def _save(editing: Place | None) -> None:
     if stop.lack:
         filled.lack = stop.lack
         return
-    if not (draft.change_stop(editing.index, lambda _: stop) if editing else draft.add(stop)):
+    if not (draft.change_stop(filled.id, lambda _: stop) if editing else draft.add(stop)):
         return
     filled.stop = None
     st.session_state[KEY] = False

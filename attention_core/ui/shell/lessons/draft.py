@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from attention_core.io.lessons import MAX_STOPS, Lesson, Stop
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons.sources import Source, unpacked
-from attention_core.ui.visit import record
+from attention_core.ui.visit import address, record
 from attention_core.ui.visit.session import visit
 
 MINE = "mine"  # the value of `lesson` that shows it on the Lessons page
@@ -38,10 +39,30 @@ def preview(seed: int = 1) -> Source:
     return Source(packed(), lesson(), seed)
 
 
-def change(edit: Callable[[Lesson], Lesson]) -> bool:
-    """From a callback. A change that passes a limit is not made, and the visitor is told why."""
+def stop_ids() -> list[str]:
+    """What each stop is known by, wherever it moves and however it is edited. Acts name a stop by this."""
+    now = visit()
+    if not now.stop_ids or now.stop_ids[0] != packed():  # it came from the browser, another tab or Undo
+        now.stop_ids = packed(), _with_ids_for([], lesson())
+    return list(now.stop_ids[1])
+
+
+def _with_ids_for(known: list[str], whole: Lesson) -> list[str]:
+    """A new id comes from the stop's content, so a new session gives the ids that the browser may still show."""
+    ids = known[: len(whole.stops)]
+    for stop in whole.stops[len(ids) :]:
+        content = address.digest(pack(Lesson("", (stop,))).encode())
+        ids.append(next(id for copy in count() if (id := f"{content}{copy}") not in ids))
+    return ids
+
+
+def change(edit: Callable[[Lesson], Lesson], ids: list[str] | None = None) -> bool:
+    """From a callback. A change that passes a limit is not made, and the visitor is told why.
+
+    An edit that moves or removes stops gives their `ids` as they then stand.
+    """
     try:
-        edited = edit(lesson())
+        edited, ids = edit(lesson()), stop_ids() if ids is None else ids
         if len(edited.stops) > MAX_STOPS:
             raise InputError(say("A lesson holds at most {limit} stops.", limit=MAX_STOPS))
         write_lesson(edited)
@@ -50,6 +71,7 @@ def change(edit: Callable[[Lesson], Lesson]) -> bool:
         st.toast(prose.literal(str(problem)), icon=":material/error:", duration="long")
         return False
     _replace(text)
+    visit().stop_ids = text, _with_ids_for(ids, edited)
     return True
 
 
@@ -57,21 +79,33 @@ def add(*stops: Stop) -> bool:
     return change(lambda old: replace(old, stops=(*old.stops, *stops)))
 
 
-def change_stop(index: int, edit: Callable[[Stop], Stop]) -> bool:
-    return change(
-        lambda old: replace(old, stops=tuple(edit(stop) if i == index else stop for i, stop in enumerate(old.stops)))
-    )
+def change_stop(id: str, edit: Callable[[Stop], Stop]) -> bool:
+    stops = _by_id()
+    return id in stops and _arrange(stops | {id: edit(stops[id])})
 
 
-def move(index: int, to: int) -> None:
-    stops = list(lesson().stops)
-    if 0 <= index < len(stops) and 0 <= to < len(stops):
-        stops.insert(to, stops.pop(index))
-        change(lambda old: replace(old, stops=tuple(stops)))
+def move(id: str, to: int) -> None:
+    stops = _by_id()
+    if id in stops:
+        order = [other for other in stops if other != id]
+        order.insert(max(to, 0), id)
+        _arrange({each: stops[each] for each in order})
 
 
-def remove(index: int) -> None:
-    change(lambda old: replace(old, stops=tuple(stop for i, stop in enumerate(old.stops) if i != index)))
+def remove(id: str) -> None:
+    _arrange({other: stop for other, stop in _by_id().items() if other != id})
+
+
+def index_of(id: str) -> int | None:
+    return stop_ids().index(id) if id in stop_ids() else None
+
+
+def _by_id() -> dict[str, Stop]:
+    return dict(zip(stop_ids(), lesson().stops, strict=True))
+
+
+def _arrange(stops: dict[str, Stop]) -> bool:
+    return change(lambda old: replace(old, stops=tuple(stops.values())), list(stops))
 
 
 def clear() -> None:

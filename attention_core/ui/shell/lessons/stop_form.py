@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -11,22 +11,28 @@ import streamlit as st
 from attention_core.errors import InputError
 from attention_core.io import homework
 from attention_core.io.lessons import MAX_CHOICES, MAX_TEXT, MAX_TITLE, Cell, Choice, Exercise, Number, Stop
-from attention_core.phrases import language, said, say, say_as
+from attention_core.phrases import said, say, say_as
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons import cells
 from attention_core.ui.shell.lessons.sources import page_title
+from attention_core.ui.visit import state
 from attention_core.ui.visit.exports import Exports
 from attention_core.ui.widgets import controls
 
 _MOST_ROWS = 2000  # of a table, in a menu
 
 
+@dataclass
+class _Refused:
+    choices: dict[str, str] = field(default_factory=dict)  # as typed, by the id of their stop
+
+
 @dataclass(frozen=True)
 class StopForm:
     stop: Stop
     change: Callable[[Callable[[Stop], Stop]], object]  # applies an edit to the stop as it is by then
-    identity: object  # when this changes, the fields are another stop's
+    id: str  # of the stop, so that these fields are never another's
 
     def draw(self, offered: Exports | None = None) -> None:
         """A cell can be picked only on the stop's own page, which passes what it `offered`."""
@@ -71,15 +77,15 @@ class StopForm:
         )
 
     def _choices(self, question: Choice) -> None:
-        problem = st.session_state.get("stop_form.refused", (None, ""))
-        typed = problem[1] if problem[0] == self.identity else "\n".join(question.choices)
+        refused = state.current().memory(_Refused).choices
+        typed = refused.get(self.id, "\n".join(question.choices))
 
         def store(text: str) -> None:
-            st.session_state.pop("stop_form.refused", None)
+            refused.pop(self.id, None)
             try:
                 choices = _lines(text)
             except InputError:
-                st.session_state["stop_form.refused"] = (self.identity, text)
+                refused[self.id] = text
             else:
                 self.change(lambda stop: _with_choices(stop, choices))
 
@@ -169,7 +175,7 @@ class StopForm:
         self.change(edit)
 
     def _tied(self, name: str, value: object, store: Callable[[Any], Any], version: object = "") -> dict[str, Any]:
-        return controls.tied(f"stop_form.{name}", value, store, (self.identity, version, language()))
+        return controls.tied(f"stop_form.{self.id}.{name}", value, store, version)
 
 
 def _lines(text: str) -> tuple[str, ...]:

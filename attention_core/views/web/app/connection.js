@@ -1,9 +1,9 @@
 // The one line to the server, and what to do when it comes back after a break.
+import { isConnected, isIdle, openAddress, whenConnected } from "./internals.js";
 import { createOutbox } from "./outbox.js";
 
+export const KEEPER = "keeper"; // the sender of acts that come from no view
 const RESEND_MS = 1500;
-const app = /** @type {HTMLElement} */ (document.querySelector("[data-testid=stApp]"));
-const isConnected = () => app.dataset.testConnectionState === "CONNECTED";
 
 /** @type {import("./index.js").Call | null} */
 let carrier = null;
@@ -20,23 +20,17 @@ export function sendThrough(call) {
   carrier = call;
 }
 
+/** @param {number} ms */
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
 export function showPending() {
   document.documentElement.dataset.pending = String(!outbox.isEmpty());
 }
 
-/** Have the server draw the page in the address bar. Streamlit does so whenever the history moves. */
-export function openAddress() {
-  dispatchEvent(new PopStateEvent("popstate"));
-}
-
 // An idle server that has not acknowledged an act never got it.
-setInterval(() => {
-  if (app.dataset.testScriptState === "notRunning" && performance.now() - sentAt > RESEND_MS) outbox.resend();
-}, RESEND_MS / 3);
+setInterval(() => isIdle() && performance.now() - sentAt > RESEND_MS && outbox.resend(), RESEND_MS / 3);
 
 // The session may be a new one, which would ignore the first click because it has drawn no control yet.
-new MutationObserver(() => isConnected() && openAddress()).observe(app, {
-  attributeFilter: ["data-test-connection-state"],
-});
+whenConnected(openAddress);
 
 addEventListener("pointerdown", outbox.flush, true);

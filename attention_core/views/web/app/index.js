@@ -6,6 +6,7 @@ import "./language.css";
 import "./lessons.css";
 import "./undo.css";
 import "../stage/index.js";
+import { isUnmounted } from "./internals.js";
 import { keep } from "./keeper.js";
 import { unmount, update } from "./mount.js";
 
@@ -15,7 +16,7 @@ import { unmount, update } from "./mount.js";
  * @typedef {["keep" | "update" | "unmount", Call]} Message
  */
 
-const JOBS = { keep, update, unmount };
+const JOBS = { keep, update, unmount: (/** @type {Call} */ call) => isUnmounted(call.parentElement) && unmount(call) };
 const page = /** @type {{attentionLab?: Message[] | {push(message: Message): void}}} */ (globalThis);
 
 // Stubs that ran before this script have left their calls in a list.

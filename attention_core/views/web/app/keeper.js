@@ -1,10 +1,10 @@
 // The browser's half of a visit: it keeps what must outlast the server's session. ui/visit/keeper.py is the other.
 import { decode } from "../payload.js";
-import { outbox, sendThrough, showPending } from "./connection.js";
+import { KEEPER, outbox, sendThrough, showPending } from "./connection.js";
 import { destination } from "./destinations.js";
 import { rememberedLanguage, showSwitch } from "./language.js";
 import { forgetPreviews } from "./mount.js";
-import { actsHaveArrived, goTo, takeOverLinks } from "./navigation.js";
+import { goTo, takeOverLinks } from "./navigation.js";
 import { drawer, findLarge, forgetLarge, keepLarge } from "./storage.js";
 
 /**
@@ -22,7 +22,6 @@ import { drawer, findLarge, forgetLarge, keepLarge } from "./storage.js";
  * @property {{id: string} | null} forget
  */
 
-const KEEPER = "keeper";
 /** @type {ReturnType<typeof drawer<import("./destinations.js").Places>>} */
 const places = drawer("sessionStorage", "places");
 /** @type {ReturnType<typeof drawer<Record<string, string>>>} */
@@ -35,12 +34,6 @@ let pages = {};
 /** The server repeats an order until it has reason to stop. @param {string} id */
 const isNew = (id) => !done.has(id) && Boolean(done.add(id));
 
-/** An empty act is answered only after whatever a field sent just before it, on losing the focus. */
-function caughtUp() {
-  outbox.add(KEEPER, {});
-  return actsHaveArrived();
-}
-
 /** @param {import("./index.js").Call} call */
 export async function keep(call) {
   /** @type {Orders} */
@@ -49,7 +42,7 @@ export async function keep(call) {
   sendThrough(call);
   outbox.acknowledge(orders.answered);
   showPending();
-  showSwitch(orders.languages, caughtUp);
+  showSwitch(orders.languages);
 
   if (orders.forget && isNew(orders.forget.id)) {
     for (const each of [places, record, rememberedLanguage]) each.write({});

@@ -1,6 +1,7 @@
 // The language switch. The choice lives in the address as `lang`, where ui/visit/language.py reads it.
 import { el } from "../dom.js";
-import { openAddress } from "./connection.js";
+import { caughtUp } from "./clicks.js";
+import { openAddress, PARTS } from "./internals.js";
 import { drawer } from "./storage.js";
 import { translateStreamlit } from "./streamlit_words.js";
 
@@ -18,11 +19,8 @@ export function inChosenLanguage(query) {
   return chosen ? withLanguage(query, chosen) : query;
 }
 
-/**
- * @param {Languages} languages
- * @param {() => Promise<void>} caughtUp waits until the address holds all that the visitor has done
- */
-export function showSwitch({ shown, names, label, streamlit }, caughtUp) {
+/** @param {Languages} languages */
+export function showSwitch({ shown, names, label, streamlit }) {
   document.documentElement.lang = shown;
   translateStreamlit(streamlit);
   node.ariaLabel = label;
@@ -37,7 +35,7 @@ export function showSwitch({ shown, names, label, streamlit }, caughtUp) {
     }
     const { code } = rememberedLanguage.read();
     if (!chosen && code && code in names && code !== shown) choose(code);
-    const header = document.querySelector("[data-testid=stHeader]");
+    const header = document.querySelector(PARTS.header);
     if (header) new MutationObserver(place).observe(header, { childList: true, subtree: true });
   }
   for (const button of node.querySelectorAll("button")) button.ariaPressed = String(button.lang === shown);
@@ -46,7 +44,7 @@ export function showSwitch({ shown, names, label, streamlit }, caughtUp) {
 
 /** In Streamlit's own bar, which a phone shows too, and which Streamlit rebuilds at times. */
 function place() {
-  if (!node.isConnected) document.querySelector("[data-testid=stToolbarActions]")?.before(node);
+  if (!node.isConnected) document.querySelector(PARTS.headerActions)?.before(node);
 }
 
 /** It replaces the entry in the history, so Back undoes the visitor's last act and not their language. @param {string} code */

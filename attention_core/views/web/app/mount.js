@@ -5,8 +5,8 @@ import { quoteAs } from "../shared/words.js";
 import { outbox, showPending } from "./connection.js";
 
 /**
- * @typedef {{mount: {view: string, key: string, answered: number, lead: boolean, lang: string, quotation: string}}} Data
- * @typedef {{root: HTMLElement, view: Promise<View>, data: Data, isHeld: boolean, hasActed: boolean}} Mounted
+ * @typedef {{mount: {view: string, key: string, answered: number, resets: number, lead: boolean, lang: string, quotation: string}}} Data
+ * @typedef {{root: HTMLElement, view: Promise<View>, data: Data, isHeld: boolean, hasActed: boolean, resets: number}} Mounted
  */
 
 /** @type {Map<HTMLElement, Mounted>} */
@@ -46,12 +46,12 @@ function create(parent, data) {
   const host = {
     emit(event) {
       instance.hasActed = true;
-      outbox.add(key, event);
+      outbox.add(key, event, instance.resets);
     },
     commit: (values) => host.emit({ set: values }),
     commitSoon(values) {
       instance.hasActed = true;
-      outbox.gather(key, values);
+      outbox.gather(key, values, instance.resets);
       showPending();
     },
     hold(isHeld) {
@@ -61,7 +61,7 @@ function create(parent, data) {
   };
   const created = import(`../${view}/view.js`).then((module) => module.default(root, host));
   /** @type {Mounted} */
-  const instance = { root, view: created, data, isHeld: false, hasActed: false };
+  const instance = { root, view: created, data, isHeld: false, hasActed: false, resets: data.mount.resets };
   mounted.set(parent, instance);
   return instance;
 }
@@ -72,5 +72,6 @@ async function showLatest(instance) {
   const { key, answered } = instance.data.mount;
   if (!instance.root.isConnected || instance.isHeld || outbox.isAhead(key, answered)) return;
   instance.hasActed = false;
+  instance.resets = instance.data.mount.resets;
   view.update(instance.data);
 }

@@ -1,10 +1,8 @@
 // Every change of page is one entry in the history, and that entry holds the page's whole state.
 // Left to itself, Streamlit would add one entry for the page and another for its query.
-import { openAddress, outbox } from "./connection.js";
+import { caughtUp } from "./clicks.js";
+import { openAddress, PARTS } from "./internals.js";
 import { inChosenLanguage } from "./language.js";
-
-const PATIENCE_MS = 3000;
-const POLL_MS = 20;
 
 /** The part of the address before the page's name. @param {string[]} pages */
 function root(pages) {
@@ -36,7 +34,7 @@ export function takeOverLinks(pages, queryFor) {
     event.preventDefault();
     event.stopPropagation();
     closeMenu(link);
-    await actsHaveArrived();
+    await caughtUp();
     if (link.ariaCurrent !== "page") goTo(pages(), page, link.search.slice(1) || queryFor(page));
   }
   addEventListener("click", follow, true);
@@ -45,15 +43,6 @@ export function takeOverLinks(pages, queryFor) {
 /** @param {HTMLAnchorElement} link */
 function closeMenu(link) {
   link.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
-  const collapse = link
-    .closest("[data-testid=stSidebar]")
-    ?.querySelector("[data-testid=stSidebarCollapseButton] button");
-  if (collapse instanceof HTMLElement) collapse.click();
-}
-
-export async function actsHaveArrived() {
-  outbox.flush();
-  for (let waited = 0; !outbox.isEmpty() && waited < PATIENCE_MS; waited += POLL_MS) {
-    await new Promise((resume) => setTimeout(resume, POLL_MS));
-  }
+  const shut = link.closest(PARTS.sidebar)?.querySelector(PARTS.shutSidebar);
+  if (shut instanceof HTMLElement) shut.click();
 }

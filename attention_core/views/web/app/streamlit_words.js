@@ -1,12 +1,7 @@
 // Streamlit has no translation, so its own few words are replaced where they appear. ui/visit/language.py lists them.
 import { oncePerFrame } from "../dom.js";
 import { fill } from "../shared/words.js";
-
-// Streamlit's words stand only in these, and a visitor's never do.
-const PLACES = `
-  [data-testid=stFileUploaderDropzone], [data-testid=InputInstructions], [data-testid=stHeader],
-  [data-testid=stMainMenuPopover], [data-testid=stSidebarNavViewButton], [data-testid=stElementToolbar],
-  [data-testid=stTooltipContent], [data-testid=stToastViewButton], [role=listbox][data-empty]`;
+import { PARTS } from "./internals.js";
 
 /** @type {Record<string, string>} */
 let translations = {};
@@ -24,7 +19,7 @@ export function translateStreamlit(given) {
 }
 
 function replaceAll() {
-  for (const place of document.querySelectorAll(PLACES)) {
+  for (const place of document.querySelectorAll(PARTS.ownWords)) {
     for (const element of [place, ...place.querySelectorAll("*")]) {
       const texts = [...element.childNodes].filter((node) => node instanceof Text);
       for (const node of [...texts, element.getAttributeNode("aria-label")]) if (node) replace(node);

@@ -65,7 +65,7 @@ export function createGrid(words, limit) {
     if (placeOf(input).column >= 0) input.value = brief(storedIn(input));
   });
   on("keydown", (input, event) => {
-    if (event.isComposing) return;
+    if (event.isComposing || event.keyCode === 229) return; // the second is Safari's Enter that confirms Japanese
     if (event.key === "Escape") return dropTyping(input);
     const down = { Enter: 0, ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (down === undefined) return;

@@ -1,5 +1,6 @@
 // A classifier's surest errors. Each is a button that puts its text under the microscope above.
 import "./view.css";
+import { PARTS } from "../app/internals.js";
 import { el, markPainted } from "../dom.js";
 
 /**
@@ -17,7 +18,7 @@ export default function createErrors(root, host) {
     const button = el("button", "", { type: "button" }, el("bdi", "", {}, text), el("small", "", {}, verdict));
     button.onclick = () => {
       host.commit(state);
-      document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 });
+      document.querySelector(PARTS.main)?.scrollTo({ top: 0 });
     };
     return el("li", "", {}, button);
   }

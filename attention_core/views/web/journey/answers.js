@@ -47,7 +47,7 @@ export function createAnswers(host, onSampler) {
       node.title = fill(mark.hidden ? words.bar : words.bar_moved, values);
       node.classList.toggle("al-journey-cut", chances[i] === 0);
       node.disabled = !journey.can_write;
-      node.onclick = () => host.emit({ act: "write", id });
+      node.onclick = ({ detail }) => detail < 2 && host.emit({ act: "write", id }); // a double click is one choice
     }
     list.ariaLabel = journey.stages.answer.title;
     temperature.show(words.temperature, [0.1, 3, 0.05], sampler.temperature, sampler.temperature.toFixed(2));

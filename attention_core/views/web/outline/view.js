@@ -4,7 +4,7 @@ import { clamp, el, markPainted } from "../dom.js";
 import { fill } from "../shared/words.js";
 
 /**
- * @typedef {{title: string, page: string, note: string, tags: string[], warning: string}} Station
+ * @typedef {{id: string, title: string, page: string, note: string, tags: string[], warning: string}} Station
  * @typedef {"up" | "down" | "remove" | "moved" | "removed"} Word
  * @typedef {object} Data
  * @property {string} title
@@ -46,24 +46,25 @@ export default function createOutline(root, host) {
     draw();
   }
 
-  /** @param {number} index @param {number} to */
-  function commitMove(index, to) {
+  /** @param {number} to where the stop now stands */
+  function commitMove(to) {
     news.textContent = fill(data.words.moved, { title: data.stations[to].title, number: to + 1 });
-    host.emit({ act: "move", index, to });
+    host.emit({ act: "move", id: data.stations[to].id, to });
   }
 
   /** @param {number} index @param {number} step @param {string} act the button that keeps the focus */
   function move(index, step, act) {
     if (!data.stations[index + step]) return;
     reorder(index, index + step);
-    commitMove(index, index + step);
+    commitMove(index + step);
     focus(index + step, act);
   }
 
   /** @param {number} index */
   function remove(index) {
-    news.textContent = fill(data.words.removed, { title: data.stations.splice(index, 1)[0].title });
-    host.emit({ act: "remove", index });
+    const [{ id, title }] = data.stations.splice(index, 1);
+    news.textContent = fill(data.words.removed, { title });
+    host.emit({ act: "remove", id });
     draw();
     focus(index, "open");
   }
@@ -71,7 +72,7 @@ export default function createOutline(root, host) {
   /** @param {number} index */
   function open(index) {
     data.chosen = index;
-    host.emit({ act: "open", index });
+    host.emit({ act: "open", id: data.stations[index].id, index });
     draw();
   }
 
@@ -138,7 +139,7 @@ export default function createOutline(root, host) {
   };
   list.onlostpointercapture = (event) => {
     if (!drag || event.target !== list) return;
-    if (drag.now !== drag.from) commitMove(drag.from, drag.now);
+    if (drag.now !== drag.from) commitMove(drag.now);
     drag = null;
     host.hold(false);
   };

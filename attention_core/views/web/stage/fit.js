@@ -1,4 +1,5 @@
 // A slide is laid out at one width and then scaled to the screen, so that the scale never changes its layout.
+import { PARTS } from "../app/internals.js";
 import { clamp } from "../dom.js";
 
 const WIDTH = 1060;
@@ -6,7 +7,7 @@ const WIDTH = 1060;
 const OWN_WIDTHS = [
   ["[data-lead]:is(.al-projection, .al-flow)", 1170],
   ["[data-lead][data-view=arcs]", 760],
-  [".stColumn:not(:has(~ [data-staged])) [data-lead][data-view=head-grid]", 860], // with nothing beside it
+  [`${PARTS.column}:not(:has(~ [data-staged])) [data-lead][data-view=head-grid]`, 860], // with nothing beside it
 ];
 const WIDE = 1240; // where height is short: under a lesson's note, or with the controls on show
 const NARROWEST_SCREEN = 900; // a phone gains nothing, and keeps its own layout

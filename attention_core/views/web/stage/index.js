@@ -1,7 +1,7 @@
 // Presenting (`present=1`) and embeds (`embed=true`): the picture without the app around it.
 // This outlives any one page, so that the app does not flash between the stops of a lesson.
-import { openAddress } from "../app/connection.js";
-import { actsHaveArrived } from "../app/navigation.js";
+import { caughtUp } from "../app/clicks.js";
+import { app, isIdle, openAddress, PARTS, whenIdle } from "../app/internals.js";
 import { oncePerFrame } from "../dom.js";
 import { createBar } from "./bar.js";
 import { fit, forgetHeight, unfit } from "./fit.js";
@@ -10,8 +10,7 @@ import { buttonFor, CLICKER, directionOf } from "./steps.js";
 import "./view.css";
 
 const root = document.documentElement;
-const app = /** @type {HTMLElement} */ (document.querySelector("[data-testid=stApp]"));
-const findSlide = () => /** @type {HTMLElement | null} */ (app.querySelector(".stMainBlockContainer > *"));
+const findSlide = () => /** @type {HTMLElement | null} */ (document.querySelector(`${PARTS.page} > *`));
 const isPresenting = () => root.dataset.mode === "present";
 
 let showsControls = false;
@@ -41,8 +40,8 @@ export function followAddress() {
   bar.dialog.close();
   if (mode) {
     root.dataset.mode = mode;
-    app.append(bar.node);
-    changes.observe(app, { childList: true, subtree: true, attributeFilter: ["data-lead", "data-test-script-state"] });
+    app().append(bar.node);
+    changes.observe(app(), { childList: true, subtree: true, attributeFilter: ["data-lead"] });
   } else {
     delete root.dataset.mode;
     bar.node.remove();
@@ -61,7 +60,7 @@ function arrange() {
   if (!slide) return;
   // A lesson's question may cover the picture, and leave only the inputs.
   const hasPicture = Boolean(slide.querySelector("[data-lead]") && !slide.querySelector(".al-covered"));
-  if (hasPicture || app.dataset.testScriptState === "notRunning") isBare = !hasPicture;
+  if (hasPicture || isIdle()) isBare = !hasPicture;
   const isWhole = !root.dataset.mode || showsControls || isBare;
   const before = picture;
   picture = stage(slide, isWhole);
@@ -86,7 +85,7 @@ function settleSoon() {
 }
 
 async function leave() {
-  await actsHaveArrived(); // or the server would write an address that still presents
+  await caughtUp(); // or the server would write an address that still presents
   if (!isPresenting()) return;
   const rest = location.search.split(/[?&]/).filter((part) => part && !part.startsWith("present="));
   history.pushState({}, "", `${location.pathname}${rest.length ? `?${rest.join("&")}` : ""}`);
@@ -107,7 +106,7 @@ function step(event) {
 /** Escape first closes a menu or leaves a field. @param {KeyboardEvent} event */
 function onEscape(event) {
   if (!isPresenting()) return;
-  if (document.querySelector("dialog[open], [role=dialog], [role=listbox], [data-testid=stPopoverBody]")) return;
+  if (document.querySelector(`dialog[open], [role=dialog], [role=listbox], ${PARTS.popoverBody}`)) return;
   const { target } = event;
   const isField = target instanceof HTMLElement && target.matches("textarea, input:not([type=range], [type=checkbox])");
   setTimeout(() => (isField ? target.blur() : event.defaultPrevented || leave())); // once the picture has had its turn
@@ -118,6 +117,7 @@ addEventListener("keydown", (event) => event.key in CLICKER && step(event), true
 addEventListener("keydown", step);
 addEventListener("keydown", (event) => event.key === "Escape" && onEscape(event), true);
 addEventListener("popstate", followAddress);
+whenIdle(() => root.dataset.mode && arrangeSoon());
 addEventListener("resize", () => {
   if (!isPresenting()) return;
   settleSoon();

@@ -1,18 +1,15 @@
 // Which parts of a page are on the stage. The rest stays in the page, out of sight, so that it keeps working.
+import { PARTS } from "../app/internals.js";
 
-const ELEMENT = ".stElementContainer";
-const ROW = ".stHorizontalBlock:has(> .stColumn)";
+const ROW = `${PARTS.row}:has(> ${PARTS.column})`;
 /** What the visitor must not miss, wherever it is. */
 const ALWAYS = [
   ".st-key-tour",
   ".st-key-undo",
-  "[data-testid=stAlertContentError]",
-  "[data-testid=stAlertContentWarning]",
-  "[data-testid=stException]",
-  ".stProgress",
-  ".stSpinner",
+  PARTS.problem,
+  PARTS.progress,
   "[class*=st-key-stop-]",
-  ".stHorizontalBlock:has(> [class*=st-key-go-])",
+  `${PARTS.row}:has(> [class*=st-key-go-])`,
 ].join();
 export const PAGE_STEPS = "[class*=st-key-circuits-step-]";
 
@@ -29,7 +26,7 @@ export function stage(slide, isWhole) {
   /** @type {Map<Element, string>} */
   const marks = new Map();
   if (!isWhole) {
-    const shown = [...picture, ...slide.querySelectorAll(ALWAYS)].map((node) => node.closest(ELEMENT) ?? node);
+    const shown = [...picture, ...slide.querySelectorAll(ALWAYS)].map((node) => node.closest(PARTS.element) ?? node);
     marks.set(slide, "around");
     for (const node of shown.filter((node) => !shown.some((other) => other !== node && other.contains(node)))) {
       marks.set(node, "shown");
@@ -56,7 +53,7 @@ const kindOf = (view) => view.getAttribute("data-view");
 
 /** What the page says about the picture: above it, or else first below it. @param {Element} slide @param {Element} lead */
 function sentences(slide, lead) {
-  const all = [...slide.querySelectorAll(".stHtml .al-takeaway, .stHtml .al-welcome, .stHeading h3")];
+  const all = [...slide.querySelectorAll(`${PARTS.html} :is(.al-takeaway, .al-welcome), ${PARTS.heading} h3`)];
   const above = all.filter((node) => lead.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_PRECEDING);
   if (above.length || lead.querySelector(".al-takeaway")) return above;
   return all.slice(0, 1).filter((node) => node.matches(".al-takeaway"));
