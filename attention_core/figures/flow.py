@@ -10,10 +10,11 @@ from attention_core.figures.charts.base import Chart, alt, plot
 from attention_core.figures.charts.colours import PAPER, ink, rgb
 from attention_core.figures.figure import Export, exports_of
 from attention_core.figures.table import Table
-from attention_core.phrases import said, say
+from attention_core.phrases import say
+from attention_core.text.numbers import number
 
 _CELL_PIXELS = 44, 24  # a cell's width and height on paper, where everything is placed in cells
-_GAP, _LABEL, _CAPTION = 1.5, 1.5, 2.6
+_GAP, _LABEL, _CAPTION = 1.5, 0.9, 2.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Flow:
 
     def exports(self) -> list[Export]:
         tables = [
-            replace(box.table, title=say("{stage}: {table}", stage=stage.title, table=box.table.title))
+            replace(box.table, title=_joined(stage.title, box.table.title))
             for stage in self.stages
             for box in stage.boxes
         ]
@@ -76,11 +77,11 @@ class Flow:
         heights = [sum(len(box.table.values) + _CAPTION for box in stage.boxes) for stage in self.stages]
         corners, headings, left = {}, [], 0.0
         for stage, height in zip(self.stages, heights, strict=True):
-            headings.append((stage.title, left))
-            top = 1 + (max(heights) - height) / 2
+            headings.append((stage.title, left + _LABEL))
+            top, spare = 1.0, (max(heights) - height) / len(stage.boxes)
             for box in stage.boxes:
-                corners[box.table.id] = left + _LABEL, top + _CAPTION
-                top += len(box.table.values) + _CAPTION
+                corners[box.table.id] = left + _LABEL, top + _CAPTION + spare / 2
+                top += len(box.table.values) + _CAPTION + spare
             left += _LABEL + max(3, *(box.table.values.shape[1] for box in stage.boxes)) + _GAP
         return corners, headings, (left - _GAP, 1 + max(heights))
 
@@ -110,8 +111,10 @@ def _cells(table: Table, left: float, top: float) -> list[dict[str, Any]]:
 def _labels(box: Box, left: float, top: float) -> list[dict[str, Any]]:
     """Its title, the names of its rows and columns, and its numbers."""
     table = box.table
+    above = 0.5 if table.columns is None else 1.4
+    title = _joined(table.title, table.note) if table.note else table.title
     roles = box.row_roles or [table.row_role] * len(table.rows)
-    words = [_word(f"{said(table.title)}  {said(table.note)}", left - _LABEL, top - 1.5, "left", colour=table.role)]
+    words = [_word(title, left, top - above, "left", colour=table.role)]
     words += [_word(name, left - 0.15, top + i + 0.5, "right", colour=roles[i]) for i, name in enumerate(table.rows)]
     words += [
         _word(name, left + j + 0.5, top - 0.5, colour=table.column_role) for j, name in enumerate(table.columns or ())
@@ -119,9 +122,14 @@ def _labels(box: Box, left: float, top: float) -> list[dict[str, Any]]:
     for i, j in np.ndindex(table.values.shape):
         value = float(table.values[i, j])
         words.append(
-            _word(table.text(value), left + j + 0.5, top + i + 0.5) | {"colour": ink(value, table.colour_scale)}
+            _word(number(value, 2 if table.digits is None else table.digits), left + j + 0.5, top + i + 0.5)
+            | {"colour": ink(value, table.colour_scale)}
         )
     return words
+
+
+def _joined(name: str, detail: str) -> str:
+    return say("{name}: {detail}", name=name, detail=detail)
 
 
 def _word(

@@ -142,7 +142,7 @@ class _Reader:
                 return -operand if isinstance(operand, float) else Operation("negative", (operand,))
             case ast.UnaryOp(ast.Not(), inner):
                 return Operation("~", (condition(inner),))
-            case ast.BinOp(left, sign, right):
+            case ast.BinOp(left, sign, right) if type(sign) in _SIGNS:  # not << or >>
                 return Operation(_SIGNS[type(sign)], (number(left), number(right)))
             case ast.BoolOp(sign, parts):
                 return _joined(_SIGNS[type(sign)], [condition(part) for part in parts])

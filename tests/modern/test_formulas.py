@@ -89,6 +89,7 @@ def test_any_text_is_refused_in_place_or_keeps_the_future_masked(text):
         ("score[)]", "never opened"),
         ("score +[]", "ends too early"),
         ("score + [*] 2", "does not fit"),
+        ("1 + ([key << 3])", "does not fit"),
         ("[]", "Type a formula"),
         ("score [if] key < 4", "needs an else"),
         ("score if key [=] 0 else 1", "write =="),

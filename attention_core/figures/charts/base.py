@@ -50,7 +50,7 @@ def to_spec(drawing: Chart) -> dict[str, Any]:
 
 def in_plain_letters(spec: dict[str, Any]) -> dict[str, Any]:
     """The sans font of exported files lacks ₖ and ᵀ, and a label that holds one would fall back to a serif."""
-    return json.loads(json.dumps(spec, ensure_ascii=False).replace("dₖ", "d_k").replace("Kᵀ", "K^T"))
+    return json.loads(json.dumps(spec, ensure_ascii=False).replace("dₖ", "d_k").replace("ᵀ", "^T"))
 
 
 def _plain(value: Any) -> Any:

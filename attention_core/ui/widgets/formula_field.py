@@ -66,6 +66,8 @@ def mistakes_in(place: DeltaGenerator) -> Iterator[None]:
 
 
 def offer_score_mod(formula: str) -> None:
+    """The other exports name the formula too."""
+    exports().add_note(say("Formula: {formula}", formula=formula))
     exports().files["score_mod.py"] = Offer(
         say("FlexAttention score_mod"), lambda: formulas.score_mod_source(formula).encode()
     )

@@ -23,6 +23,15 @@ from attention_core.ui.widgets import controls, show, snippets
 
 MAX_HUB_MODELS, MAX_LINES = 3, 7  # there are seven colours
 _SHOWN_FIRST = ["Llama 2 7B", "Llama 3 8B", "DeepSeek-V3", "gpt-oss-120b", "Qwen3-Next"]
+_DESIGNS = {
+    "Llama 2 7B": "MHA",
+    "Llama 3 8B": "GQA",
+    "Mistral 7B": phrase("GQA, window"),
+    "Falcon 7B": "MQA",
+    "DeepSeek-V3": "MLA",
+    "gpt-oss-120b": phrase("GQA, some windows"),
+    "Qwen3-Next": phrase("DeltaNet hybrid"),
+}
 _PRECISIONS = {"2": phrase("16 bits"), "1": phrase("8 bits"), "4": phrase("32 bits")}
 
 
@@ -41,6 +50,7 @@ def draw(top: DeltaGenerator) -> None:
         prose.halt(say("The chart has colours for {limit} models. Take one away.", limit=MAX_LINES))
     with picture:
         show.figure(_film(architectures, size))
+    exports().add_note(say("Each number takes {bits} bits.", bits=8 * size))
     exports().add_table("cache", say("Size of the cache"), caches.by_length(architectures, size))
     prose.listing(
         say("What was counted"), [(name, listed(map(_in_words, each))) for name, each in architectures.items()]
@@ -66,7 +76,7 @@ def _from_hub(typed: str) -> dict[str, Architecture]:
         try:
             found[name] = serving.remembered(("cache of", name), partial(_fetched, name))
         except InputError as error:
-            st.error(prose.literal(say("{name}: {problem}", name=name[:100], problem=error)))
+            st.error(prose.literal(say("{name}: {detail}", name=name[:100], detail=error)))
     return found
 
 
@@ -91,12 +101,12 @@ def _film(architectures: dict[str, Architecture], size: int) -> Film:
     sizes = {
         name: [caches.cache_bytes(each, length, size) for length in LENGTHS] for name, each in architectures.items()
     }
-    lines = [Line(name, LENGTHS, [count / 2**30 for count in counts]) for name, counts in sizes.items()]
+    lines = [Line(_with_design(name), LENGTHS, [count / 2**30 for count in counts]) for name, counts in sizes.items()]
     description, across = (
         say("The cache of each model, by the length of the text"),
         Ruler(say("tokens"), True, LENGTHS[::2]),
     )
-    curves = Curves("cache", say("Size of the cache"), description, across, Ruler("GiB", log=True), lines, height=320)
+    curves = Curves("cache", say("Size of the cache"), description, across, Ruler("GiB", log=True), lines, height=300)
 
     def frame(index: int, length: int) -> Frame:
         ranked = sorted(((counts[index], name) for name, counts in sizes.items()), reverse=True)
@@ -118,6 +128,10 @@ def _film(architectures: dict[str, Architecture], size: int) -> Film:
     captions = [say("{length} tokens", length=f"{each:,}") for each in LENGTHS]
     player = Frames("length", say("Length, n"), LENGTHS, captions, length)
     return Film("chart", player, [frame(*each) for each in enumerate(LENGTHS)])
+
+
+def _with_design(name: str) -> str:
+    return say("{model} ({design})", model=name, design=_DESIGNS[name]) if name in _DESIGNS else name
 
 
 def _in_words(layers: Layers) -> str:

@@ -46,7 +46,7 @@ def draw(top: DeltaGenerator) -> None:
         for each in changed
     ]
     with picture:
-        show.figure(Film("formula", player, frames))
+        show.figure(Film("formula", player, frames, equation=formula))
     formula_field.offer_score_mod(formula)
     call = f"own_formula.in_each_head({formula!r}, {layer}, {is_causal}, {seed})[{head}].weights"
     explain("formula", call, formulas.rescored_attention, formulas.rescored)
