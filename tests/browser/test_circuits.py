@@ -6,7 +6,8 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from tests.browser.actions import back, download, press, reload
+from tests.browser.actions import back, download, field, paste, press, reload
+from tests.browser.scenes import named_in
 
 SMALL = {"model": "distilbert/distilgpt2", "prompts": "agreement", "count": 1}
 
@@ -46,12 +47,16 @@ def test_a_circuit_grows_backwards_and_lives_in_the_link(server, visit):
     assert all(edge["effect"] is not None for edge in saved["edges"])
 
 
-def test_a_prompt_typed_in_the_grid_is_scored(visit):
-    page = visit("circuits", model=SMALL["model"], prompts="typed", rows="The keys,␣are,␣is,The key", circuit="")
-    cell = page.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.dblclick(cell["x"] + 200, cell["y"] + 50, delay=100)
-    page.locator("#portal textarea").fill("The dogs")
-    page.keyboard.press("Enter")
-    expect(page.locator("[data-view=bars]")).to_contain_text("The dogs are, not is")
-    reload(page)
-    expect(page.locator("[data-view=bars]")).to_contain_text("The dogs are, not is")
+def test_prompts_typed_in_the_grid_in_a_hurry_are_scored(hurry):
+    hands = hurry("mouse", "circuits", model=SMALL["model"], prompts="typed", rows="A,b,c,D\nE,␣f,␣g,H", circuit="")
+    page = hands.page
+    field(page, "Text of prompt 2").focus()
+    for text in ("The dogs", " are", " is", "The dog"):
+        hands.retype(text)
+        page.keyboard.press("Tab")
+    hands.type("Text of prompt 3", "The cats")
+    hands.press("Remove prompt 1")
+    paste(page, "Answer of prompt 2", " eat\t eats\tThe cat\r\n")
+    hands.rest()
+    assert named_in(page.url, "rows") == "The dogs,␣are,␣is,The dog\nThe cats,␣eat,␣eats,The cat\n"
+    expect(page.locator("[data-view=bars]")).to_contain_text(re.compile("The dogs.*are.*is"))

@@ -1,20 +1,21 @@
 """Where the prompts come from: a built-in set, a grid, a file or a template."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from attention_core.figures.fields import digest
 from attention_core.io import headings
 from attention_core.io import prompts as tables
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts, sample_template, word_lists
 from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
-from attention_core.phrases import say, sentences
+from attention_core.phrases import blanks, say, sentences
 from attention_core.ui import prose
-from attention_core.ui.visit import serving, state
+from attention_core.ui.visit import keeper, serving, state
+from attention_core.ui.visit.session import Event
 from attention_core.ui.widgets import controls, snippets, table_choices
 
 MAX_PROMPTS = 200
@@ -134,26 +135,27 @@ def _typed(card: Card, is_editing: bool) -> Picked:
     state.protect("rows")
     rows = tables.from_text(text)
 
-    def store(edits: Mapping[str, Any]) -> None:
-        edited = [row | edits["edited_rows"].get(i, {}) for i, row in enumerate(rows) if i not in edits["deleted_rows"]]
-        state.update(rows=tables.to_text([*edited, *edits["added_rows"]]))
-
     if is_editing:
-        widths = {name: "large" if name in ("text", "patch_from") else "small" for name in tables.TYPED_COLUMNS}
-        columns = {name: st.column_config.TextColumn(title, width=widths[name]) for name, title in _titles().items()}  # type: ignore[arg-type]
-        grid = pd.DataFrame(rows[: 2 * MAX_PROMPTS], columns=list(tables.TYPED_COLUMNS), dtype="string")
-        st.data_editor(
-            grid,
-            num_rows="dynamic",
-            column_config=columns,
-            row_height=30,
-            alt=say("The prompts"),
-            **controls.tied("rows", text, store),
-        )
+        _grid(rows)
         _explain_columns()
     if not rows:
         prose.halt(say("There is no prompt. Give one on each row."))
     return Picked(tables.as_prompts(rows), repr(rows))
+
+
+def _grid(rows: list[dict[str, str]]) -> None:
+    def store(event: Event) -> None:
+        state.update(rows=tables.to_text(dict(zip(tables.TYPED_COLUMNS, row, strict=True)) for row in event["rows"]))
+
+    cells = [list(row.values()) for row in rows]
+    data = {
+        "title": say("The prompts"),
+        "columns": [{"title": title, "is_wide": name in ("text", "patch_from")} for name, title in _titles().items()],
+        "rows": cells,
+        "most_drawn": 2 * MAX_PROMPTS,
+        "words": {"cell": blanks("{column} of prompt {row}"), "remove": blanks("Remove prompt {row}")},
+    }
+    keeper.mount("text_grid", "prompts", data | {"shows": digest(cells)}, store)
 
 
 def _classifier_rows(card: Card) -> list[dict[str, str]]:
@@ -174,8 +176,8 @@ def _template_values(sample: str, card: Card) -> dict[str, str]:
 def _from_template(card: Card, is_editing: bool) -> Picked:
     defaults = _template_values(SAMPLES[0], card)
     if is_editing:
-        blanks, lists = st.columns(2, gap="medium")
-        with blanks:
+        template_side, lists = st.columns(2, gap="medium")
+        with template_side:
             for name in ("text", "patch_from"):
                 controls.text(f"template_{name}", _titles()[name], defaults[f"template_{name}"])
             with controls.row():
