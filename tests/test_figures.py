@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import subprocess
+import sys
 import tracemalloc
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -140,3 +142,17 @@ def test_the_html_holds_little_more_memory_than_its_size():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(page) == view.size and page.endswith(b"</script>") and peak < 1.15 * len(page)
+
+
+def test_a_control_character_in_a_figure_becomes_a_space(tmp_path):
+    script = (
+        "import attention_core as ac; from attention_core import figures\n"
+        "for name in ('a.svg', 'a.png'):\n"
+        "    title = 'One\\vtwo\\f\\0\\b\\x1b\\uffff\\ud800three \\\\u000b \\\\b'\n"
+        "    figures.save(ac.attend([[1]], [[1]], [[1]]), name, title=title, tokens=['a\\vb'])"
+    )
+    root = Path(__file__).parents[1]  # in a process of its own, which the converter would abort
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(root)}, check=True)
+    assert r"One two three \u000b \b" in " ".join(
+        " ".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split()
+    )

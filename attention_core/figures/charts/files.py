@@ -14,6 +14,8 @@ from attention_core.phrases import said
 FORMATS = ("svg", "pdf", "png")
 _NOTE_COLUMNS = 90
 _BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
+# In JSON text: an escaped backslash, which must be passed over, or a character that XML forbids.
+_NOT_IN_XML = re.compile(r"(\\\\)|\\u00[01].|\\[bf]|[\ud800-\udfff\ufffe\uffff]")
 _JAPANESE = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
 _JAPANESE_FONT = {"font": "Noto Sans CJK JP, Hiragino Sans, Yu Gothic, sans-serif"}  # the first is ours
 _PAPER_STYLE: dict[str, Any] = {
@@ -31,6 +33,7 @@ def for_paper(drawing: Chart, notes: Sequence[str] = ()) -> dict[str, Any]:
     """`notes` go under the title, after the chart's own subtitle."""
     spec = to_spec(drawing)
     spec = in_plain_letters(spec | {"title": _with_notes(spec.get("title"), notes)} if notes else spec)
+    spec = _without_control_characters(spec)
     font = _JAPANESE_FONT if _JAPANESE.search(json.dumps(spec, ensure_ascii=False)) else {}
     return spec | {"config": _PAPER_STYLE | font, "background": "white", "padding": 12, "autosize": "pad"}
 
@@ -41,6 +44,11 @@ def legible_formats(drawing: Chart) -> tuple[str, ...]:
     # The bundled font covers Latin, Greek and Cyrillic. For the rest, one letter stands for its block.
     samples = {ord(letter) >> 7: letter for letter in set(_BEYOND_CYRILLIC.findall(text)) if _is_essential(letter)}
     return FORMATS if all(map(_can_draw, samples.values())) else ("svg",)
+
+
+def _without_control_characters(spec: dict[str, Any]) -> dict[str, Any]:
+    """One, such as the vertical tab that Office writes for a line break, makes the converter abort the process."""
+    return json.loads(_NOT_IN_XML.sub(lambda found: found[1] or " ", json.dumps(spec, ensure_ascii=False)))
 
 
 def _with_notes(title: Any, notes: Sequence[str]) -> dict[str, Any]:
