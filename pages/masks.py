@@ -24,11 +24,12 @@ tokens, n = example.tokens, len(example.tokens)
 
 with rules, prose.errors_in(rules):
     picked = mask_picker.pick_mask(n, [], ["causal"])
-unpainted, flips = picked.mask or masks.padding(n), painter.flipped_cells(n)
-mask = masking.with_cells_flipped(unpainted, n, n, flips)
+unpainted = picked.mask or masks.padding(n)
+painted = painter.painted_cells(unpainted.matrix(n))
+mask = masking.with_cells_painted(unpainted, n, painter.within(n, painted))
 
 with picture, prose.errors_in(given):
-    figure = MaskFigure(tokens, ac.attend(*example.qkv, mask, example.scale), unpainted.matrix(n), flips)
+    figure = MaskFigure(tokens, ac.attend(*example.qkv, mask, example.scale), unpainted.matrix(n), painted)
     show.figure(figure, lead=True)
 
 leaks, sides = st.columns([3, 4], gap="medium")

@@ -1,5 +1,7 @@
 """What a mask does: the examples of the masks lab, and the leak test."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import regex
 
@@ -37,10 +39,11 @@ def qkv_with_scores(scores: Floats) -> tuple[Floats, Floats, Floats]:
     return scores, np.eye(scores.shape[1]), np.eye(scores.shape[1])
 
 
-def with_cells_flipped(mask: Mask, n: int, m: int, cells: list[tuple[int, int]]) -> Mask:
-    allowed = mask.matrix(n, m).copy()
-    for cell in cells:
-        allowed[cell] = not allowed[cell]
+def with_cells_painted(mask: Mask, n: int, painted: Mapping[tuple[int, int], bool]) -> Mask:
+    """A painted cell is allowed or not, whatever the mask says."""
+    allowed = mask.matrix(n).copy()
+    for cell, is_allowed in painted.items():
+        allowed[cell] = is_allowed
     return from_array(allowed)
 
 

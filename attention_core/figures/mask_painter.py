@@ -1,7 +1,7 @@
 """A mask that can be painted, beside the weights that follow from it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ class MaskFigure(Figure):
     tokens: Sequence[str]
     trace: AttentionTrace  # under the mask as painted
     unpainted: Bools  # what the chosen rules allow
-    flips: Sequence[Cell]
+    painted: Mapping[Cell, bool]  # whether each is allowed. Some may lie beyond these tokens
 
     def tables(self) -> list[Table]:
         words, allowed = self.tokens, self.trace.allowed
@@ -45,6 +45,7 @@ class MaskFigure(Figure):
             "v": trace.v.tolist(),
             "scale": trace.scale,
             "unpainted": self.unpainted.tolist(),
+            "painted": {f"{row}-{column}": is_allowed for (row, column), is_allowed in self.painted.items()},
             "allowed": trace.allowed.tolist(),
             "weights": trace.weights.tolist(),
             "captions": {table.id: [table.title, table.note] for table in self.tables()},
@@ -71,7 +72,7 @@ def _words() -> dict[str, str]:
         "axes": say("Rows are queries and columns are keys."),
         "undo": say("Undo"),
         "redo": say("Redo"),
-        "clear": say("Undo my flips"),
+        "clear": say("Clear my painting"),
     }
 
 

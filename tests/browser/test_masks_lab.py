@@ -42,7 +42,7 @@ def test_the_keyboard_paints_and_undoes_and_every_leak_is_named(visit):
     expect(page.get_by_text("the test found 1 leak.")).to_be_visible()
     press(page, "Redo")
     expect(row(page, "mask")).to_have_text(["0"] * 5)
-    press(page, "Undo my flips")
+    press(page, "Clear my painting")
     expect(page.get_by_text("no earlier word's output moved")).to_be_visible()
 
 
@@ -58,3 +58,26 @@ def test_a_finger_paints_a_japanese_sentence(server, open_url):
     settle(page)
     expect(page.locator("[data-lead] .al-takeaway")).to_contain_text("3 of 9 cells")
     expect(page.locator("[data-lead] .al-takeaway")).to_contain_text("may look at nothing")
+
+
+def test_painted_cells_stay_what_they_are_and_undo_by_themselves(visit):
+    page = visit("masks", limits="", flips="0-1,0-2")  # as links were: the cells that differ from the rules
+    shut = ["0", "−∞", "−∞", "0", "0"]
+    expect(row(page, "mask")).to_have_text(shut)
+    press(page, "Causal")
+    expect(row(page, "mask")).to_have_text(["0", *["−∞"] * 4])
+    press(page, "Causal")
+    type_into(page, "Words", "Hello there")
+    type_into(page, "Words", "I love slow learning !")
+    reload(page)
+    expect(row(page, "mask")).to_have_text(shut)
+
+    press(page, "I type them")
+    type_into(page, "Raw scores row 1 column 1", "9")
+    row(page, "mask").nth(1).click()
+    settle(page)
+    expect(row(page, "mask")).to_have_text(["0", "0", "−∞"])
+    page.keyboard.press("Control+z")
+    settle(page)
+    expect(row(page, "mask")).to_have_text(shut[:3])
+    expect(page.get_by_label("Raw scores row 1 column 1")).to_have_value("9")

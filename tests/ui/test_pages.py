@@ -39,7 +39,7 @@ VIEWS = [
     ("projection_lab", {"wv": "2,0;0,1", "mistakes": 1, "mistake_shift": 1, "mistake_shapes": 1}),
     ("scaling", {"widths": "table", "trials": 50, "temperature": 2.0}),
     ("masks", {"patterns": "window,strided,global", "limits": "prefix,padding,documents"}),
-    ("masks", {"scores_from": "typed", "flips": "0-0,0-2"}),
+    ("masks", {"scores_from": "typed", "shut": "0-0", "opened": "0-2,7-7"}),
     ("multi_head", {"heads": 4, "kv_heads": 2, "kind": "cross", "pytorch": 1}),
     *(("positions", {"topic": topic}) for topic in ("shuffle", "sinusoids", "rope", "alibi")),
     *(("efficient_attention", {"topic": topic}) for topic in ("cost", "flash", "sparse", "linear", "cache")),

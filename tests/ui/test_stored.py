@@ -61,6 +61,7 @@ def numbers_of(exports, name):
 def opened_whole(visit, folder, source, projected):
     app, values = opened(visit, folder, source)
     assert not app.error and not app.warning
+    values.pop("flips", None)  # Masks now holds the same cells as `opened` and `shut`, which its numbers show
     assert values.items() <= app.session_state["visit"].current.shown.items()
     for name, stored in projected.items():
         assert_projects_to(stored, numbers_of(app.session_state["exports"], name), name)

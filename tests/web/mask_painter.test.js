@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { flipsOf, takeaway } from "../../attention_core/views/web/mask_painter/sentences.js";
+import { maskOf, valuesOf, withStroke } from "../../attention_core/views/web/mask_painter/painting.js";
+import { takeaway } from "../../attention_core/views/web/mask_painter/sentences.js";
 import { cellsBetween } from "../../attention_core/views/web/mask_painter/strokes.js";
 import { fitted } from "../../attention_core/views/web/shared/word_table.js";
 
@@ -15,7 +16,17 @@ test("a fast stroke leaves no gaps", () => {
 test("the sentence names a leak and a row that sees nothing", () => {
   assert.equal(takeaway(grid("10 11"), ["a", "b"], words), "3/4 sealed");
   assert.equal(takeaway(grid("01 00"), ["a", "b"], words), "1/4 “a”>“b” empty “b”");
-  assert.equal(flipsOf(grid("01 11"), grid("10 11")), "0-0,0-1");
+});
+
+test("a painted cell is what it was painted, under any rule, until it is painted back", () => {
+  const [open, causal] = [grid("11 11"), grid("10 11")];
+  const shut = withStroke(open, {}, cellsBetween([0, 0], [0, 1]), false);
+  assert.deepEqual(maskOf(causal, shut), grid("00 11"));
+  assert.deepEqual(valuesOf(withStroke(causal, shut, [[0, 1]], false)), { opened: null, shut: "0-0,0-1" });
+  assert.deepEqual(valuesOf(withStroke(causal, shut, cellsBetween([0, 0], [0, 1]), true)), {
+    opened: "0-1",
+    shut: null,
+  });
 });
 
 test("numbers shorten to fit their cells, with no negative zero", () => {

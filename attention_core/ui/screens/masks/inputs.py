@@ -10,8 +10,6 @@ from attention_core.ui import prose
 from attention_core.ui.widgets import controls
 from attention_core.ui.widgets.editor import Editors, Matrix
 
-_FIT_ONE_SIZE = ("flips", "changed")
-
 
 @dataclass(frozen=True)
 class Example:
@@ -23,13 +21,13 @@ class Example:
 def ask() -> Example:
     sources = {"random": say("Random"), "typed": say("I type them")}
     with controls.row():
-        if controls.segments("scores_from", say("Scores"), sources, "random", resets=_FIT_ONE_SIZE) == "random":
+        if controls.segments("scores_from", say("Scores"), sources, "random", resets=("changed",)) == "random":
             return _random()
     return _typed()
 
 
 def _random() -> Example:
-    text = controls.text("text", say("Words"), masking.SENTENCE, resets=_FIT_ONE_SIZE, width=340)
+    text = controls.text("text", say("Words"), masking.SENTENCE, resets=("changed",), width=340)
     seed = controls.seed()
     tokens = [visible(word) for word in masking.words_of(text)]
     if not 0 < len(tokens) <= masking.MOST_WORDS:

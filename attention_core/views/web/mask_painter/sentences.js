@@ -1,15 +1,9 @@
-// What a mask amounts to, in words and in the page's state.
+// What a mask amounts to, in words.
 import { fill, quoted } from "../shared/words.js";
 
 /** @param {boolean[][]} grid @param {(value: boolean, row: number, column: number) => boolean} test */
 const cellsWhere = (grid, test) =>
   grid.flatMap((row, i) => row.flatMap((value, j) => (test(value, i, j) ? [[i, j]] : [])));
-
-/** The cells that differ from the rules, as `0-1,2-2`. @param {boolean[][]} allowed @param {boolean[][]} unpainted */
-export const flipsOf = (allowed, unpainted) =>
-  cellsWhere(allowed, (value, i, j) => value !== unpainted[i][j])
-    .map((cell) => cell.join("-"))
-    .join(",");
 
 /** @param {boolean[][]} allowed @param {string[]} names @param {Record<string, string>} words */
 export function takeaway(allowed, names, words) {

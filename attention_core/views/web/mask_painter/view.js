@@ -5,11 +5,13 @@ import { attend } from "../shared/attend.js";
 import { createFormula } from "../shared/formula.js";
 import { fitted, wordTable } from "../shared/word_table.js";
 import { fill, quoted } from "../shared/words.js";
-import { flipsOf, takeaway } from "./sentences.js";
+import { maskOf, valuesOf, withStroke } from "./painting.js";
+import { takeaway } from "./sentences.js";
 import { cellOf, listenForStrokes } from "./strokes.js";
 import "./view.css";
 
 /**
+ * @typedef {import("./painting.js").Painting} Painting
  * @typedef {object} Data as figures/mask_painter.py writes it
  * @property {string[]} tokens
  * @property {string[]} names
@@ -18,6 +20,7 @@ import "./view.css";
  * @property {number[][]} v
  * @property {number} scale
  * @property {boolean[][]} unpainted
+ * @property {Painting} painted
  * @property {boolean[][]} allowed
  * @property {number[][]} weights
  * @property {Record<string, [string, string]>} captions
@@ -36,7 +39,7 @@ export default function (root, host) {
   let data;
   /** @type {Record<string, ReturnType<typeof wordTable> & {figure: HTMLElement}>} */
   let stages = {};
-  /** @type {{undo: boolean[][][], redo: boolean[][][]}} */
+  /** @type {{undo: Painting[], redo: Painting[]}} */
   let past = { undo: [], redo: [] };
   /** @type {[number, number] | null} */
   let pointed = null;
@@ -52,36 +55,39 @@ export default function (root, host) {
   root.append(heading, flow, sentence, tools, fold);
 
   function remember() {
-    past = { undo: [...past.undo, structuredClone(data.allowed)], redo: [] };
+    past = { undo: [...past.undo, data.painted], redo: [] };
   }
-  function commit() {
-    host.commit({ flips: flipsOf(data.allowed, data.unpainted) || null });
-  }
-  /** @param {boolean[][]} allowed */
-  function preview(allowed) {
-    data = { ...data, allowed, weights: attend(data.q, data.k, data.v, { allowed, scale: data.scale }).weights };
+  const commit = () => host.commit(valuesOf(data.painted));
+  const isBlank = () => !Object.keys(data.painted).length;
+  /** @param {Painting} painted */
+  function preview(painted) {
+    const allowed = maskOf(data.unpainted, painted);
+    const { weights } = attend(data.q, data.k, data.v, { allowed, scale: data.scale });
+    data = { ...data, painted, allowed, weights };
     paint();
   }
   /** @param {"undo" | "redo"} from */
   function travel(from) {
-    const allowed = past[from].pop();
-    if (!allowed) return;
-    past[from === "undo" ? "redo" : "undo"].push(data.allowed);
-    preview(allowed);
+    const painted = past[from].pop();
+    if (!painted) return;
+    past[from === "undo" ? "redo" : "undo"].push(data.painted);
+    preview(painted);
     commit();
   }
   buttons.undo.onclick = () => travel("undo");
   buttons.redo.onclick = () => travel("redo");
   buttons.clear.onclick = () => {
-    if (!flipsOf(data.allowed, data.unpainted)) return;
+    if (isBlank()) return;
     remember();
-    preview(data.unpainted);
+    preview({});
     commit();
   };
   root.onkeydown = (event) => {
-    if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey)) return;
+    const key = event.key.toLowerCase();
+    if (!["z", "y"].includes(key) || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    travel(event.shiftKey ? "redo" : "undo");
+    event.stopPropagation(); // the editor of the scores listens on the whole page
+    travel(key === "y" || event.shiftKey ? "redo" : "undo");
   };
   for (const type of ["pointerover", "focusin", "pointerleave"]) {
     flow.addEventListener(type, ({ target }) => {
@@ -111,9 +117,7 @@ export default function (root, host) {
       },
       paint(crossed, value) {
         if (crossed.every(([row, column]) => data.allowed[row][column] === value)) return;
-        const allowed = structuredClone(data.allowed);
-        for (const [row, column] of crossed) allowed[row][column] = value;
-        preview(allowed);
+        preview(withStroke(data.unpainted, data.painted, crossed, value));
       },
       end() {
         commit();
@@ -142,7 +146,7 @@ export default function (root, host) {
   }
 
   function paint() {
-    const { allowed, unpainted, weights } = data;
+    const { allowed, painted, weights } = data;
     const theme = themeOf(root);
     const { scaled } = attend(data.q, data.k, data.v, { scale: data.scale });
     const reach = 1.8 * Math.max(...scaled.flat().map(Math.abs)) || 1;
@@ -158,7 +162,7 @@ export default function (root, host) {
         const [mask, score, weight] = STAGES.map((id) => stages[id].cells[i][j]);
         mask.textContent = isAllowed ? "0" : "−∞";
         mask.ariaSelected = String(isAllowed);
-        mask.classList.toggle("al-painted", isAllowed !== unpainted[i][j]);
+        mask.classList.toggle("al-painted", `${i}-${j}` in painted);
         score.textContent = isAllowed ? fitted(scaled[i][j], cellWidth, 2) : "−∞";
         score.style.cssText = isAllowed ? shadeScore(scaled[i][j]) : "";
         weight.textContent = isAllowed ? fitted(weights[i][j], cellWidth) : "0";
@@ -173,7 +177,7 @@ export default function (root, host) {
     // Not `disabled`, which would drop the keyboard's place.
     buttons.undo.ariaDisabled = String(!past.undo.length);
     buttons.redo.ariaDisabled = String(!past.redo.length);
-    buttons.clear.ariaDisabled = String(!flipsOf(allowed, unpainted));
+    buttons.clear.ariaDisabled = String(isBlank());
     showPointed();
   }
 
@@ -192,10 +196,11 @@ export default function (root, host) {
 
   return {
     update(next) {
-      /** @param {"tokens" | "words" | "unpainted" | "allowed"} field */
-      const differs = (field) => JSON.stringify(data?.[field]) !== JSON.stringify(next[field]);
-      const needsBuilding = differs("tokens") || differs("words");
-      if (needsBuilding || differs("unpainted") || differs("allowed")) past = { undo: [], redo: [] };
+      const differs = (/** @type {unknown} */ one, /** @type {unknown} */ other) =>
+        JSON.stringify(one) !== JSON.stringify(other);
+      const needsBuilding = differs([data?.tokens, data?.words], [next.tokens, next.words]);
+      // After Back, for one, the strokes on record no longer lead to what is on screen.
+      if (differs(valuesOf(data?.painted ?? {}), valuesOf(next.painted))) past = { undo: [], redo: [] };
       data = next;
       if (needsBuilding) build();
       const formula = createFormula({ label: data.formula.label });
