@@ -128,6 +128,7 @@ def test_the_record_outlasts_the_session_and_can_be_cleared(open_url):
         expect(page.get_by_text("Stop 5 of")).to_be_visible()
         press(page, "Share")
         press(page, "Clear my record")
+        press(page, "Yes, clear them")
         page.goto(f"{proxy.url}/hand_lab?tour=third_token")
         settle(page)
         assert "None yet" in download(page, "My record").decode()

@@ -9,7 +9,7 @@ from attention_core.io.formats import FORMAT
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
 from attention_core.phrases import listed, say
 from attention_core.ui import prose
-from attention_core.ui.shell import qr, stage
+from attention_core.ui.shell import forgetting, qr, stage
 from attention_core.ui.shell.export_menu import download, export_menu
 from attention_core.ui.shell.lessons import adding
 from attention_core.ui.shell.lessons.sources import STOPPING_PAGES
@@ -32,11 +32,13 @@ class Toolbar:
         self._has_shared = False
 
     def fill_share(self, is_complete: bool) -> None:
-        if self._share.open and not self._has_shared:
+        if not self._share.open:
+            forgetting.cancel()
+        elif not self._has_shared:
             self._has_shared = True
             with self._share, st.container(width=440):
                 _share(state.snapshot(is_complete))
-                _forgetting()
+                forgetting.draw()
 
     def fill_export(self, offered: Exports) -> None:
         if self._export.open:
@@ -51,21 +53,6 @@ class Toolbar:
 
 def is_open() -> bool:
     return any(st.session_state.get(key) for key in ("share", "export", adding.KEY))
-
-
-def _forgetting() -> None:
-    def forget() -> None:
-        record.forget()
-        state.go("", {})
-        st.session_state["share"] = False
-
-    st.caption(
-        say(
-            "This browser keeps your work, your answers and your own lesson. "
-            "On a shared computer, clear them before you leave."
-        )
-    )
-    st.button(say("Clear my record and work"), key="forget", on_click=forget, icon=":material/delete:")
 
 
 def _share(saved: SavedState) -> None:

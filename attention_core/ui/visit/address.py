@@ -14,7 +14,7 @@ from attention_core.io.formats import FORMAT
 from attention_core.phrases import phrase
 from attention_core.ui import internals
 from attention_core.ui.visit import language
-from attention_core.ui.visit.session import PageState, Query, Visit, order, visit
+from attention_core.ui.visit.session import PageState, Query, Replacement, Visit, order, visit
 
 _KEPT = "kept."
 _PRESENTING = {links.PRESENT: "1"}
@@ -48,7 +48,10 @@ def read(name: str) -> None:
     page = now.pages.setdefault(name, PageState(name))
     # A request that was sent before the browser heard of an act still carries an address from the trail.
     if has_moved or now.current is not page or query not in now.trail:
+        before = page.chosen
         _open(page, links.from_query(query, name))
+        if now.orders.go and now.orders.go["page"] == name:
+            _offer_back(page, before)
         now.current, now.trail, now.orders.go, now.is_record_fresh = page, [query], None, False
         now.handlers.clear()
         if "tour" not in page.chosen:  # a stop of the tour is not the visitor's own work
@@ -63,8 +66,14 @@ def write(page: PageState) -> None:
     now = visit()
     query = query_of(page.chosen | {_KEPT + name: key for name, key in page.elsewhere.items()}, now)
     now.trail = [*now.trail[-_TRAIL:], query | language.in_links() | (_PRESENTING if is_presenting() else {})]
-    now.orders.left[page.name] = as_text(query)
+    if "tour" not in page.chosen:
+        now.orders.left[page.name] = as_text(query)
     st.query_params.from_dict(now.trail[-1])
+
+
+def has_acted() -> bool:
+    """Whether the visitor has changed anything since a link, Back or Forward brought them to this address."""
+    return len(visit().trail) > 1
 
 
 def is_presenting() -> bool:
@@ -102,6 +111,13 @@ def _open(page: PageState, link: links.Link) -> None:
     page.elsewhere = {name.removeprefix(_KEPT): key for name, key in link.values.items() if name.startswith(_KEPT)}
     page.from_link, page.notes, page.is_on_screen = set(page.chosen), list(link.notes), False
     page.unclaimed = set(page.chosen) if link.is_handwritten else set()
+
+
+def _offer_back(page: PageState, before: dict[str, str]) -> None:
+    """A button or a file has opened this page over the work that was there. A lesson keeps its own apart."""
+    is_lost = any(before.get(name) and before[name] != page.chosen.get(name) for name in page.own_work)
+    if is_lost and "tour" not in before | page.chosen:
+        page.replacement = Replacement(dict.fromkeys(page.chosen) | before, dict.fromkeys(before) | page.chosen)
 
 
 def _bring_large_values(page: PageState) -> None:

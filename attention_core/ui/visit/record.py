@@ -12,7 +12,7 @@ from attention_core.errors import InputError
 from attention_core.experiments import presets
 from attention_core.io.homework import MAX_SEED
 from attention_core.io.record import Labelled
-from attention_core.ui.visit.session import Orders, order, visit
+from attention_core.ui.visit.session import Orders, PageState, order, visit
 
 _ASKED = "asked"  # a browser with no record does not answer, so a page that must know writes this into it
 _LARGEST_TRACE = 20_000  # characters. A larger one, such as a real head's, is too slow to send with every rerun
@@ -60,6 +60,9 @@ def forget() -> None:
     now.files.clear()
     now.large_values.clear()
     now.earlier_drafts.clear()
+    assert now.current is not None
+    now.current = PageState(now.current.name)  # or the next person's Undo would bring the work back
+    now.pages = {now.current.name: now.current}
 
 
 def read(name: str) -> str:

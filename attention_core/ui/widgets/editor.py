@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import streamlit as st
+from cachetools import LRUCache
 
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
@@ -16,10 +17,11 @@ from attention_core.phrases import blanks, say, say_as, sentences
 from attention_core.settings import settings
 from attention_core.text.labels import visible
 from attention_core.ui import prose
-from attention_core.ui.visit import keeper, state
+from attention_core.ui.visit import address, keeper, state
 from attention_core.ui.visit.session import Event
 
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # the browser reads these by itself
+_MOST_HISTORIES = 8
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,7 @@ class Matrix:
 
 @dataclass
 class _Edits:
-    history: History = field(default_factory=History)
-    example: dict[str, str] = field(default_factory=dict)  # the defaults that the history began from
+    histories: LRUCache[str, History] = field(default_factory=lambda: LRUCache(_MOST_HISTORIES))  # by example
     refused: str = ""  # why the last edit was not made
 
 
@@ -55,6 +56,7 @@ class Editors:
         self._matrices = {matrix.name: matrix for matrix in matrices}
         self._defaults = {matrix.name: links.join_grid(to_cells(matrix.default)) for matrix in matrices}
         self._defaults |= {axis: links.join_list(names) for axis, names in tokens.items()}
+        state.protect(*self._defaults)
         self._sheet = Sheet(
             {name: _read_cells(name, self._defaults[name]) for name in self._matrices},
             {matrix.name: (matrix.rows, matrix.columns) for matrix in matrices},
@@ -67,7 +69,7 @@ class Editors:
                 self._values[name] = parse_cells(self._sheet.cells[name], matrix.title)
             except InputError as problem:
                 self._problems[name] = problem
-        self._history().note(self._snapshot())
+        self._catch_up()
 
     def draw(self, *names: str) -> None:
         """These matrices, or all of them, side by side. Call it once on a page."""
@@ -137,7 +139,7 @@ class Editors:
     def _act(self, event: Event) -> None:
         page, history = state.current(), self._history()
         page.memory(_Edits).refused = ""
-        history.note(self._snapshot())
+        self._catch_up()
         if event["act"] in ("undo", "redo"):
             state.update(history.move(-1 if event["act"] == "undo" else 1))
             return
@@ -169,12 +171,14 @@ class Editors:
     def _snapshot(self) -> Snapshot:
         return {name: state.current().chosen.get(name) for name in (*self._defaults, "before")}
 
+    def _catch_up(self) -> None:
+        """Back may return to a step of the history. An act, such as Start again, is a new step whatever it leads to."""
+        history = self._history()
+        (history.add if address.has_acted() else history.note)(self._snapshot())
+
     def _history(self) -> History:
-        """Another example starts another history: its edits would not fit this one."""
-        edits = state.current().memory(_Edits)
-        if edits.example != self._defaults:
-            edits.example, edits.history = self._defaults, History()
-        return edits.history
+        """Each example has a history of its own, since its edits would not fit another."""
+        return state.current().memory(_Edits).histories.setdefault(str(self._defaults), History())
 
 
 def _apply(sheet: Sheet, event: Event) -> None:

@@ -2,7 +2,6 @@
 
 from attention_core.experiments import presets
 from attention_core.phrases import say
-from attention_core.ui.visit import state
 from attention_core.ui.widgets import controls
 from attention_core.ui.widgets.editor import Editors, Matrix
 
@@ -11,7 +10,6 @@ _EDITS = ("x", "wq", "wk", "wv", "tokens", "before")
 
 def pick_example() -> tuple[presets.Projection, str]:
     """The chosen example, and what must be said about where it comes from."""
-    state.protect(*_EDITS)
     choices = {
         "worked": say("Worked example"),
         "identity": say("Identity"),
@@ -37,7 +35,7 @@ def pick_example() -> tuple[presets.Projection, str]:
         example = presets.random(controls.seed(resets=_EDITS))
     else:
         example = presets.worked() if preset == "worked" else presets.identity()
-    controls.action(say("Undo my edits"), dict.fromkeys(_EDITS), icon=":material/restart_alt:", type="tertiary")
+    controls.action(say("Clear my edits"), dict.fromkeys(_EDITS), icon=":material/restart_alt:", type="tertiary")
     return example, remark
 
 

@@ -31,7 +31,7 @@ def _steps(place: Place) -> None:
     source, index, count = place.source, place.index, len(place.source.lesson.stops)
     where = say("Stop {number} of {count}: {title}", number=index + 1, count=count, title=source.stop_title(index))
     st.html(f'<p class="al-stop">{html.escape(where)}</p>', width="stretch")
-    if not source.built_in or place.varies:
+    if not source.built_in or place.varies or player.is_changed(place):
         st.button(
             say("Restore the view"),
             key="restore",

@@ -11,18 +11,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
 from attention_core.attention import AttentionTrace
 from attention_core.errors import InputError
-from attention_core.io import homework
+from attention_core.io import homework, links
 from attention_core.io.lesson_files import PLAYING, of_the_view
 from attention_core.io.lessons import Exercise, Stop
 from attention_core.ui.shell.lessons import draft, sources
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.shell.lessons.sources import LESSONS_PAGE, Source
-from attention_core.ui.visit import record, sitemap, state
+from attention_core.ui.visit import address, record, sitemap, state
 from attention_core.ui.visit.session import visit
 
 
@@ -55,6 +56,11 @@ class Place:
         seed = self.seed
         return dict(self.stop.values) if seed is None else homework.own_values(self.stop.page, self.stop.values, seed)
 
+    @property
+    def keeps_work(self) -> bool:
+        """An author's preview and a presentation show each stop as it was written."""
+        return not (self.source.is_preview or address.is_presenting())
+
     def names(self) -> dict[str, str]:
         """What says, in any address, that the page is on this stop."""
         lesson = {} if self.source.built_in is TOUR else {"lesson": self.source.value}
@@ -81,6 +87,9 @@ def arrive() -> Place | None:
         record.refresh_on_arrival()
     if not (place.is_waiting or visit().orders.go):  # on the way out, Finish may just have cleared it
         place.source.note_stop(place.index)
+    if place.keeps_work and address.has_acted():
+        work = address.query_of(of_the_view(page.chosen), visit()) if is_changed(place) else {}
+        record.write(place.source.work_at(place.index), address.as_text(work))
     if "tour" in page.unclaimed:  # a link may name the stop and nothing else
         page.chosen = dict(place.stop.values) | page.chosen
     if place.seed is not None and state.latest("student") != str(place.seed):  # the address was someone else's
@@ -95,11 +104,13 @@ def here() -> Place | None:
 
 
 def go_to(source: Source, index: int, **more: str) -> None:
-    """From a callback."""
+    """From a callback. A stop at which the visitor changed something opens as they left it."""
     place = Place(source, index)
-    values = place.names() | place.view() | more
+    work = record.read(source.work_at(index)) if place.keeps_work and links.PRESENT not in more else ""
+    view = links.from_query(dict(parse_qsl(work, keep_blank_values=True)), place.stop.page).values if work else {}
+    values = place.names() | (view or place.view()) | more
     question = place.stop.question
-    if isinstance(question, Exercise) and record.read(f"answer.{question.name}") and not source.is_preview:
+    if isinstance(question, Exercise) and record.read(f"answer.{question.name}") and not (view or source.is_preview):
         values |= question.then
     seeds = {"student": place.seed, "preview": source.preview_seed}
     state.go(place.stop.page, values | {name: str(seed) for name, seed in seeds.items() if seed is not None})
@@ -145,8 +156,17 @@ def short_link(place: Place) -> str | None:
 
 def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
     """The hand lab's trace goes into the learner's record, unless it is only an example that they passed by."""
-    if state.current().chosen.keys() - PLAYING - {"step", "row", "column"}:
+    place = here()
+    given = place.view() if place and not place.varies else {}
+    examples = [given]
+    if place and isinstance(place.stop.question, Exercise):
+        examples.append({**given, **place.stop.question.then})
+    if _numbers_in(state.current().chosen) not in map(_numbers_in, examples):
         record.note_trace(trace, queries, keys)
+
+
+def _numbers_in(values: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in of_the_view(values).items() if name not in ("step", "row", "column")}
 
 
 def _find() -> Place | None:

@@ -71,7 +71,7 @@ def _exercise(place: Place, question: Exercise) -> Answer | None:
     def choose(index: int) -> None:
         if answers.stored(place) not in choices:
             answers.store(place, list(choices)[index])
-        state.update({"answer": answers.stored(place), **question.then})
+        state.replace({"answer": answers.stored(place), **question.then})
 
     _buttons(place, list(choices.values()), list(choices).index(chosen) if chosen else None, choose)
     return answers.to_exercise(question.name, chosen)

@@ -56,6 +56,10 @@ class Source:
         if not self.is_preview:
             record.write(self._bookmark, "" if index is None else self.stop_names[index])
 
+    def work_at(self, index: int) -> str:
+        """The name in the record of what the visitor changed at a stop."""
+        return f"work.{self._bookmark}.{self.stop_names[index]}"
+
     @property
     def _bookmark(self) -> str:
         if self.built_in is TOUR:
