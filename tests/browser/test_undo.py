@@ -66,8 +66,7 @@ def test_a_lesson_keeps_the_work_at_each_stop_apart_from_the_work_in_the_lab(vis
     open_in_place(page, "hand_lab?tour=third_token")
     press(page, "It rises")  # which changes X, though not to the learner's own
     assert "| cat | 7.000 | 0.000 |" in download(page, "My record").decode()
-    by_menu(page, "scaling")
-    by_menu(page, "hand_lab")
+    press(page, "Leave")
     expect(field(page, CELL)).to_have_value("3")
 
 

@@ -79,7 +79,7 @@ class Orders:
     keep: dict[str, str] = field(default_factory=dict)
     find: dict[str, Any] | None = None
     send_record: dict[str, str] | None = None
-    go: dict[str, str] | None = None
+    go: dict[str, Any] | None = None
     forget: dict[str, str] | None = None
 
 

@@ -106,6 +106,12 @@ def go(page: str, values: Mapping[str, object]) -> None:
     open_saved_state(SavedState(page, {name: to_text(value) for name, value in values.items()}))
 
 
+def go_back_to_own_work(page: str, otherwise: Mapping[str, str]) -> None:
+    """From a callback: open a page as the visitor left it, which only their browser may know, or else in this state."""
+    query = address.as_text(address.query_of(otherwise, visit()))
+    visit().orders.go = order(page=page, query=query, prefers_left=True)
+
+
 def open_saved_state(saved: SavedState) -> None:
     now = visit()
     now.orders.go = order(page=saved.page, query=address.as_text(query_for(saved, now)))

@@ -129,7 +129,7 @@ def finish(place: Place) -> None:
 def leave(place: Place) -> None:
     """Home leads back to our lessons. Only the address holds any other, so that one is left by way of its outline."""
     if place.source.built_in:
-        state.update(dict.fromkeys(PLAYING))
+        state.go_back_to_own_work(place.stop.page, otherwise=of_the_view(state.current().chosen))
     else:
         open_outline(place)
 
@@ -155,13 +155,13 @@ def short_link(place: Place) -> str | None:
 
 
 def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
-    """The hand lab's trace goes into the learner's record, unless it is only an example that they passed by."""
-    place = here()
-    given = place.view() if place and not place.varies else {}
-    examples = [given]
+    """The hand lab's trace goes into the learner's record. A stop's own example never replaces one that is there."""
+    place, numbers = here(), _numbers_in(state.current().chosen)
+    examples = [place.view()] if place and not place.varies else []
     if place and isinstance(place.stop.question, Exercise):
-        examples.append({**given, **place.stop.question.then})
-    if _numbers_in(state.current().chosen) not in map(_numbers_in, examples):
+        examples.append({**place.view(), **place.stop.question.then})
+    has_none = record.has_arrived() and not record.read("trace")
+    if numbers and (has_none or numbers not in map(_numbers_in, examples)):
         record.note_trace(trace, queries, keys)
 
 
