@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from attention_core.experiments.exercises import EXERCISES
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.visit.sitemap import LABS, PAGES
-from benchmarks.harness import PHONE, serve, settle
+from benchmarks.harness import PHONE, new_page, serve, settle
 from tests.browser.actions import download, open_in_place, press, row
 
 
@@ -55,3 +55,14 @@ def test_every_page_draws_and_axe_finds_nothing_serious_in_our_views(server, ope
             (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
         ]
         assert not serious, name
+
+
+def test_a_contest_that_streamlits_own_stop_has_ended_can_be_continued(server, browser):
+    page = new_page(browser)  # and not `visit`, which would wait for the contest to end
+    page.goto(server.address("training", topic="distance", seeds=8, seed=5))
+    expect(page.get_by_text("of 96 training runs")).to_be_visible()
+    page.get_by_test_id("stStatusWidget").locator("button").dispatch_event("click")
+    expect(page.get_by_text(re.compile("Stopped at .* of 96"))).to_be_visible()
+    page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.context.close()

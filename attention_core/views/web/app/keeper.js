@@ -5,6 +5,7 @@ import { destination } from "./destinations.js";
 import { rememberedLanguage, showSwitch } from "./language.js";
 import { forgetPreviews } from "./mount.js";
 import { goTo, takeOverLinks } from "./navigation.js";
+import { passOnStreamlitsStop } from "./stopping.js";
 import { drawer, findLarge, forgetLarge, keepLarge } from "./storage.js";
 
 /**
@@ -18,7 +19,7 @@ import { drawer, findLarge, forgetLarge, keepLarge } from "./storage.js";
  * @property {Record<string, string>} keep large values, by digest
  * @property {{id: string, digests: string[]} | null} find
  * @property {{id: string} | null} send_record
- * @property {{id: string, page: string, query: string} | null} go
+ * @property {{id: string, page: string, query: string, prefers_left?: boolean} | null} go
  * @property {{id: string} | null} forget
  */
 
@@ -62,7 +63,10 @@ export async function keep(call) {
   }
   const large = Object.entries(orders.keep);
   const keeping = Promise.all(large.map(([digest, text]) => keepLarge(digest, text)));
-  if (orders.go && isNew(orders.go.id)) goTo(Object.keys(pages), orders.go.page, orders.go.query);
+  if (orders.go && isNew(orders.go.id)) {
+    const { page, query, prefers_left } = orders.go;
+    goTo(Object.keys(pages), page, (prefers_left && places.read().left?.[page]) || query);
+  }
   if (orders.find && isNew(orders.find.id)) {
     const found = await Promise.all(orders.find.digests.map(async (digest) => [digest, await findLarge(digest)]));
     outbox.add(KEEPER, { found: Object.fromEntries(found) });
@@ -71,6 +75,7 @@ export async function keep(call) {
   if (large.length) outbox.add(KEEPER, { kept: Object.keys(orders.keep) });
 }
 
+passOnStreamlitsStop();
 takeOverLinks(
   () => Object.keys(pages),
   (page) => {
