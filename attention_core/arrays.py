@@ -89,3 +89,9 @@ def as_count(name: str, value: int, least: int = 1) -> int:
             phrase("{name} is {value!r}. Use a whole number, {least} or more.", name=name, value=value, least=least)
         )
     return int(value)
+
+
+def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
+    """Over the first axis, passing over NaN. Where there is nothing else, so are both."""
+    known = np.ma.masked_invalid(values)
+    return np.ma.filled(known.mean(axis=0), np.nan), np.ma.filled(known.std(axis=0), np.nan)

@@ -4,20 +4,21 @@ A job holds its progress and no model. So it can show partial results, be stoppe
 and leave the processor and the model's memory to others between steps.
 """
 
-import copy
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, Self, TypeVar
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from attention_core.errors import InputError
 
 T = TypeVar("T")
 OnProgress = Callable[[int, int], object]  # done, total
+Runner = Callable[[Callable[[], Any]], Any]
+
+TOKENS_AT_ONCE = 512  # in one step of a job that batches its own passes
 
 _on_give_way: ContextVar[Callable[[], None] | None] = ContextVar("on_give_way", default=None)
 _on_need: ContextVar[Callable[[int], bool] | None] = ContextVar("on_need", default=None)
@@ -55,15 +56,33 @@ def finding_memory(find: Callable[[int], bool]) -> Iterator[None]:
         _on_need.reset(token)
 
 
+@dataclass(frozen=True)
+class SoFar(Generic[T]):
+    """A job's counts and result at one moment. They agree, and stay as they are while the job goes on."""
+
+    done: int
+    total: int
+    result: T | None  # None before the first step
+    problem: InputError | None = None  # such as that every row so far was skipped
+
+    @property
+    def is_finished(self) -> bool:
+        return self.done >= self.total
+
+
 class Job(ABC, Generic[T]):
+    tokens = 0  # about how many go through the whole model in all, if the job can tell
+
     def __init__(self, total: int) -> None:
         self.done, self.total = 0, total
         self._lock = threading.Lock()  # visitors who ask for the same thing share a job
-        self._frozen_result: T | None = None
 
     @abstractmethod
     def _step(self, model: Any) -> int:
-        """Do about one forward pass of work, and return how many units that was."""
+        """Do about one forward pass of work, and return how many units that was.
+
+        A lab's job has no model. It gets a `Runner` instead, or None, to pass to `through`.
+        """
 
     @abstractmethod
     def _result(self) -> T: ...
@@ -80,7 +99,14 @@ class Job(ABC, Generic[T]):
     def result(self) -> T:
         """The result of the steps so far."""
         with self._lock, giving_way(None):
-            return self._result() if self._frozen_result is None else self._frozen_result
+            return self._result()
+
+    def so_far(self) -> SoFar[T]:
+        with self._lock, giving_way(None):
+            try:
+                return SoFar(self.done, self.total, self._result() if self.done else None)
+            except InputError as problem:
+                return SoFar(self.done, self.total, None, problem.with_traceback(None))
 
     def finish(self, model: Any = None, progress: OnProgress | None = None) -> T:
         while not self.is_finished:
@@ -90,31 +116,25 @@ class Job(ABC, Generic[T]):
             give_way()
         return self.result()
 
-    def frozen(self) -> Self:
-        """A copy to read from, whose counts and result agree and stay as they are while this job goes on."""
-        with self._lock:
-            twin = copy.copy(self)
-            for name, value in vars(self).items():
-                if isinstance(value, list | dict | set | np.ndarray):
-                    setattr(twin, name, value.copy())
-            if twin.done:
-                with suppress(InputError):  # `result` will raise it again
-                    twin._frozen_result = twin._result()
-        return twin
+    def then(self, convert: Callable[[T], Any]) -> "Job[Any]":
+        """The same steps, with the result in another form. `convert` must not keep the model."""
+        return _Converted(self, convert)
 
-    def advanced(self) -> Self:
-        """One step with no model, for a copy in another process to take and come back."""
-        self.advance(None)
-        return self
 
-    def catch_up_with(self, twin: Self) -> None:
-        """Take over the progress that a copy made in another process."""
-        with self._lock:
-            vars(self).update(twin.__getstate__(), done=self.done)
-            self.done = twin.done  # last, because it is read without the lock
+class _Converted(Job[Any]):
+    def __init__(self, job: Job[T], convert: Callable[[T], Any]) -> None:
+        super().__init__(job.total)
+        self._job, self._convert, self.tokens = job, convert, job.tokens
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+    def _step(self, model: Any) -> int:
+        self._job.advance(model)
+        self.total = self._job.total
+        return self._job.done - self.done
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+    def _result(self) -> Any:
+        return self._convert(self._job.result())
+
+
+def through(runner: Runner | None, work: Callable[[], T]) -> T:
+    """On a server, `work` and its result travel to another process and back by pickle."""
+    return runner(work) if runner else work()

@@ -12,7 +12,7 @@ import torch
 import transformers
 from playwright.sync_api import Page
 
-from attention_core.analysis.sentence import WINDOW
+from attention_core.analysis.stream.sentence import WINDOW
 from attention_core.models.catalogue import GPT2
 from attention_core.settings import Settings
 from benchmarks import harness, stopwatch

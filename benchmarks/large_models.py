@@ -54,7 +54,7 @@ def bare(source: str, dtype: str, texts: tuple[str, ...]) -> tuple[float, float]
     import torch
     import transformers
 
-    from attention_core.models.hooks.half_precision import fit_wider_products
+    from attention_core.models.hooks.speed.half_precision import fit_wider_products
 
     transformers.logging.set_verbosity_error()
     network = transformers.AutoModel.from_pretrained(source, dtype=dtype)

@@ -6,16 +6,16 @@ ensure_frame(__file__)
 
 import streamlit as st
 
-from attention_core.analysis.predictions import require_prediction_head
+from attention_core.analysis.scoring.places import require_prediction_head
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import graph, prompt_sets, proof, scores, senders, writers
 from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Layout, Task
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, model_picker, show, snippets
+from attention_core.ui.widgets import controls, model_picker, show
 
-# Each step has a title and a question. It draws its result, and returns the Python that computes it.
+# Each step has a title and a question. It draws its result, and returns the call that computes it.
 STEPS = {
     "task": (say("1 Task"), say("Does the model do the task?"), scores.scores),
     "heads": (say("2 Heads"), say("Which heads write the answer?"), writers.writers),
@@ -55,8 +55,4 @@ if step == "task":
     graph.beside(task)
 
 prose.in_depth("circuits", "How to find the indirect-object circuit", "What the methods measure")
-show.code(
-    lambda: snippets.script(
-        snippets.MODEL_IMPORTS, snippets.load(card.name), f"prompts = {picked.source}", result=result
-    )
-)
+show.code(result)

@@ -7,11 +7,12 @@ ensure_frame(__file__)
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.text.alignment import jensen_shannon
+from attention_core.text.alignment import Comparison, jensen_shannon
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads import panels, questions
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, examples, measures, show, snippets
+from attention_core.ui.visit.calls import call
+from attention_core.ui.widgets import controls, examples, measures, show
 
 summary, pictures, options = st.container(), st.container(), controls.row()
 with options:
@@ -24,22 +25,16 @@ with options:
 prose.small(view.note)
 examples.offer()
 
-maps = [view.of(panel.run, panel.key, *panel.head) for panel in chosen]
+comparing = (
+    call(analysis.compare_heads, *(panel.mapping(view) for panel in chosen)).run_in("each time").named("comparison")
+)
 question = questions.pick_question(chosen[0], chosen[1])
 words = questions.words_asked_about(question, chosen[0])
 with serving.room_to_draw(panels.bytes_to_draw(chosen)):
-    reading = panels.draw_maps(chosen, analysis.compare_heads(*maps), view, slots, other, words)
+    reading = panels.draw_maps(chosen, serving.answer(comparing), view, slots, other, words)
 with summary:
     prose.takeaway(reading)
 answer = questions.answer(question, chosen[0], chosen[1])
 
-show.code(
-    lambda: snippets.script(
-        snippets.MODEL_IMPORTS,
-        *(line for panel in chosen for line in panel.source(view)),
-        f"comparison = analysis.compare_heads({', '.join(f'map_{panel.letter.lower()}' for panel in chosen)})",
-        f"print(comparison.divergence(0, {other}))",
-        result=answer or f"comparison.difference(0, {other}).values",
-    ),
-    jensen_shannon,
-)
+difference = call(Comparison.difference, comparing, 0, other).attribute("values")
+show.code(answer or difference, jensen_shannon, printed=[call(Comparison.divergence, comparing, 0, other)])

@@ -12,19 +12,21 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence import forming, picture, subject, writers, writing
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import examples, model_picker, show
+from attention_core.ui.widgets import examples, model_picker, prompt_input, show
 
 top, below = st.container(horizontal=True), st.container()
-text_slot = top.container()
+text_slot = top.container(horizontal=True, key="prompt-row")
 with top:
-    resets = (*subject.ABOUT_THE_TEXT, "off")
+    resets = (*subject.ABOUT_THE_PICTURE, "first", "reply", "off")
     typed = model_picker.pick_model(GPT2, modalities=("text",), resets=resets, width=330, is_labelled=False)
 with below, prose.errors_in(below):
     card = serving.card(model_picker.confirmed(typed))
     subject.require_answer(card)
-    writing.catch_up(card)
     with text_slot:
-        sentence = subject.pick_sentence(card)
+        asked = subject.ask(card)
+    prompt_input.tell(asked)
+    sentence = subject.pick_sentence(asked)
+    writing.catch_up(card, sentence)
     followed = subject.followed(card, sentence)
     picture.draw(followed)
     subject.say_what_is_left_out(followed)
@@ -37,4 +39,4 @@ st.subheader(say("See who wrote it"), anchor=False)
 writers.draw(followed)
 
 prose.in_depth("follow_sentence", "The residual stream", "Choosing a word", "What the lens and direct effects show")
-show.code(lambda: subject.snippet(followed), gpt2_logits)
+show.code(subject.probabilities(followed), gpt2_logits)

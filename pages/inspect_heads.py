@@ -21,36 +21,31 @@ from attention_core.ui.widgets import (
     pins,
     prediction,
     show,
-    snippets,
     weights_file,
 )
 
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 detail, overview = st.columns([3, 2], gap="medium")
 stale = (*pins.NAMES, "kind", "measure", "sort", "tint")
-given = None
+asked, first_picked = None, None
 if weights_file.is_chosen():
     with below, prose.errors_in(below):
-        opened = weights_file.ask(stale)
-    run, key, card = opened.run, opened.key, opened.run.card
+        running = weights_file.ask(stale).running
 else:
     weights_file.offer(say("Open your own weights"), stale)
     with top:
-        typed = model_picker.pick_model(
-            BERT, resets=(*pins.NAMES, "first", "kind", "generate", "chat", "target"), width=300
-        )
+        typed = model_picker.pick_model(BERT, resets=(*pins.NAMES, "first", "kind", "target", "reply"), width=300)
     with below, prose.errors_in(below):
         card = serving.card(model_picker.confirmed(typed))
         with top:
-            given = model_inputs.ask(card)
-        model_inputs.show_folded(card, given)
-        run = model_inputs.run(card.name, given)
-        if run.written:
-            prose.takeaway(say("The model wrote: {text}", text=run.written))
-    key = serving.run_key(card.name, given.source, **given.options)
+            asked = model_inputs.ask(card)
+        model_inputs.tell(asked)
+        running = model_inputs.run(asked)
+        first_picked = inspector.pick_answer(asked, serving.answer(running))
+run = serving.answer(running)
 
 with overview, st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen = pick(run, key)
+    chosen = pick(running, first_picked)
 with detail, prose.errors_in(detail):
     figure = inspector.one_head(chosen)
 with overview, prose.errors_in(overview):
@@ -58,27 +53,19 @@ with overview, prose.errors_in(overview):
 with detail:
     inspector.reading(chosen)
     examples.offer()
-    if given and given.generate:
+    if first_picked is not None:
         inspector.step_through_generation(chosen)
 
-if given:
-    prediction.of_input(card, given)
+if asked and first_picked is None:
+    prediction.of_prompt(run.card, asked.prompt)
 st.subheader(say("Why this weight?"), anchor=False)
 why.explain(chosen)
-if given and card.modality == "text" and chosen.head is not None:
+if asked and run.card.modality == "text" and chosen.head is not None:
     head_writes.of_run(run, (chosen.layer, chosen.head), chosen.query)
-if card.modality == "image":
+if run.card.modality == "image":
     st.subheader(say("How far do the heads look?"), anchor=False)
     inspector.distance_by_layer(run)
 
 inspector.offer_as_html(chosen, figure)
 prose.in_depth("inspect_heads", "Reading a head")
-source = chosen.view.source("run", chosen.layer, chosen.head, chosen.kind)
-show.code(
-    lambda: (
-        model_inputs.snippet(card.name, given, f"{source}.values")
-        if given
-        else snippets.script(snippets.MODEL_IMPORTS, f"run = {opened.source}", result=f"{source}.values")
-    ),
-    attend,
-)
+show.code(chosen.mapping.attribute("values"), attend)

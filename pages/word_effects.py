@@ -6,16 +6,16 @@ ensure_frame(__file__)
 
 import streamlit as st
 
-from attention_core.analysis.evaluation import gives_one_class
-from attention_core.analysis.questions import require_answers
+from attention_core.analysis.labelled.evaluation import gives_one_class
+from attention_core.analysis.scoring.places import require_answers
 from attention_core.models.catalogue import SST2
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects import errors, explained, subject, trials
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, examples, model_inputs, model_picker, set_picker, show, snippets
+from attention_core.ui.widgets import controls, examples, model_inputs, model_picker, set_picker, show
 
-ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "target", "versus", *set_picker.MEANINGS)
+ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "first", "reply", "target", "versus", *set_picker.MEANINGS)
 
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 with top:
@@ -24,13 +24,13 @@ with below, prose.errors_in(below):
     card = serving.card(model_picker.confirmed(typed))
     require_answers(card)
     with top:
-        asked = subject.ask(card)
-    if not subject.example(card)[1]:
-        model_inputs.show_folded(card, asked.given)
+        given, options = subject.ask(card)
+    model_inputs.tell(given)
+    asked = subject.pick(given, options)
 found = explained.explain(asked)
 examples.offer()
 
-# Each draws its result, and returns the lines of Python that compute it.
+# Each draws its result, and returns the call that computes it.
 tests = {"trial": (say("Trial on this input"), trials.on_this_input)}
 if card.modality == "text":
     tests["set"] = (say("Trial over a set"), trials.over_a_set)
@@ -42,8 +42,4 @@ test = controls.segments("test", say("Test"), titles, "trial", resets=("rows",),
 tested = tests[test][1](asked, found)
 
 prose.in_depth("word_effects", "What does each method measure?", "What does the trial show?")
-lines, result = explained.source(asked, found)
-imports = "from importlib.resources import files\n\n" * (card.modality == "image") + "import pandas as pd\n"
-show.code(
-    lambda: snippets.script(imports + snippets.MODEL_IMPORTS, snippets.load(card.name), *lines, *tested, result=result)
-)
+show.code(found.together, printed=[tested])

@@ -9,7 +9,8 @@ from operator import attrgetter
 import numpy as np
 import pytest
 
-from attention_core import cli, models
+from attention_core import InputError, cli, models
+from attention_core.analysis.public import RELEASED_NAMES_OF_PROMPT, public
 from attention_core.settings import Settings
 from tests.released import CHAOTIC, STORED, assert_projects_to, close_to, fingerprint, parts_of, projections, read_json
 
@@ -33,14 +34,31 @@ def find(path, bert):
 def test_a_released_call_still_means_the_same(bert, path, parameters):
     now = inspect.signature(find(path, bert)).parameters
     for position, (name, passing, default) in enumerate(parameters):
+        if name in RELEASED_NAMES_OF_PROMPT and name not in now:  # the next test calls it by that name
+            name = "prompt"
         assert name in now, f"{name} is gone"
         if passing == "KEYWORD_ONLY":
             assert now[name].kind.name in ("KEYWORD_ONLY", "POSITIONAL_OR_KEYWORD")
         else:
             assert (list(now).index(name), now[name].kind.name) == (position, passing)
         assert default is None or repr(now[name].default) == default
-    added = [each for name, each in now.items() if name not in [name for name, *_ in parameters]]
+    added = [each for name, each in now.items() if name not in ["prompt", *(name for name, *_ in parameters)]]
     assert not [each for each in added if each.default is each.empty and "VAR" not in each.kind.name]
+
+
+@pytest.mark.parametrize(("path", "parameters"), [each for each in released("signatures") if ".analysis." in each[0]])
+def test_a_released_name_for_the_prompt_still_reaches_it(path, parameters):
+    function = pkgutil.resolve_name(path)
+    now = inspect.signature(function).parameters
+    for name in {name for name, *_ in parameters} - now.keys():
+        others = {each: () for each, *_ in parameters if each in now and now[each].default is now[each].empty}
+        with pytest.raises(InputError, match="Pass the prompt once"):
+            function(**others, prompt="one", **{name: "another"})
+    assert (
+        public(lambda model, prompt: prompt)(None, text="a")
+        == public(lambda model, prompt: prompt)(None, given="a")
+        == "a"
+    )
 
 
 @pytest.mark.parametrize(("path", "members"), released("members"))

@@ -1,35 +1,46 @@
 """Questions asked of a model. Each answer is an array, a frozen dataclass or a tidy DataFrame."""
 
-from attention_core.analysis.attribution import contact_map, norm_weighted, rollout
-from attention_core.analysis.compare import changed_heads, compare_heads, linking_heads, word_in_context
-from attention_core.analysis.direct import direct_effects, head_writes
-from attention_core.analysis.effects import head_effects
-from attention_core.analysis.evaluation import evaluate
-from attention_core.analysis.examples import head_examples
-from attention_core.analysis.faithful import faithfulness
-from attention_core.analysis.lens import logit_lens
-from attention_core.analysis.link_check import check_link
-from attention_core.analysis.maps import head_map
-from attention_core.analysis.masking import masking_trial
-from attention_core.analysis.paths import edge_effects, path_effects
-from attention_core.analysis.predictions import continuation, perplexity
-from attention_core.analysis.pruning import pruning_curve
-from attention_core.analysis.roles import head_roles
-from attention_core.analysis.set_predictions import predict
-from attention_core.analysis.similarity import moved_heads, similar_heads, similarity_map
-from attention_core.analysis.syntax import syntax_heads
-from attention_core.analysis.word_effects import token_effects
+from attention_core.analysis.atlas.examples import head_examples
+from attention_core.analysis.atlas.roles import head_roles
+from attention_core.analysis.atlas.syntax import syntax_heads
+from attention_core.analysis.comparing.heads import changed_heads, compare_heads, linking_heads, word_in_context
+from attention_core.analysis.comparing.link_check import check_link
+from attention_core.analysis.comparing.similarity import fingerprints, moved_heads, similar_heads, similarity_map
+from attention_core.analysis.labelled.evaluation import evaluate
+from attention_core.analysis.labelled.pruning import pruning_curve
+from attention_core.analysis.patching.faithfulness import faithfulness
+from attention_core.analysis.patching.head_effects import head_effects
+from attention_core.analysis.patching.paths import edge_effects, path_effects
+from attention_core.analysis.sampling import Sampler
+from attention_core.analysis.scoring.answers import Stretch
+from attention_core.analysis.scoring.predictions import answer_probabilities, predict, score
+from attention_core.analysis.scoring.set_means import mean_over_prompts
+from attention_core.analysis.scoring.writing import answer_tokens, continuation, perplexity, token_losses
+from attention_core.analysis.stream.direct_effects import direct_effects, head_writes
+from attention_core.analysis.stream.journey import follow
+from attention_core.analysis.stream.lens import logit_lens
+from attention_core.analysis.stream.sentence import Sentence
+from attention_core.analysis.weights.maps import head_map
+from attention_core.analysis.weights.measures import contact_map, norm_weighted, rollout
+from attention_core.analysis.words.masking_trial import masking_trial
+from attention_core.analysis.words.token_effects import token_effects
 from attention_core.io.corpus import read_corpus, sample_corpus
 from attention_core.io.labelled import read_labelled, sample_labelled
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts
-from attention_core.io.prompts import read_prompts
-from attention_core.models.hooks.interventions import Ablate, Block, Patch, Swap
+from attention_core.io.prompts import as_prompts, read_prompts
+from attention_core.models.hooks.changing.interventions import Ablate, Block, Patch, Swap
 
 __all__ = [
     "Ablate",
     "Block",
     "Patch",
+    "Sampler",
+    "Sentence",
+    "Stretch",
     "Swap",
+    "answer_probabilities",
+    "answer_tokens",
+    "as_prompts",
     "changed_heads",
     "check_link",
     "compare_heads",
@@ -39,6 +50,8 @@ __all__ = [
     "edge_effects",
     "evaluate",
     "faithfulness",
+    "fingerprints",
+    "follow",
     "head_effects",
     "head_examples",
     "head_map",
@@ -47,6 +60,7 @@ __all__ = [
     "linking_heads",
     "logit_lens",
     "masking_trial",
+    "mean_over_prompts",
     "moved_heads",
     "norm_weighted",
     "path_effects",
@@ -61,9 +75,11 @@ __all__ = [
     "sample_corpus",
     "sample_labelled",
     "sample_prompts",
+    "score",
     "similar_heads",
     "similarity_map",
     "syntax_heads",
     "token_effects",
+    "token_losses",
     "word_in_context",
 ]

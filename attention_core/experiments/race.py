@@ -12,7 +12,7 @@ import pandas as pd
 
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments import race_runner
-from attention_core.jobs import Job
+from attention_core.jobs import Job, Runner
 from attention_core.phrases import phrase
 from attention_core.settings import settings
 
@@ -38,7 +38,7 @@ class Race(Job[pd.DataFrame]):
         self._rows: list[dict] = []
         self._unfinished: list[dict] = []  # of the kernel that is running
 
-    def _step(self, model: None) -> int:
+    def _step(self, runner: Runner | None) -> int:
         """A kernel's short lengths together, or one long one."""
         kernel, budget = self._kernels[self.done], settings().work_bytes
         fitting = [n for n in self._lengths if kernel != "naive" or _NAIVE_BYTES_PER_PAIR * n * n <= budget]

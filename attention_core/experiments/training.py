@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from attention_core.arrays import Floats, as_count
 from attention_core.errors import InputError
 from attention_core.experiments.learners import Adam, AttentionLearner, Batch, Learner
 from attention_core.experiments.tuned_learners import TunedAttentionLearner, TunedRecurrentLearner
-from attention_core.jobs import Job
+from attention_core.jobs import Job, Runner, through
 from attention_core.phrases import listed, phrase
 
 TASKS = ("lookup", "copy", "reverse", "recall")
@@ -111,9 +112,10 @@ class Contest(Job[pd.DataFrame]):
         super().__init__(len(self._runs))
         self._curves: list[pd.DataFrame] = []
 
-    def _step(self, model: None) -> int:
+    def _step(self, runner: Runner | None) -> int:
         name, trial = self._runs[self.done]
-        self._curves.append(train(trial).curves.assign(entrant=name, length=trial.length, seed=trial.seed))
+        curves = through(runner, partial(train, trial)).curves
+        self._curves.append(curves.assign(entrant=name, length=trial.length, seed=trial.seed))
         return 1
 
     def _result(self) -> pd.DataFrame:

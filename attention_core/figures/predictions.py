@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from attention_core.figures.fields import digest
-from attention_core.figures.figure import Export, Figure
+from attention_core.figures.figure import Event, Export, Figure
 from attention_core.phrases import say
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class Chip:
 
 
 @dataclass(frozen=True)
-class PredictionFigure(Figure):
+class PredictionFigure(Figure[str]):
     view = "prediction"
     id = "answers"
 
@@ -36,6 +36,10 @@ class PredictionFigure(Figure):
 
     def exports(self) -> list[Export]:
         return [Export(self.id, say("Prediction"), table=self.table)]
+
+    @staticmethod
+    def choice_in(event: Event) -> tuple[str]:
+        return (str(event["label"]),)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from attention_core.models.prompt import Prompt
 from attention_core.models.run import Run
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from attention_core.models.model import Model
 
-__all__ = ["Run", "load", "read_weights", "record"]
+__all__ = ["Prompt", "Run", "load", "read_weights", "record"]
 
 
 def load(

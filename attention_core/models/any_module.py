@@ -11,7 +11,7 @@ from torch import Tensor
 
 from attention_core.errors import InputError
 from attention_core.models import given
-from attention_core.models.hooks.watching import Seen, Watcher, tensors_in
+from attention_core.models.hooks.reading.foreign_modules import Seen, Watcher, tensors_in
 from attention_core.models.layers import Layer, Stack
 from attention_core.models.run import Run
 from attention_core.phrases import phrase

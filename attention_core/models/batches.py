@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from attention_core.arrays import Floats
-from attention_core.models.hooks.recording import pattern_scores, row_entropy, to_numpy
+from attention_core.models.hooks.passes import to_numpy
+from attention_core.models.hooks.reading.recording import pattern_scores, row_entropy
 from attention_core.models.inputs.base import Encoded
 
 if TYPE_CHECKING:

@@ -66,6 +66,7 @@ class Card:
     # A hybrid's layers that mix tokens without attention. `shapes` counts them, so every layer has its true number.
     empty_layers: tuple[int, ...] = ()
     tower: str = ""  # "image" or "text", if this is one half of a model like CLIP
+    layer_weights: int = 0  # the numbers that each token is multiplied by, which set the time of a pass
 
     @property
     def notes(self) -> tuple[str, ...]:

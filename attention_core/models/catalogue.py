@@ -6,6 +6,7 @@ from attention_core.phrases import phrase
 
 CAT = "The cat sat on the mat because it was tired."
 DRINK = "When Mary and John went to the store, John gave a drink to"
+QUESTION = "The code of the shed is 1958. The code of the boathouse is 7342. What is the code of the boathouse?"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 
 BERT = "google-bert/bert-base-uncased"
@@ -23,6 +24,7 @@ class Entry:
     head: tuple[int, int] = (0, 0)
     word: str = ""  # the query that is selected at first
     modality: str = "text"
+    is_chat_model: bool = False
 
 
 _ENTRIES = (
@@ -39,7 +41,16 @@ _ENTRIES = (
     ),
     Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
     Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
-    Entry("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M", 269, phrase("a chat model"), DRINK, (24, 4), "to"),
+    Entry(
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "SmolLM2-135M",
+        269,
+        phrase("a chat model"),
+        DRINK,
+        (24, 4),
+        "to",
+        is_chat_model=True,
+    ),
     Entry(
         SST2,
         "DistilBERT SST-2",

@@ -13,17 +13,19 @@ from attention_core.lazy import cached_property
 from attention_core.models.card import Card
 from attention_core.models.checkpoints import checkpoint, parts
 from attention_core.models.checkpoints.refusals import cannot_load
-from attention_core.models.hooks import half_precision, padding, shortcuts
 from attention_core.models.hooks.capture import Call, Finished, probing
-from attention_core.models.hooks.passes import forward
-from attention_core.models.hooks.recording import StackRecorder, to_numpy
-from attention_core.models.hooks.site_survey import survey_sites
-from attention_core.models.hooks.sites import Sites, fit_sites
-from attention_core.models.hooks.survey import eager_weights, survey
+from attention_core.models.hooks.passes import forward, to_numpy
+from attention_core.models.hooks.reading import padding
+from attention_core.models.hooks.reading.recording import StackRecorder
+from attention_core.models.hooks.reading.sites import Sites, fit_sites
+from attention_core.models.hooks.speed import half_precision, shortcuts
+from attention_core.models.hooks.surveys.attention import eager_weights, survey
+from attention_core.models.hooks.surveys.sites import survey_sites
 from attention_core.models.inputs import READERS
 from attention_core.models.inputs.base import Encoded, Request
 from attention_core.models.inputs.text import TextReader
 from attention_core.models.patterns import layout_patterns
+from attention_core.models.prompt import as_prompt
 from attention_core.models.run import Run
 from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
@@ -60,6 +62,7 @@ class Model:
             dtype=str(network.dtype).removeprefix("torch."),
             empty_layers=self._survey.empty_layers,
             tower=tower,
+            layer_weights=network.num_parameters(exclude_embeddings=True),
         )
         if self.card.task in ("classify", "tag_tokens"):
             config = network.config
@@ -94,14 +97,14 @@ class Model:
         max_tokens: int | None = None,
         start: float | None = None,
     ) -> Run:
-        """Run a text, a protein sequence, an image or a recording, and keep every head.
+        """Run a prompt, a protein sequence, an image or a recording, and keep every head.
 
-        pair: a second sentence. Without `card.takes_pairs`, or in a chat, it follows the first after a space.
-        target: what an encoder-decoder should read instead of writing its own.
-        generate: how many tokens a causal model adds, greedily. chat: wrap the text in the chat template.
-        max_tokens: use only the first so many. start: where in a long recording to listen from, in seconds.
+        pair, chat and max_tokens are as in `Prompt`.
+        target: an answer to read after the prompt, or what an encoder-decoder reads instead of writing its own.
+        generate: how many tokens a causal model adds, greedily.
+        start: where in a long recording to listen from, in seconds.
         """
-        request = Request(source, pair, target, generate, chat, max_tokens, start)
+        request = Request(as_prompt(source, pair, max_tokens, chat), target, generate, start)
         return self.record(self.reader.encode(request, self.card))
 
     def record(self, encoded: Encoded) -> Run:
@@ -169,7 +172,7 @@ class Model:
         return self.reader
 
     def encode(self, text: Any, max_tokens: int | None = None, pair: str | None = None) -> Encoded:
-        return self.reader.encode(Request(text, pair, max_tokens=max_tokens), self.card)
+        return self.reader.encode(Request(as_prompt(text, pair, max_tokens)), self.card)
 
     def hidden_states(self, encoded: Encoded) -> np.ndarray:
         """(layers + 1, n, width): at the embeddings, and after each layer."""

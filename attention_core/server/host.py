@@ -44,7 +44,6 @@ _log = logging.getLogger(__name__)  # one line for each computation, with nothin
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 _SECONDS_FOR_EACH_FOLLOWER = 0.25
 _SECONDS_TO_JUDGE_A_JOB = 3.0
-_LARGEST_TRAVELLING_JOB = 5 * MB  # a lab's job goes to the worker and back at each step
 
 
 class Host:
@@ -88,11 +87,9 @@ class Host:
         self, key: Hashable, job: Job[T], name: str | None, report: Report, preview: Callable[[T], None] | None = None
     ) -> None:
         """`report` hears "" while the job itself is running. `name` is its model, if it has one."""
-        queue, step = self._models, partial(job.advance, None)
+        queue, step = self._labs, partial(job.advance, self._lab_worker.call)
         if name is not None:
-            step = partial(self.pool.use, self.pool.fetch(name, report), job.advance)
-        elif size_of(job) < _LARGEST_TRAVELLING_JOB:
-            queue, step = self._labs, partial(self._advance_in_worker, job)
+            queue, step = self._models, partial(self.pool.use, self.pool.fetch(name, report), job.advance)
         shown = None
 
         def on_wait(ticket: Ticket) -> None:
@@ -189,9 +186,6 @@ class Host:
                 return self.results.get(key) or found
             self.results.put(key, found)
         return found
-
-    def _advance_in_worker(self, job: Job) -> None:
-        job.catch_up_with(self._lab_worker.call(job.advanced))
 
 
 def _between_partial_results(ticket: Ticket) -> float:

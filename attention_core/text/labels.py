@@ -79,12 +79,14 @@ def label_ids(tokenizer: Any, ids: Sequence[int]) -> Tokens:
     return label_pieces(tokenizer, pieces, [text])
 
 
-def spell(tokenizer: Any, token_id: int) -> str:
-    """One token on its own, with its leading space shown: `␣Mary` is not `Mary`."""
-    [spelling] = _spellings(tokenizer, [token_id])
+def spell(tokenizer: Any, *ids: int) -> str:
+    """Tokens on their own, with a leading space shown: `␣Mary` is not `Mary`."""
+    spellings = _spellings(tokenizer, ids)
+    text = b"".join(_as_bytes(tokenizer, ids, spellings)).decode(errors="surrogateescape")
     if _decoder_name(tokenizer) == "WordPiece":
-        return visible(re.sub("^##(?=.)", "…", spelling))
-    return _show_bytes(_as_bytes(tokenizer, [token_id], [spelling])[0].decode(errors="surrogateescape"))
+        text = text[1:] if text.startswith(" ") else f"…{text}"
+    shown = _show_bytes(text)
+    return shown if len(ids) == 1 else re.sub("(?<=[^␣])␣(?=[^␣])", " ", shown)
 
 
 def _label_text(text: str, pieces: list[Piece], special_ids: set[int], tokenizer: Any) -> Tokens:

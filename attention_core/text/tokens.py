@@ -40,6 +40,16 @@ class Tokens:
         ends = (*self.word_starts[1:], len(self))
         return [range(start, end) for start, end in zip(self.word_starts, ends, strict=True)]
 
+    def first(self, count: int) -> Tokens:
+        """A word that is cut keeps what is left of it."""
+        starts = tuple(start for start in self.word_starts if start < count)
+        words = self.words[: len(starts)]
+        if starts and count not in (*self.word_starts, len(self)):
+            words = (*words[:-1], "".join(self.labels[starts[-1] : count]))
+        boundary = self.boundary if self.boundary is not None and self.boundary < count else None
+        parts = (self.labels[:count], self.special[:count], self.spaced[:count])
+        return Tokens(*parts, starts, words, self.ids[:count], boundary)
+
     def followed_by(self, more: Tokens) -> Tokens:
         """One sequence, with the boundary where `more` starts."""
         return Tokens(

@@ -8,7 +8,7 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis
-from attention_core.analysis.roles import RolesJob, badges
+from attention_core.analysis.atlas.roles import RolesJob, badges
 from attention_core.io.corpus import as_corpus
 from attention_core.settings import SAMPLES
 

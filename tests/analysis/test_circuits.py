@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from attention_core import analysis
-from attention_core.analysis.cases import cases_of
-from attention_core.analysis.known_circuits import INDIRECT_OBJECT
-from attention_core.analysis.roles import RolesJob, badges
+from attention_core.analysis.atlas.roles import RolesJob, badges
+from attention_core.analysis.patching.known_circuits import INDIRECT_OBJECT
+from attention_core.analysis.scoring.case_sets import cases_of
 from attention_core.ui.shell.lessons.built_in import FIRST_CIRCUIT
 
 PROMPTS = analysis.read_prompts(Path(__file__).with_name("indirect_object.csv"))

@@ -11,11 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from attention_core import InputError, analysis, masks
 from attention_core.analysis import Ablate, Block, Swap
-from attention_core.analysis.cases import cases_of
-from attention_core.analysis.effects import EffectsJob
 from attention_core.models.catalogue import DRINK
-from attention_core.models.hooks import intervening
-from attention_core.models.hooks.interventions import Change
+from attention_core.models.hooks.logits import Place, read_logits
 
 SWAPPED = DRINK.replace("John gave", "Mary gave")
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -164,8 +161,8 @@ def test_a_failed_or_stopped_run_leaves_nothing_behind(gpt2):
 
     before = analysis.predict(gpt2, DRINK).logits
     with pytest.raises(KeyboardInterrupt):
-        intervening.logits_at(gpt2.network, gpt2.encode(DRINK).tensors, 3, fail_midway)
-    stopped = EffectsJob(gpt2, cases_of(gpt2, DRINK), Change())
+        read_logits(gpt2.network, gpt2.encode(DRINK).tensors, Place(3), fail_midway)
+    stopped = analysis.head_effects.__wrapped__(gpt2, DRINK)
     stopped.advance(gpt2)
     assert stopped.result()["effect"].notna().sum() == 12
     assert_allclose(logits(gpt2.network, gpt2, DRINK)[-1], before, atol=1e-3)
@@ -174,7 +171,6 @@ def test_a_failed_or_stopped_run_leaves_nothing_behind(gpt2):
 @pytest.mark.parametrize(
     ("model", "arguments", "message"),
     [
-        ("gpt2", (DRINK, " Maryanne Smith"), r"3 tokens \(␣Mary \| anne \| ␣Smith\)"),
         ("gpt2", (DRINK, "Mary"), "as a word it is ␣Mary. Type a space first"),
         ("gpt2", (DRINK, " Mary", " Mary"), "always 0"),
         ("gpt2", (DRINK, " Mary", None, "Too short"), r"14 tokens .* has 2 \(Too \| short\)"),

@@ -12,10 +12,10 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis, models
-from attention_core.analysis.close_up import close_up
-from attention_core.analysis.journey import direct_effects_of, follow, head_writes_of, lens_of
 from attention_core.analysis.sampling import Sampler
-from attention_core.analysis.sentence import Sentence, readable, with_answer, with_blank
+from attention_core.analysis.stream.close_up import close_up
+from attention_core.analysis.stream.journey import direct_effects_of, follow, head_writes_of, lens_of
+from attention_core.analysis.stream.sentence import Sentence, readable, with_answer, with_blank
 from attention_core.experiments.gpt2 import gpt2_logits
 from attention_core.figures.journey import logit_groups
 from attention_core.models.catalogue import DRINK, GPT2

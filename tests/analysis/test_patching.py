@@ -12,12 +12,9 @@ from transformers.models.llama import modeling_llama
 
 from attention_core import InputError, analysis, models
 from attention_core.analysis import Ablate, Patch
-from attention_core.analysis.cases import cases_of
-from attention_core.analysis.effects import EffectsJob
-from attention_core.analysis.paths import EdgesJob
 from attention_core.io.circuits import Edge
-from attention_core.models.hooks import sweeps
-from attention_core.models.hooks.interventions import HEAD_SITES, Change
+from attention_core.models.hooks.changing import quick_sweeps
+from attention_core.models.hooks.changing.interventions import HEAD_SITES
 from attention_core.server.cache import size_of
 from tests.tiny_models import FULL, SIZES, tiny, tiny_tokenizer
 
@@ -140,9 +137,9 @@ def test_paths(receivers, site):
 def test_the_edges_of_a_circuit():
     model = llama()[1]
     edges = [Edge((1, 1)), Edge((0, 2), (2, 1), "key"), Edge((1, 0), (2, 1), "key"), Edge((0, 2), (1, 3), "value")]
-    found = EdgesJob(model, cases_of(model, PROMPTS), edges).finish(model)
+    found = analysis.edge_effects(model, PROMPTS, edges)
     expected = [path_by_hand(low, [high] if high else [], site).mean() for low, high, site in edges]
-    assert_allclose([found[edge] for edge in edges], expected, atol=1e-4)
+    assert_allclose(found["effect"], expected, atol=1e-4)
 
 
 def test_faithfulness():
@@ -182,22 +179,22 @@ def assert_sweep_equals_one_head_at_a_time(model, text):
 
 
 @pytest.mark.parametrize("family", ["gpt2", "gemma2", "gpt_neox", "gpt_oss", "opt", "albert", "electra", "modernbert"])
-def test_every_shortcut_holds_in_other_families(family):
+def test_the_quick_sweep_equals_the_plain_one_in_other_families(family):
     is_masked = family in ("albert", "electra", "modernbert")
     network = tiny(family, transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM)
     model, text, other = models.load(network, tiny_tokenizer()), "a b c <mask> e f", "a b g <mask> c f"
     assert_sweep_equals_one_head_at_a_time(model, text)
-    assert sweeps._takes_shortcuts[model.network]
+    assert quick_sweeps._agrees_with_plain[model.network]
 
     def results():
         paths = [
-            analysis.path_effects(model, text, each, target="a", versus="b", patch_from=other)
+            analysis.path_effects(model, text, each, target="a c", versus="b", patch_from=other)
             for each in ([], [(1, 2)])
         ]
-        return pd.concat([analysis.head_effects(model, text, "a", "b", other), *paths])["effect"]
+        return pd.concat([analysis.head_effects(model, text, "a d", "b e f", other), *paths])["effect"]
 
     quick = results()
-    sweeps._takes_shortcuts[model.network] = False
+    quick_sweeps._agrees_with_plain[model.network] = False
     assert_allclose(quick, results(), atol=1e-4)
 
 
@@ -220,21 +217,21 @@ def test_layers_that_share_keys_and_a_classifier_with_no_pad_token():
 def test_a_stopped_sweep_has_done_the_most_urgent_heads_and_holds_one_group():
     model, sizes = llama()[1], []
     for copies in (8, 80):
-        job = EffectsJob(model, cases_of(model, pd.concat([PROMPTS] * copies)), Change(), order=[9, 2, 10, 5])
+        job = analysis.head_effects.__wrapped__(model, pd.concat([PROMPTS] * copies), first=[(2, 1), (0, 2), (2, 2)])
         job.advance(model)
         table = job.result()
-        assert table.index[table["effect"].notna()].tolist() == [9, 10]
+        assert table.index[table["effect"].notna()].tolist() == [8, 9, 10, 11]
         sizes.append(size_of(job._kept))
     assert sizes[0] == pytest.approx(sizes[1], rel=0.05)
 
 
 def test_rows_that_cannot_be_used_are_listed_with_the_reason():
-    rows = [("a b", "a b", "c", "a c"), ("a b", "a", "c", "a"), ("a b", "a", None, "a c"), (" ", "a", "b", "c")]
+    rows = [("a b", "a z", "c", "a c"), ("a b", "a", "c", "a"), ("a b", "a", None, "a c"), (" ", "a", "b", "c")]
     prompts = pd.concat([PROMPTS, pd.DataFrame(rows, columns=PROMPTS.columns)], ignore_index=True)
-    with pytest.warns(UserWarning, match="4 prompts were skipped"):
+    with pytest.warns(UserWarning, match="4 skipped"):
         table = analysis.head_effects(llama()[1], prompts)
     assert_allclose(table, analysis.head_effects(llama()[1], PROMPTS))
-    causes = ["is 2 tokens", "the other has 1", "versus is empty", "no text"]
+    causes = ["not in the model's vocabulary", "the other has 1", "versus is empty", "no text"]
     assert [(each.line, cause in each.reason) for each, cause in zip(table.attrs["skipped"], causes, strict=True)] == [
         (row, True) for row in (5, 6, 7, 8)
     ]
@@ -246,7 +243,7 @@ def test_rows_that_cannot_be_used_are_listed_with_the_reason():
         (lambda model: analysis.head_effects(model, PROMPTS, site="mlp"), "Use one of output, query"),
         (lambda model: analysis.head_effects(model, PROMPTS, position=5), "no position 5"),
         (lambda model: analysis.head_effects(model, "a", given="b"), "once"),
-        (lambda model: analysis.head_effects(model, [{"text": "a", "target": "a b"}]), "Row 1, for one"),
+        (lambda model: analysis.head_effects(model, [{"text": "a", "target": "z"}]), "Row 1, for one"),
         (lambda model: analysis.path_effects(model, PROMPTS, [(0, 1)]), "before layer 0"),
         (lambda model: analysis.path_effects(model, PROMPTS, (1, 2)), "not a head"),
         (lambda model: analysis.path_effects(model, PROMPTS, [(1, 2)], "output"), "A path ends in"),

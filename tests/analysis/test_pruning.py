@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from attention_core import analysis, models
-from attention_core.analysis.pruning import Pruning
-from attention_core.analysis.removal import removal_source
-from attention_core.analysis.rows import guess_classes
+from attention_core.analysis.labelled.labels import guess_classes
+from attention_core.analysis.labelled.pruning import Pruning
+from attention_core.analysis.labelled.removal_script import removal_source
 from attention_core.errors import InputError
 from attention_core.models.catalogue import SST2
 from tests.analysis.test_predictions import pair_tokenizer, saved_and_loaded, with_head

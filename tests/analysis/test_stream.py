@@ -12,10 +12,10 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis, models
-from attention_core.models.hooks import linear_parts
-from attention_core.models.hooks.capture import Call
-from attention_core.models.hooks.sites import read_out, tapping
-from attention_core.models.hooks.stream import answer_logits, read_stream
+from attention_core.models.hooks.logits import Place, read_logits
+from attention_core.models.hooks.reading import linear_parts
+from attention_core.models.hooks.reading.sites import read_out, tapping
+from attention_core.models.hooks.reading.stream import read_stream
 from tests.tiny_models import tiny, tiny_tokenizer
 
 TEXT = "a b c d e f g a b"
@@ -133,7 +133,7 @@ def test_a_tap_changes_its_own_thread_only():
     _, model = trained_looking("opt")
 
     def logits():
-        return answer_logits(model.network, {"input_ids": ids_of(TEXT)}, 8, Call.output)
+        return read_logits(model.network, {"input_ids": ids_of(TEXT)}, Place(8))
 
     plain = logits()
     with tapping(lambda site, layer, value: 0 * value if (site, layer) == ("mlp", 1) else None):
@@ -157,7 +157,9 @@ def test_the_answer_forms_in_block_9(gpt2):
     for row in PROMPTS.itertuples():
         tensors = gpt2.encode(row.text).tensors
         last = tensors["input_ids"].shape[1] - 1
-        logits = read_out(gpt2.network, read_stream(gpt2.network, gpt2.sites, tensors, [last], last).leaving[6:, 0])
+        logits = read_out(
+            gpt2.network, read_stream(gpt2.network, gpt2.sites, tensors, [last], Place(last)).leaving[6:, 0]
+        )
         [target], [versus] = gpt2.text.ids_of(row.target), gpt2.text.ids_of(row.versus)
         scores.append((logits[:, target] - logits[:, versus]).numpy())
     assert_allclose(np.mean(scores, axis=0), [-0.41, 1.36, 1.48, 7.80, 5.58, 2.65], atol=6e-3)

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from attention_core import analysis, models
-from attention_core.analysis.word_effects import METHODS
+from attention_core.analysis.words.token_effects import METHODS
 from attention_core.errors import InputError, TooLongError
 from attention_core.models.catalogue import CATALOGUE, SST2
 from attention_core.settings import SAMPLES

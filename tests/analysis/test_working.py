@@ -1,7 +1,7 @@
 import pytest
 
 from attention_core import analysis
-from attention_core.analysis.working import Working
+from attention_core.analysis.weights.arithmetic import Working
 
 MEASURES = {
     "weights": lambda run, layer, head: run.weights(layer, head),

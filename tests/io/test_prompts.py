@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from attention_core import InputError
-from attention_core.analysis.known_circuits import INDIRECT_OBJECT
+from attention_core.analysis.patching.known_circuits import INDIRECT_OBJECT
 from attention_core.io import circuits
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts, word_lists
 from attention_core.io.prompts import as_prompts, read_prompts

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attention_core import InputError
-from attention_core.analysis.maps import head_map
+from attention_core import InputError, models
+from attention_core.analysis.weights.maps import head_map
 from attention_core.errors import TooLongError
 from attention_core.text.labels import label_ids
 
@@ -12,7 +12,7 @@ ALL_KINDS = [*BYTE_LEVEL, "google-bert/bert-base-uncased", "google-t5/t5-small"]
 
 
 def tokens_of(model, *texts):
-    return model.reader.tokenize(*texts)[0].tokens
+    return model.reader.tokenize(models.Prompt(*texts))[0].tokens
 
 
 def ordinary(tokens, field="labels"):

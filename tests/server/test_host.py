@@ -12,7 +12,8 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from attention_core import jobs
-from attention_core.analysis import attribution, maps
+from attention_core.analysis.weights import maps
+from attention_core.analysis.weights import measures as attribution
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments import race, training
 from attention_core.experiments.race_runner import peak_bytes
@@ -120,18 +121,20 @@ def stopped_page():
     import streamlit as st
 
     from attention_core.experiments import training
-    from attention_core.ui.visit import serving, state
+    from attention_core.ui.visit import exports, serving, state
+    from attention_core.ui.visit.calls import call
 
-    page = st.session_state.setdefault("page", SimpleNamespace(stopped_jobs={"shared": None}))
+    page = st.session_state.setdefault("page", SimpleNamespace(stopped_jobs={}))
     st.session_state["status"] = st.empty()
-    shared = serving.host.results.get_or_make("shared", lambda: training.scaling_contest(d_k=4, steps=5, seeds=5))
-    with patch.object(state, "current", lambda: page):
-        shared.advance(None)  # other visitors keep it going, before this one's page is drawn and while it is
-        job = serving.remembered("shared", list)
+    contest = call(training.scaling_contest, d_k=4, steps=5, seeds=5).run_in("here")
+    page.stopped_jobs.setdefault(contest.key, None)
+    shared = serving.host.results.get_or_make(contest.key, lambda: training.scaling_contest(d_k=4, steps=5, seeds=5))
+    with patch.object(state, "current", lambda: page), exports.collecting():
+        shared.advance(None)  # other visitors keep it going
+        so_far = serving.follow(contest, "runs")
         shared.advance(None)
-        results = serving.run_job("shared", job, None, "runs")
-        shared.advance(None)
-    st.text(f"{job.done} {results.groupby(['entrant', 'seed']).ngroups}")
+        assert exports.exports().notes == ["Stopped at 1 of 10 runs."]
+    st.text(f"{so_far.done} {so_far.result.groupby(['entrant', 'seed']).ngroups}")
 
 
 def test_a_stopped_job_has_one_count_while_others_keep_it_going():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from attention_core.analysis.faithful import Faithfulness
+from attention_core.analysis.patching.faithfulness import Faithfulness
 from attention_core.io.circuits import Circuit, Edge
 from attention_core.ui.screens.circuits import graph, head_map, proof, scores, senders
 

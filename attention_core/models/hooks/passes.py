@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -47,6 +48,10 @@ def write_greedily(network: Any, tensors: Tensors, count: int, **options: Any) -
             **_NO_PENALTIES | ({} if network.config.is_encoder_decoder else _NO_BANS) | options,
         )
     return output["sequences"][0].tolist()
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach().cpu().numpy()
 
 
 def _on_device(network: Any, tensors: Tensors) -> Tensors:

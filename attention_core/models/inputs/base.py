@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from attention_core.errors import InputError
 from attention_core.models.card import Card
+from attention_core.models.prompt import Prompt
 from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
 from attention_core.text.picture import Picture
@@ -20,13 +21,17 @@ from attention_core.text.tokens import Tokens
 class Request:
     """The arguments of `Model.run`."""
 
-    source: Any
-    pair: str | None = None
-    target: str | None = None
+    prompt: Prompt
+    target: Any = None
     generate: int = 0
-    chat: bool = False
-    max_tokens: int | None = None
     start: float | None = None
+
+    @property
+    def options(self) -> list[str]:
+        """The names of those that are set."""
+        named = {**vars(self.prompt), "target": self.target, "generate": self.generate, "start": self.start}
+        is_set = {"start_token": self.prompt.start_token is not None, "image": self.prompt.image is not None}
+        return [name for name, value in named.items() if name != "source" and is_set.get(name, value)]
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,11 @@ class Encoded:
     written: str = ""
     picture: Picture | None = None
     notes: tuple[str, ...] = ()  # what was left out, as whole sentences
+    text: str = ""  # what the tokenizer read, template and all; empty if the tokens are not just those of a text
 
 
 class Reader(ABC):
-    options: ClassVar[frozenset[str]] = frozenset()  # the fields of Request that apply
+    options: ClassVar[frozenset[str]] = frozenset()  # those of a Request that apply
     max_tokens: int = 0
     has_chat_template: bool = False
     takes_pairs: bool = False
@@ -56,14 +62,14 @@ class Reader(ABC):
     def read(self, request: Request, card: Card) -> Encoded: ...
 
     def encode(self, request: Request, card: Card) -> Encoded:
-        for option in fields(Request)[1:]:
-            if getattr(request, option.name) and option.name not in self.options:
+        for option in request.options:
+            if option not in self.options:
                 raise InputError(
                     phrase(
                         "{name} is for {modality} and takes no `{option}`.",
                         name=self.name,
                         modality=card.modality_name,
-                        option=option.name,
+                        option=option,
                     )
                 )
         return self.read(request, card)

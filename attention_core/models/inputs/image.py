@@ -28,9 +28,9 @@ class ImageReader(Reader):
 
     def read(self, request: Request, card: Card) -> Encoded:
         try:
-            image = open_image(request.source)
+            image = open_image(request.prompt.source)
         except InputError as problem:
-            if card.tower and isinstance(request.source, str):
+            if card.tower and isinstance(request.prompt.source, str):
                 raise InputError(
                     phrase('{problem} For a text, load the model with tower="text".', problem=problem)
                 ) from None

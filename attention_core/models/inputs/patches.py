@@ -9,7 +9,7 @@ from torch import Tensor
 from attention_core.models.checkpoints.refusals import unsupported
 from attention_core.models.hooks.capture import Finished
 from attention_core.models.hooks.passes import forward
-from attention_core.models.hooks.survey import blocks_of
+from attention_core.models.hooks.surveys.attention import blocks_of
 from attention_core.phrases import phrase
 
 

@@ -28,8 +28,8 @@ class ProteinReader(TextReader):
         return self.tokenize(" ".join(self._ordinary[-8:]))[0].tensors
 
     def read(self, request: Request, card: Card) -> Encoded:
-        sequence = read_sequence(self._checked(request.source), self._keeps_case)
-        encoded, _ = self.tokenize(sequence, None, request.max_tokens)
+        sequence = read_sequence(self.checked(request.prompt.source), self._keeps_case)
+        encoded, _ = self.tokenize(replace(request.prompt, source=sequence))
         if self._keeps_case and self.tokenizer.unk_token_id in encoded.tokens.ids:
             example = "".join(self._ordinary[-3:])
             raise InputError(

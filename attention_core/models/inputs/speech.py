@@ -33,7 +33,7 @@ class SpeechReader(Reader):
 
     def read(self, request: Request, card: Card) -> Encoded:
         rate, window = self._extractor.sampling_rate, self._extractor.chunk_length
-        sound, notes = read_sound(request.source, request.start, rate, window)
+        sound, notes = read_sound(request.prompt.source, request.start, rate, window)
         features = self._features(sound)
         typed = (request.target or "").strip()
         limit = self.max_tokens // 2  # what Whisper allows one window; the other half is meant for earlier text

@@ -19,13 +19,13 @@ _MAX_WRITTEN = 512  # as long as T5's and Marian's longest source; it also ends 
 
 
 class TranslationReader(TextReader):
-    options = frozenset({"pair", "target", "max_tokens"})
+    options = frozenset({"pair", "start_token", "target", "max_tokens"})
 
     def trial_inputs(self) -> Mapping[str, Tensor]:
         return {**super().trial_inputs(), "decoder_input_ids": torch.tensor([self._decoder_ids("Two words")])}
 
     def read(self, request: Request, card: Card) -> Encoded:
-        source, _ = self.tokenize(request.source, request.pair, request.max_tokens)
+        source, _ = self.tokenize(request.prompt)
         if request.target and request.target.strip():
             return self._with_target(source, self._decoder_ids(request.target))
         if type(self.network).__name__.endswith("ForSequenceClassification"):
@@ -60,7 +60,7 @@ class TranslationReader(TextReader):
     def _decoder_ids(self, target: str) -> Sequence[int]:
         """The decoder reads the target shifted right, so that each position predicts the next token."""
         with self._lock:
-            ids = self.tokenizer(text_target=self._checked(target), verbose=False)["input_ids"]
+            ids = self.tokenizer(text_target=self.checked(target), verbose=False)["input_ids"]
         if len(ids) > self.max_tokens:
             raise InputError(
                 phrase(

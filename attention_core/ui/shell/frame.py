@@ -7,20 +7,15 @@ import streamlit as st
 
 from attention_core.errors import BusyError, InputError
 from attention_core.models.card import precision_note
-from attention_core.models.catalogue import CATALOGUE
 from attention_core.phrases import said, say, sentences
 from attention_core.server.queue import as_one_arrival
 from attention_core.settings import settings
 from attention_core.ui import internals, prose
-from attention_core.ui.shell import stage, toolbar, undo
+from attention_core.ui.shell import following, stage, toolbar, undo
 from attention_core.ui.shell.lessons import player, questions
 from attention_core.ui.shell.lessons.banner import banner
 from attention_core.ui.visit import address, exports, keeper, state
-from attention_core.ui.visit.session import visit
-from attention_core.ui.visit.sitemap import MODELS, PAGES
-
-FOLLOWING = ("model", "text", "layer", "head")  # these go with the visitor from one model page to the next
-_FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
+from attention_core.ui.visit.sitemap import PAGES
 
 
 def frame(name: str, body: Callable[[], object]) -> None:
@@ -46,13 +41,14 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
             st.rerun()
         address.read(name)
     page = state.current()
+    shown_before = page.shown
     page.shown, page.is_on_screen, page.is_complete = {}, True, False
     place = player.arrive()
     is_waiting = bool(page.elsewhere or (place and place.is_waiting))
     is_answer_due = bool(place and not is_waiting and questions.is_due(place))
     if not (place and place.source.is_strangers):  # its model would be downloaded by the next page, unasked
-        _note_following(name)
-    keeper.send_orders(_FOLLOWS)
+        following.note(page, shown_before)
+    keeper.send_orders(following.FOLLOWS)
     notices = st.empty()
     with st.empty():
         if place and not is_waiting:
@@ -60,6 +56,7 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
     st.session_state["status"] = st.empty()
     stage.bar()
     undo.offer()
+    following.offer(page)
     if settings().dtype != "float32" and name in PAGES and PAGES[name].model:
         prose.small(precision_note())
 
@@ -79,16 +76,3 @@ def _page(name: str, body: Callable[[], object]) -> exports.Exports:
         if place and is_answer_due and is_whole and questions.check(place, exports.exports()):
             st.rerun()  # for the banner to show the verdict, and the browser to keep it
         return exports.exports()
-
-
-def _note_following(name: str) -> None:
-    """A text or a head makes sense only with the model that it was chosen for, so the model goes with it."""
-    page, now = state.current(), visit()
-    if not _FOLLOWS[name]:
-        return
-    chosen = {each: page.chosen[each] for each in FOLLOWING if each in page.chosen}
-    model = chosen.get("model", PAGES[name].model)
-    reads_text = model not in CATALOGUE or CATALOGUE[model].modality == "text"
-    now.orders.following = address.as_text(
-        address.query_of({"model": model} | chosen if chosen and reads_text else {}, now)
-    )

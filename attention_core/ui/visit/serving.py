@@ -1,20 +1,15 @@
-"""Heavy work on behalf of a visitor: queued, done once for all who ask, and cached. Every page uses these calls.
+"""Heavy work on behalf of a visitor: queued, done once for all who ask, and cached. A page declares it as a `Call`.
 
-| the work | the call |
+| the work | the page calls |
 |---|---|
-| what a model is; one pass, with every head kept | `card(name)`; `run(name, text)` |
-| anything else with a model | `with_model(key, name, lambda model: ...)` |
-| large arrays, such as every head of a `Run`; PyTorch with no model | `in_turn(key, lambda: ...)` |
-| a lab's NumPy over about 30 ms: training, many trials | `in_worker(key, training.train, trial)` |
-| less than that, or making a `Job` | `remembered(key, lambda: ...)` |
-| many steps, with progress and Stop | `run_job(key, remembered(key, lambda: SomeJob(...)), name, "sentences")` |
+| what a model is | `card(name)` |
+| anything that ends within a few passes | `answer(call)` |
+| many steps, with progress, Stop and partial results | `follow(call, units)` |
 | drawing pictures of a hundred megabytes or more | `with room_to_draw(nbytes): ...` |
-| making a `Job` that needs the model | `job_with_model(key, name, lambda model: SomeJob(model, ...))` |
 
-A `key` is hashable and names everything that the result depends on. The work runs in another thread or process, so it
-must not touch Streamlit or the visitor's state. Its result is shared, so it is made in English and never changed.
-A loop that can last longer than a forward pass calls `jobs.give_way()` each time round.
-A cached result draws nothing.
+The work runs in another thread or process, so it must not touch Streamlit or the visitor's state. Its result is
+shared, so it is made in English and never changed. A loop that can last longer than a forward pass calls
+`jobs.give_way()` each time round. A cached result draws nothing.
 """
 
 from __future__ import annotations
@@ -23,17 +18,17 @@ import hashlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import streamlit as st
 
 from attention_core.errors import InputError
-from attention_core.jobs import Job
+from attention_core.jobs import Job, SoFar
 from attention_core.languages import ENGLISH
 from attention_core.models.card import Card
 from attention_core.models.catalogue import BERT, CATALOGUE
-from attention_core.models.run import Run
 from attention_core.phrases import say, speaking
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
@@ -41,6 +36,8 @@ from attention_core.server.queue import Length, running
 from attention_core.settings import MB, settings
 from attention_core.ui import internals, prose
 from attention_core.ui.visit import state, waiting
+from attention_core.ui.visit.calls import Call, Written, is_model, mapped
+from attention_core.ui.visit.exports import exports
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -49,6 +46,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 _LONG_INPUT = 600  # characters of text, or bytes of a file
+_SECONDS_UNASKED, _OPERATIONS_A_SECOND = 10, 100e9  # two cores, at a model's linear layers
 _SECONDS_BEFORE_WARMING = 1.0  # the browser is still fetching the first page's scripts
 
 host = Host(settings())
@@ -56,20 +54,97 @@ host = Host(settings())
 internals.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
 
 
+@dataclass
+class _Asked:
+    keys: set[Hashable] = field(default_factory=set)  # of the long jobs that this visitor has started
+
+
 def card(name: str) -> Card:
     return host.pool.cards.get(name) or with_model(("card", name), name, lambda model: model.card)
 
 
-def run(name: str, source: Any, *, leads_to_a_job: bool = False, **options: Any) -> Run:
+def answer(call: Call[T], *, leads_to_a_job: bool = False) -> T:
     """With `leads_to_a_job`, the page has nothing to show before a job ends, so this waits behind earlier jobs."""
-    key, is_long = run_key(name, source, **options), len(source) > _LONG_INPUT or bool(options.get("generate"))
-    least = Length.PASS if is_long else Length.SET_UP if leads_to_a_job else Length.SHORT
-    return _cached(key, partial(host.with_model, key, name, lambda model: model.run(source, **options), least=least))
+    found = _started(call, Length.SET_UP if leads_to_a_job else Length.SHORT)
+    if not isinstance(found, Job):
+        return found
+    if not found.is_finished:
+        with waiting.in_status_line() as report:
+            host.finish_job(call.key, found, call.model_name, report)
+    return found.result()
 
 
-def run_key(name: str, source: Any, **options: Any) -> Hashable:
-    given = sorted((option, value) for option, value in options.items() if value or option == "start")
-    return ("run", name, fingerprint(source), *(pair for pair in given if pair[1] is not None))
+def settled(call: Call[T], *, leads_to_a_job: bool = False) -> Call[T]:
+    """The call with its result at hand, for the calls that take it. A callback must not keep it."""
+    return replace(call, result=answer(call, leads_to_a_job=leads_to_a_job))
+
+
+def follow(call: Call[T], units: str, preview: Callable[[T], None] | None = None, *, ask_first: str = "") -> SoFar[T]:
+    """Follow a job until it ends or the visitor stops it. `units` names what its steps count.
+
+    `ask_first` is the label of a button. Work of over about ten seconds then waits for it, and says how long it takes.
+    """
+    job, name = _started(call, Length.SET_UP), call.model_name
+    seconds = 2 * job.tokens * card(name).layer_weights / _OPERATIONS_A_SECOND if name else 0
+    is_long = seconds > _SECONDS_UNASKED and settings().device == "cpu"
+    if ask_first and is_long and not job.done and call.key not in (asked := state.current().memory(_Asked).keys):
+        label = say("{action} (about {seconds:,} s)", action=ask_first, seconds=5 * round(seconds / 5))
+        st.button(
+            prose.literal(label),
+            _button(call.key, "start"),
+            on_click=asked.add,
+            args=(call.key,),
+            icon=":material/play_arrow:",
+        )
+        return SoFar(0, job.total, None)
+    return _followed(call.key, job, name, units, preview)
+
+
+def is_done(call: Call[Any]) -> bool:
+    """Whether `follow` would return at once, with the whole result."""
+    found = host.results.get(call.key)
+    return found is not None and (not isinstance(found, Job) or found.is_finished)
+
+
+def _started(call: Call[Any], least: Length) -> Any:
+    """The result, or the job that leads to it."""
+    if call.result is not None:
+        return call.result
+    if call.where != "each time" and (found := host.results.get(call.key)) is not None:
+        return found
+
+    def value(argument: Any) -> Any:
+        if isinstance(argument, Call):
+            return argument if is_model(argument) else answer(argument)
+        return argument.value if isinstance(argument, Written) else argument
+
+    arguments, options = mapped((call.arguments, dict(call.options)), value)
+    start = getattr(call.function, "__wrapped__", call.function)  # which leaves the steps of a job to us
+
+    def with_lent(model: Model) -> Any:
+        found = start(*(model if is_model(each) else each for each in arguments), **options)
+        return found.without_vocabulary() if hasattr(found, "without_vocabulary") else found
+
+    if name := call.model_name:
+        is_long = _size(arguments) > _LONG_INPUT or options.get("generate") or options.get("count")
+        return _cached(
+            call.key, partial(host.with_model, call.key, name, with_lent, least=Length.PASS if is_long else least)
+        )
+    work = partial(start, *arguments, **options)
+    if call.where in ("queue", "worker"):
+        return _cached(call.key, partial(host.in_turn if call.where == "queue" else host.in_worker, call.key, work))
+    return remembered(call.key, work) if call.where == "here" else work()
+
+
+def _size(value: Any) -> int:
+    """Of a prompt among the arguments: its characters, its bytes, or its tokens as if they were characters."""
+    if isinstance(value, str | bytes):
+        return len(value)
+    if isinstance(value, list | tuple | dict):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    if is_dataclass(value) and not isinstance(value, Call):
+        return sum(map(_size, vars(value).values()))
+    return 4 * isinstance(value, int)
 
 
 def fingerprint(source: Any) -> Hashable:
@@ -79,16 +154,11 @@ def fingerprint(source: Any) -> Hashable:
 
 def with_model(key: Hashable, name: str, work: Callable[[Model], T]) -> T:
     """`work` must not keep the model."""
-    return _as_stopped(key, _cached(key, partial(host.with_model, key, name, work)))
-
-
-def job_with_model(key: Hashable, name: str, make: Callable[[Model], T]) -> T:
-    """A `Job` whose making takes a pass or two. It waits behind the jobs that came before it."""
-    return _as_stopped(key, _cached(key, partial(host.with_model, key, name, make, least=Length.SET_UP)))
+    return _cached(key, partial(host.with_model, key, name, work))
 
 
 def in_turn(key: Hashable, work: Callable[[], T]) -> T:
-    return _as_stopped(key, _cached(key, partial(host.in_turn, key, work)))
+    return _cached(key, partial(host.in_turn, key, work))
 
 
 def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -101,19 +171,23 @@ def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: 
 
 def remembered(key: Hashable, work: Callable[[], T]) -> T:
     with speaking(ENGLISH):  # the result is shared with visitors of every language
-        return _as_stopped(key, host.results.get_or_make(key, work))
+        return host.results.get_or_make(key, work)
 
 
 def run_job(
     key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None = None
 ) -> T | None:
-    """Follow a job until it ends or the visitor stops it. `name` is its model; with none, it runs in the worker.
+    return _followed(key, job, name, label, preview).result
 
-    Take `job` from one of the calls above, under the same key. Then its counts agree with the result, even if other
-    visitors keep it going after this one has pressed Stop. The result is None if it was stopped before any step.
-    """
-    job, area = _as_stopped(key, job), st.empty()
-    if not job.is_finished and key in _stops():
+
+def _followed(
+    key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None
+) -> SoFar[T]:
+    area, stopped = st.empty(), _as_stopped(key, job)
+    if stopped and not stopped.is_finished:
+        if stopped.done:
+            counts = {"done": stopped.done, "total": stopped.total, "units": label}
+            exports().add_note(say("Stopped at {done:,} of {total:,} {units}.", **counts))
         with area.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 say("Continue"), key=_button(key, "go"), on_click=_go_on, args=(key,), icon=":material/play_arrow:"
@@ -121,8 +195,8 @@ def run_job(
             prose.small(
                 say(
                     "Stopped at {done:,} of {total:,} {units}. The results so far are shown.",
-                    done=job.done,
-                    total=job.total,
+                    done=stopped.done,
+                    total=stopped.total,
                     units=label,
                 )
             )
@@ -145,7 +219,10 @@ def run_job(
         show("", None)
         host.finish_job(key, job, name, waiting.sparingly(show, lambda: job.done), show_partial if preview else None)
         area.empty()
-    return job.result() if job.done else None
+    so_far = stopped or job.so_far()
+    if so_far.problem:
+        raise so_far.problem.with_traceback(None)
+    return so_far
 
 
 @contextmanager
@@ -186,16 +263,16 @@ def _go_on(key: Hashable) -> None:
     _stops().pop(key, None)
 
 
-def _as_stopped(key: Hashable, found: Any) -> Any:
-    """A job that this visitor has stopped is given as it was then. Anything else is given as it is."""
-    if not isinstance(found, Job) or running.get() or key not in _stops():
-        return found
-    frozen = host.results.get((key, "stopped at", _stops()[key]))
-    if frozen is None:
-        frozen = found.frozen()
-        _stops()[key] = frozen.done
-        host.results.put((key, "stopped at", frozen.done), frozen)
-    return frozen
+def _as_stopped(key: Hashable, job: Job[T]) -> SoFar[T] | None:
+    """A job that this visitor has stopped stays as it was then, even if others keep it going."""
+    if key not in _stops():
+        return None
+    so_far = host.results.get((key, "stopped at", _stops()[key]))
+    if so_far is None:
+        so_far = job.so_far()
+        _stops()[key] = so_far.done
+        host.results.put((key, "stopped at", so_far.done), so_far)
+    return so_far
 
 
 def _button(key: Hashable, action: str) -> str:

@@ -26,12 +26,13 @@ def row() -> DeltaGenerator:
 
 
 @contextmanager
-def folded(label: str = _MORE, icon: str = "tune") -> Iterator[bool]:
+def folded(label: str = _MORE, icon: str = "tune", suffix: str = "") -> Iterator[bool]:
     """Controls that few need, behind one button. While it is shut they give their values and draw nothing.
 
-    Every element slows every rerun, so draw anything else in here only if the value given, "is open", is true.
+    `suffix` tells apart folds with one label. Every element slows every rerun,
+    so draw anything else in here only if the value given, "is open", is true.
     """
-    key = f"{state.current().name}.fold.{in_english(label)}"
+    key = f"{state.current().name}.fold.{in_english(label)}{suffix}"
     menu = st.popover(said(label), icon=f":material/{icon}:", key=key, on_change="rerun")
     token = _is_drawn.set(bool(menu.open))
     try:

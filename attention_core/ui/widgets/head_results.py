@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from numpy.typing import ArrayLike
 
-from attention_core.analysis import maps
+from attention_core.analysis.weights import maps
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails, Values
 from attention_core.models.card import Card, Head
 from attention_core.models.run import Run, real_heads
@@ -21,7 +21,7 @@ from attention_core.ui.widgets import show
 _THUMBNAILS = 12
 
 
-def with_links(table: pd.DataFrame, card: Card, text: str) -> pd.DataFrame:
+def with_links(table: pd.DataFrame, card: Card, text: str | Mapping[str, object]) -> pd.DataFrame:
     """Adds `link`. A text too long for one is left behind."""
     shared = _state(card, text)
     start = sitemap.address("inspect_heads", shared) or sitemap.address("inspect_heads", {"model": card.name})
@@ -93,7 +93,7 @@ def is_among(table: pd.DataFrame, heads: Sequence[Head]) -> list[bool]:
     return [head in heads for head in zip(table["layer"], table["head"], strict=True)]
 
 
-def open_button(card: Card, text: str, head: Head, key: str = "open") -> None:
+def open_button(card: Card, text: str | Mapping[str, object], head: Head, key: str = "open") -> None:
     label = say("Inspect head {layer}.{head}", layer=head[0], head=head[1])
     st.button(
         label,
@@ -105,9 +105,11 @@ def open_button(card: Card, text: str, head: Head, key: str = "open") -> None:
     )
 
 
-def open_head(card: Card, text: str, head: Head) -> None:
+def open_head(card: Card, text: str | Mapping[str, object], head: Head) -> None:
     state.go("inspect_heads", _state(card, text) | {"layer": head[0], "head": head[1]})
 
 
-def _state(card: Card, text: str) -> dict[str, object]:
-    return {"model": card.name, "sequence" if card.modality == "protein" else "text": text}
+def _state(card: Card, text: str | Mapping[str, object]) -> dict[str, object]:
+    """A prompt that is more than a text comes from `prompt_input.in_a_link`."""
+    prompt = {"sequence" if card.modality == "protein" else "text": text} if isinstance(text, str) else text
+    return {"model": card.name, **prompt}

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from attention_core.analysis.direct import writes_among
+from attention_core import analysis
 from attention_core.figures.word_bars import WordBars
 from attention_core.models.card import Head
 from attention_core.models.run import Run
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import call, loaded
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
@@ -34,9 +35,8 @@ def of_run(run: Run, head: Head, position: int) -> None:
         if card.parts_limitation:
             prose.small(card.parts_limitation)
             return
-        key = ("head_writes", card.name, tokens.ids, head, position)
-        written = serving.with_model(
-            key, card.name, lambda model: writes_among(model, tokens.ids, *head, position, TOP)
+        written = serving.answer(
+            call(analysis.head_writes, loaded(card.name), list(tokens.ids), *head, position, top=TOP)
         )
         draw(written, head, tokens.labels[position])
 

@@ -1,21 +1,29 @@
 """Building a mask from its parts. The masks lab, the sparse kernel and the kernel swap share this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
-from typing import Any
 
 from attention_core import masks
 from attention_core.masks import Mask
 from attention_core.phrases import say
-from attention_core.ui.widgets import controls, snippets
+from attention_core.ui.visit import scripts, serving
+from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.widgets import controls
 
 
 @dataclass(frozen=True)
 class Picked:
-    mask: Mask | None
-    source: str  # the same as Python
+    making: Call[Mask] | None
+
+    @property
+    def mask(self) -> Mask | None:
+        return serving.answer(self.making) if self.making else None
+
+    @property
+    def source(self) -> str:
+        return scripts.script(self.making).rpartition("result = ")[2].partition("\n")[0] if self.making else "None"
 
 
 def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str, int] | None = None) -> Picked:
@@ -49,29 +57,24 @@ def pick_mask(n: int, patterns: list[str], limits: list[str], sizes: Mapping[str
     def size(name: str, label: str, least: int = 1) -> int:
         return controls.number(name, label, least, max(n, 4096), max(defaults[name], least), width=140)
 
-    def part(function: str, *arguments: Any, **options: Any) -> tuple[Mask, str]:
-        return getattr(masks, function)(*arguments, **options), snippets.call(
-            f"masks.{function}", *arguments, **options
-        )
-
-    def documents() -> tuple[Mask, str]:
+    def documents() -> Call[Mask]:
         length = size("document", say("Document length"))
-        return part("documents", [length] * -(-n // length))
+        return call(masks.documents, [length] * -(-n // length))
 
     parts = {
-        "window": lambda: part("window", size("window", say("Window")), centered="causal" not in limits),
-        "strided": lambda: part("strided", size("stride", say("Stride"))),
-        "global": lambda: part("global_tokens", *range(min(size("globals", say("First tokens")), n))),
-        "causal": lambda: part("causal"),
-        "prefix": lambda: part("prefix", size("prefix", say("Prefix length"), 0)),
-        "padding": lambda: part("padding", size("real", say("Real tokens"), 0)),
+        "window": lambda: call(masks.window, size("window", say("Window")), centered="causal" not in limits),
+        "strided": lambda: call(masks.strided, size("stride", say("Stride"))),
+        "global": lambda: call(masks.global_tokens, *range(min(size("globals", say("First tokens")), n))),
+        "causal": lambda: call(masks.causal),
+        "prefix": lambda: call(masks.prefix, size("prefix", say("Prefix length"), 0)),
+        "padding": lambda: call(masks.padding, size("real", say("Real tokens"), 0)),
         "documents": documents,
     }
     with row:
-        wanted, required = ([parts[name]() for name in chosen] for chosen in (patterns, limits))
-    if wanted:
-        source = " | ".join(source for _, source in wanted)
-        required.insert(0, (reduce(or_, [mask for mask, _ in wanted]), f"({source})" if len(wanted) > 1 else source))
-    if not required:
-        return Picked(None, "None")
-    return Picked(reduce(and_, [mask for mask, _ in required]), " & ".join(source for _, source in required))
+        wanted, required = ([parts[name]().run_in("each time") for name in chosen] for chosen in (patterns, limits))
+    required = [_joined(or_, wanted), *required] if wanted else required
+    return Picked(_joined(and_, required) if required else None)
+
+
+def _joined(join: Callable[[Mask, Mask], Mask], parts: list[Call[Mask]]) -> Call[Mask]:
+    return reduce(lambda first, second: call(join, first, second).run_in("each time"), parts)

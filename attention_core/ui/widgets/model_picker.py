@@ -39,7 +39,9 @@ def pick_model(
         typed = given or default
         _asked_for().add(typed)
         head = [f"{part}{name.removeprefix('model')}" for part in ("layer", "head")]  # it was one of the old model's
-        state.update(dict.fromkeys([*resets, *head]) | {name: typed})
+        suffix, is_chat_model = name.removeprefix("model"), typed not in CATALOGUE or CATALOGUE[typed].is_chat_model
+        chat = {f"chat{suffix}": "auto" if is_chat_model else None}  # a chat model opens as a chat
+        state.choose({name: typed} | chat, [*resets, *head, *(() if suffix else ("generate", "part"))])
 
     if controls.is_drawn():
         st.selectbox(

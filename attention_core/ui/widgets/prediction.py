@@ -1,47 +1,45 @@
 """What a model predicts, whichever kind of prediction that is."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from attention_core import analysis
-from attention_core.analysis.answers import Answer
-from attention_core.analysis.predictions import Prediction
-from attention_core.analysis.questions import OUTSIDE
+from attention_core.analysis.scoring.answers import Answer
+from attention_core.analysis.scoring.places import OUTSIDE
+from attention_core.analysis.scoring.predictions import Prediction
 from attention_core.errors import InputError
 from attention_core.figures.predictions import Chip, PredictionFigure
 from attention_core.models.card import Card
+from attention_core.models.prompt import Prompt
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import call, loaded
 from attention_core.ui.widgets import show
-from attention_core.ui.widgets.model_inputs import Input
+from attention_core.ui.widgets.prompt_input import plainly
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from attention_core.models.model import Model
 
 _SHOWN_ANSWERS, _SHOWN_TAGS = 4, 24
 
 
-def of_input(card: Card, given: Input) -> None:
-    """For a page that is about something else. It draws nothing if the input asks the model no question."""
-    texts = f"{given.source} {given.pair}" if isinstance(given.source, str) else ""
-    if card.task is None or given.generate or given.chat or (card.task == "fill_mask" and card.mask_token not in texts):
+def of_prompt(card: Card, prompt: Prompt) -> None:
+    """For a page that is about something else. It draws nothing if the prompt asks the model no question."""
+    if card.task is None or (card.task == "fill_mask" and card.mask_token not in f"{prompt.source} {prompt.pair}"):
         return
-
-    def work(model: "Model") -> Prediction:
-        return analysis.predict(model, given.source, pair=given.pair, max_tokens=given.max_tokens).without_vocabulary()
-
     try:
-        key = ("prediction", serving.run_key(card.name, given.source, **given.options))
-        draw(card, serving.with_model(key, card.name, work))
+        draw(card, serving.answer(call(analysis.predict, loaded(card.name), plainly(prompt))))
     except InputError as problem:
         prose.small(str(problem))
 
 
-def draw(card: Card, found: Prediction, main: Answer | None = None) -> None:
-    """`main` is outlined. Left out, it is the likeliest answer."""
+def draw(
+    card: Card, found: Prediction, main: Answer | None = None, on_pick: Callable[[str], None] | None = None
+) -> None:
+    """`main` is outlined. Left out, it is the likeliest answer. `on_pick` hears the label of one that is pressed."""
     main = main or found.top[0]
     if card.task == "tag_tokens":
         title, chips = _tags(found)
@@ -57,7 +55,7 @@ def draw(card: Card, found: Prediction, main: Answer | None = None) -> None:
             )
             for each in answers
         ]
-    show.figure(PredictionFigure(title, chips, lambda: _table(found)))
+    show.figure(PredictionFigure(title, chips, lambda: _table(found)), None if card.task == "tag_tokens" else on_pick)
 
 
 def title_of(card: Card) -> str:

@@ -1,14 +1,11 @@
 """Choosing a set of texts, labelled or not, and saying which class each label means."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import partial
-
 import pandas as pd
 
 from attention_core import analysis
-from attention_core.analysis.answers import in_a_row
-from attention_core.analysis.rows import Rows, guess_classes
+from attention_core.analysis.labelled.labels import guess_classes
+from attention_core.analysis.scoring.answers import in_a_row
+from attention_core.analysis.scoring.rows import Rows
 from attention_core.errors import InputError
 from attention_core.io.labelled import LabelledColumns
 from attention_core.io.table_files import SUFFIXES
@@ -16,7 +13,8 @@ from attention_core.models.card import Card
 from attention_core.phrases import phrase, say, say_count
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, snippets, table_choices
+from attention_core.ui.visit.calls import Call, Written, call
+from attention_core.ui.widgets import controls, table_choices
 
 MOST_ROWS = 100_000
 _MOST_MENUS = 30  # labels that are matched by hand
@@ -25,38 +23,25 @@ MEANINGS = tuple(f"means{i}" for i in range(_MOST_MENUS))  # the state's name fo
 _ABOUT_THE_FILE = (*table_choices.names(), "rows", *MEANINGS)
 
 
-@dataclass(frozen=True, eq=False)
-class PickedSet:
-    table: pd.DataFrame
-    key: Hashable
-    source: str  # the same as Python
-
-
-def pick_set(card: Card, first_rows: int = MOST_ROWS) -> PickedSet:
+def pick_set(card: Card, first_rows: int = MOST_ROWS) -> Call[pd.DataFrame]:
     """`first_rows` is how many are used until the visitor asks for more."""
     sources = {"sample": say("Sample reviews"), "upload": say("Your file")}
     line = controls.row()
     with line:
         choice = controls.segments("set", say("Texts"), sources, "sample", resets=("rows", *MEANINGS))
-    if choice == "upload":
-        picked = _upload(card)
-    else:
-        sample = serving.remembered("sample_labelled", analysis.sample_labelled)
-        picked = PickedSet(sample, "sample_labelled", "analysis.sample_labelled()")
-    count = len(picked.table)
+    picked = _upload(card) if choice == "upload" else call(analysis.sample_labelled).run_in("here")
+    count = len(serving.answer(picked))
     with line:
         label = say("First rows, of {count:,}", count=count)
         used = controls.number("rows", label, 1, min(count, MOST_ROWS), first_rows, width=170)
     if choice == "sample":
         prose.small(say("The sample is model-written and model-labelled, and some of it is meant to be hard."))
-    if used == count:
-        return picked
-    return PickedSet(picked.table.head(used), (picked.key, used), f"{picked.source}.head({used})")
+    return (picked if used == count else call(pd.DataFrame.head, picked, used).run_in("each time")).named("rows")
 
 
-def pick_meanings(card: Card, picked: PickedSet) -> dict[str, str | None] | None:
+def pick_meanings(card: Card, picked: Call[pd.DataFrame]) -> dict[str, str | None] | None:
     """The `labels` argument, or None if every label is a class's name. Where it is not clear, the page ends here."""
-    labels = serving.in_turn(("labels", picked.key), lambda: Rows(picked.table).distinct_labels)
+    labels = serving.answer(call(_labels_in, picked))
     if not labels:
         prose.halt(say("This needs labels. Choose a table with a column of them."))
     guesses, names = guess_classes(labels, card.classes), {name.casefold() for name in card.classes}
@@ -88,32 +73,34 @@ def pick_meanings(card: Card, picked: PickedSet) -> dict[str, str | None] | None
     return {label: None if each == _LEAVE_OUT else choices[each] for label, each in chosen.items()}
 
 
-def _upload(card: Card) -> PickedSet:
+def _labels_in(table: pd.DataFrame) -> list[str]:
+    return Rows(table).distinct_labels
+
+
+def _upload(card: Card) -> Call[pd.DataFrame]:
     file = controls.upload("set", say("A file with a text in each row"), SUFFIXES, _ABOUT_THE_FILE)
     if file is None:
         prose.halt(say("Choose a table with a column of texts and one of labels, or a .txt file of lines."))
-    digest = serving.fingerprint(file.data)
 
-    def read(given: dict[str, object]) -> PickedSet:
-        key = ("set", file.name, digest, *given.items())
-        table = serving.in_turn(key, partial(analysis.read_labelled, file.name, file.data, **given))  # type: ignore[arg-type]
-        return PickedSet(table, key, snippets.reading("read_labelled", file.name, given))
+    def read(given: dict[str, object]) -> Call[pd.DataFrame]:
+        return call(analysis.read_labelled, file.name, data=Written(file.data), **given)
 
     with controls.row():
         given: dict[str, object] = table_choices.pick(file)[0].given()
-        layout: LabelledColumns = read(given).table.attrs["layout"]
+        layout: LabelledColumns = serving.answer(read(given)).attrs["layout"]
         if layout.headings:
             given |= _pick_columns(layout, card)
     picked = read(given)
-    layout = picked.table.attrs["layout"]
+    table = serving.answer(picked)
+    layout = table.attrs["layout"]
     used = {say("Text"): layout.text, say("Second sentence"): layout.pair, say("Label"): layout.label}
     table_choices.tell_columns(layout.headings, used)
-    first = " · ".join(str(cell)[:100] for cell in picked.table.iloc[0] if cell is not None)
+    first = " · ".join(str(cell)[:100] for cell in table.iloc[0] if cell is not None)
     prose.small(
         say_count(
             "{count:,} row, read as {encoding}: {first}",
             "{count:,} rows, read as {encoding}. The first: {first}",
-            len(picked.table),
+            len(table),
             encoding=layout.encoding or "XLSX",
             first=prose.quoted(first),
         )

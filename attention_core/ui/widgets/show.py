@@ -18,7 +18,8 @@ from attention_core.io.tables import to_csv
 from attention_core.languages import ENGLISH
 from attention_core.phrases import in_english, recalled, said, said_within, say, speaking
 from attention_core.ui import prose
-from attention_core.ui.visit import serving, state
+from attention_core.ui.visit import scripts, serving, state
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.keeper import mount
 
@@ -106,14 +107,16 @@ def decimals(label: str, digits: int = 3, **options: Any) -> Any:
     return st.column_config.NumberColumn(label, format=f"%.{digits}f", **options)
 
 
-def code(snippet: Callable[[], str], *functions: Callable[..., Any]) -> None:
-    """A script that reproduces the page's numbers, and the source of the functions that ran."""
+def code(
+    result: Call[Any] | Callable[[], str], *functions: Callable[..., Any], printed: Sequence[Call[Any]] = ()
+) -> None:
+    """The script of the calls that gave the page's numbers, and the source of these functions."""
     fold = prose.expander(say("Show the code"), "code", "show_code")
     if not fold.open:
         return
     fold.caption(say("Run this to get the numbers on this page:"))
     with speaking(ENGLISH):
-        script = snippet()
+        script = scripts.script(result, *printed) if isinstance(result, Call) else result()
     fold.code(script, wrap_lines=True)
     for function in functions:
         fold.caption(say("How it is computed, from `{module}`:", module=function.__module__))

@@ -1,6 +1,6 @@
 """A visitor's own weights, from an NPZ file, in place of a model."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from attention_core import models
@@ -10,15 +10,14 @@ from attention_core.models.run import Run
 from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, snippets
+from attention_core.ui.visit.calls import Call, Written, call
+from attention_core.ui.widgets import controls
 
 
 @dataclass(frozen=True)
 class Opened:
     file: Upload
-    run: Run
-    key: Hashable
-    source: str  # the same as Python
+    running: Call[Run]  # settled
 
 
 def is_chosen(suffix: str = "") -> bool:
@@ -47,11 +46,7 @@ def _upload(stale: Sequence[str], suffix: str = "") -> Upload | None:
 
 def open_file(file: Upload, stale: Sequence[str], suffix: str = "", nth: int = 0) -> Opened:
     """Where each array holds one head, it opens on the `nth` that has the shape of the first."""
-    digest = serving.fingerprint(file.data)
-    shapes = serving.in_turn(
-        ("arrays", digest),
-        lambda: {name: matrix.shape for name, matrix in array_files.read_arrays(file.data).matrices.items()},
-    )
+    shapes = serving.answer(call(_shapes_in, file.data))
     names, example = list(shapes), 0
     alike = [name for name in names if shapes[name] == shapes[names[0]]]
     array = alike[nth % len(alike) if len(shapes[names[0]]) == 2 else 0]
@@ -62,11 +57,16 @@ def open_file(file: Upload, stale: Sequence[str], suffix: str = "", nth: int = 0
             array = controls.menu(f"array{suffix}", say("Array"), titles, array, resets=resets, width=260)
         if len(shape := shapes[array]) == 5 and shape[1] > 1:
             example = controls.number(f"example{suffix}", say("Example"), 0, shape[1] - 1, 0, width=130)
-    key = ("weights", file.name, digest, array, example)
-    run = serving.in_turn(key, lambda: models.read_weights(file.name, file.data, array=array, example=example))
-    if run.notes:
-        prose.small(sentences(*run.notes))
-    return Opened(file, run, key, snippets.call("models.read_weights", file.name, array=array, example=example or None))
+    running = serving.settled(
+        call(models.read_weights, file.name, data=Written(file.data), array=array, example=example)
+    )
+    if notes := serving.answer(running).notes:
+        prose.small(sentences(*notes))
+    return Opened(file, running.named(f"run{suffix}"))
+
+
+def _shapes_in(data: bytes) -> dict[str, tuple[int, ...]]:
+    return {name: matrix.shape for name, matrix in array_files.read_arrays(data).matrices.items()}
 
 
 def _names(suffix: str) -> list[str]:

@@ -1,95 +1,105 @@
 """Switching heads off, and the map of every head's effect."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis import maps
-from attention_core.analysis.cases import Case, cases_of
-from attention_core.analysis.effects import EffectsJob
+from attention_core.analysis.scoring.cases import Case, case_of
+from attention_core.analysis.weights import maps
 from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import Scale
 from attention_core.io import prompts
 from attention_core.models.card import Head
-from attention_core.models.hooks.interventions import Ablate, Change
+from attention_core.models.hooks.changing.interventions import Ablate
+from attention_core.models.prompt import as_text
 from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
-from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
+from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads, what_it_writes
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, head_results, show
+from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.widgets import controls, head_results, prompt_input, show
+
+if TYPE_CHECKING:
+    from attention_core.models.model import Model
 
 _TELLING_EFFECT = 0.05  # nats; a smaller change earns no verdict
 # One-word changes that give each example text another of as many tokens.
-_CONTRASTS = {"John gave a drink": "Mary gave a drink", "was wonderful.": "was terrible.", "The cat sat": "The man sat"}
+_CONTRASTS = {
+    "John gave a drink": "Mary gave a drink",
+    "was wonderful.": "was terrible.",
+    "The cat sat": "The man sat",
+    "is 7342": "is 5816",
+}
 
 
 @dataclass(frozen=True)
 class _Test:
     """The arguments of `head_effects`."""
 
-    target: str | None
+    target: Any
     versus: str | None
     patch_from: str | None
     mode: Literal["zero", "mean"]
 
 
-def switch_heads_off(subject: Subject) -> list[str]:
+def switch_heads_off(subject: Subject) -> list[Call[Any]]:
     summary = st.container()
     picture, outcome, points = st.columns([3, 2, 2], gap="medium")
     prediction = outcome.container()
     with outcome:
         test = _pick_test(subject)
-    arguments = (test.target, test.versus, test.patch_from)
-    key = subject.key("effects", *arguments, test.mode)
+    answers = {"target": test.target, "versus": test.versus}
+    sweep = subject.call(analysis.head_effects, **answers, patch_from=test.patch_from, mode=test.mode)
     with summary, prose.errors_in(summary):
-        if test.patch_from == subject.text:
+        if test.patch_from == as_text(subject.asked.prompt):
             prose.halt(say("Patching takes a head's output from another text. Change a word of the other text."))
-        job = serving.job_with_model(
-            key,
-            subject.card.name,
-            lambda model: EffectsJob(
-                model,
-                cases_of(model, subject.text, *arguments, max_tokens=subject.max_tokens, pair=subject.pair),
-                Change(mode=test.mode),
-            ),
-        )
-        effects = serving.run_job(key, job, subject.card.name, say("heads"))
-    sweep = subject.source("head_effects", *map(repr, arguments), f"mode={test.mode!r}")
-    if effects is None:
-        return [sweep]
-
-    case = job.answered[0]
-    score = case.score(subject.card)
+        start = say("Test each of the {count} heads", count=len(subject.card.heads()))
+        effects = serving.follow(sweep, say("heads"), ask_first=start).result
+        case = serving.answer(subject.call(_answered, **answers))
     with picture:
         off = _draw_map(subject, effects, test)
+    changes = [Ablate(off, test.mode)] if off else []
     with prediction:
-        before, after = before_and_after(subject, [Ablate(off, test.mode)] if off else [])
+        before_and_after(subject, changes)
         if off:
             controls.action(say("Switch all back on"), {"off": ""}, type="tertiary", icon=":material/restart_alt:")
     with points:
-        keenest = _weight_against_effect(subject, case, effects, off, test)
+        keenest = "" if effects is None else _weight_against_effect(subject, case, effects, off, test)
+    scores = [subject.call(analysis.score, **answers, interventions=each) for each in ((), changes)] if off else []
     with summary:
-        names = ", ".join(f"{layer}.{head}" for layer, head in off)
-        scores = {"was": number(float(score(before.logits))), "now": number(float(score(after.logits)))}
-        moved = say(
-            "With {heads} off, the {score} goes from {was} to {now}.",
-            heads=names,
-            score=_score_name(subject, case),
-            **scores,
-        )
-        prose.takeaway(moved if off else keenest)
+        if off:
+            was, now = (number(serving.answer(each)) for each in scores)
+            names, score = ", ".join(f"{layer}.{head}" for layer, head in off), _score_name(case)
+            prose.takeaway(
+                say(
+                    "With {heads} off, the {score} goes from {was} to {now}.",
+                    heads=names,
+                    score=score,
+                    was=was,
+                    now=now,
+                )
+            )
+        elif keenest:
+            prose.takeaway(keenest)
     if off:
         with points:
-            prose.small(keenest)
+            if keenest:
+                prose.small(keenest)
+            if subject.asked.generate:
+                what_it_writes(subject, changes)
     with picture:
         _point_to_circuits(subject, test)
-    return [*(_before_and_after_source(subject, case, Ablate(off, test.mode)) if off else []), sweep]
+    return [*scores, sweep]
+
+
+def _answered(model: "Model", prompt: Any, target: Any, versus: str | None) -> Case:
+    return case_of(model, prompt, target, versus).answered(model)
 
 
 def _point_to_circuits(subject: Subject, test: _Test) -> None:
@@ -102,38 +112,45 @@ def _point_to_circuits(subject: Subject, test: _Test) -> None:
                 "Patching from another text asks a sharper question."
             )
         )
-    elif not subject.is_example:
-        row = {"text": subject.text, "target": test.target, "versus": test.versus, "patch_from": test.patch_from}
+    elif not subject.is_example and isinstance(subject.asked.argument, str) and isinstance(test.target, str | None):
+        row = {
+            "text": subject.asked.argument,
+            "target": test.target,
+            "versus": test.versus,
+            "patch_from": test.patch_from,
+        }
         values |= {"prompts": "typed", "rows": prompts.to_text([row])}
     label = say("Trace the circuit over many prompts")
     st.button(label, on_click=state.go, args=("circuits", values), type="tertiary", icon=":material/account_tree:")
 
 
 def _pick_test(subject: Subject) -> _Test:
-    answers = ("␣Mary", "␣John") if subject.is_example else ("", "")
-    if subject.card.task == "classify" and len(top := subject.ask(analysis.predict).top) > 1:
+    text, answers = (
+        as_text(subject.asked.prompt),
+        (subject.asked.reply, "␣John" if subject.asked.reply == "␣Mary" and subject.is_example else ""),
+    )
+    if subject.card.task == "classify" and len(top := serving.answer(subject.call(analysis.predict, [])).top) > 1:
         # A confident classifier's log-probability hardly moves, however much a head does.
-        target = state.latest("target").strip().casefold() or top[0].label.casefold()
-        answers = (top[0].label, next(each.label for each in top if each.label.casefold() != target))
+        named = subject.asked.reply or top[0].label
+        answers = (named, next(each.label for each in top if each.label.casefold() != named.strip().casefold()))
     with st.container(horizontal=True, wrap=False):
-        hint = say("A leading space matters to some models. Type it, or ␣.")
-        target = controls.text(
-            "target", say("Answer"), answers[0], placeholder=say("the model's own"), help=hint, resets=("word",)
-        )
+        typed = prompt_input.answer_field(answers[0], subject.asked.stale)
         versus = controls.text("versus", say("Versus"), answers[1], placeholder=say("nothing"))
+    target = subject.picked.target or typed
     ways = {"zero": say("Zero"), "mean": say("Its mean"), "patch": say("Another text's")}
     how, patch_from = controls.segments("mode", say("Replace a head with"), ways, "zero"), None
     if how == "patch":
-        contrasts = (subject.text.replace(old, new) for old, new in _CONTRASTS.items() if old in subject.text)
-        patch_from = controls.text(
-            "patch_from", say("The other text, of as many tokens"), next(contrasts, subject.text)
-        )
+        contrasts = (text.replace(old, new) for old, new in _CONTRASTS.items() if old in text)
+        patch_from = controls.text("patch_from", say("The other text, of as many tokens"), next(contrasts, text))
     return _Test(target or None, versus or None, patch_from, "mean" if how == "mean" else "zero")
 
 
-def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head]:
+def _draw_map(subject: Subject, effects: pd.DataFrame | None, test: _Test) -> list[Head]:
     """Returns the heads that are switched off."""
-    card, values = subject.card, effects["effect"].to_numpy()
+    card, link = subject.card, prompt_input.in_a_link(subject.asked)
+    values = np.full(np.prod(card.shape()), np.nan)
+    if effects is not None:
+        values[effects["layer"] * card.shape()[1] + effects["head"]] = effects["effect"]
     title, scale = say("Effect of each head"), Scale.fitting("removal", values)
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
@@ -146,9 +163,7 @@ def _draw_map(subject: Subject, effects: pd.DataFrame, test: _Test) -> list[Head
             values=Values(values, say("effect"), scale),
             without=card.empty_layers,
         )
-        show.figure(
-            figure, lambda index: head_results.open_head(card, subject.text, divmod(index, card.shape()[1])), lead=True
-        )
+        show.figure(figure, lambda index: head_results.open_head(card, link, divmod(index, card.shape()[1])), lead=True)
         return []
     note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
     hint = say("Click heads to switch them off.")
@@ -174,13 +189,25 @@ def _first_off(subject: Subject) -> list[str]:
 
 def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, off: list[Head], test: _Test) -> str:
     """Returns the sentence about the head that looks most at the chosen word."""
-    card, tokens = subject.card, subject.run.stack().keys
-    mentions = [i for i, token in enumerate(tokens.ids) if token == case.answer.id and card.task != "classify"]
+    card, tokens, position = subject.card, case.encoded.tokens, case.place.position
+    first = next(
+        (
+            each
+            for each, label in zip(case.answer.ids, subject.picked.labels[subject.picked.part.start :], strict=False)
+            if label.strip("␣")
+        ),
+        case.answer.id,
+    )
+    mentions = [i for i, token in enumerate(tokens.ids) if token == first and card.task != "classify"]
     word = controls.index_menu(
         "word", say("Weight from the predicting token to"), tokens.labels, mentions[0] if mentions else 1
     )
-    rows = serving.in_turn(subject.key("rows", case.position), lambda: maps.query_rows(subject.run, case.position))
-    linked = head_results.with_links(effects.assign(weight=rows[:, word]), card, subject.text)
+    rows = serving.answer(call(maps.query_rows, subject.running, position))
+    linked = head_results.with_links(
+        effects.assign(weight=rows[effects["layer"] * card.shape()[1] + effects["head"], word]),
+        card,
+        prompt_input.in_a_link(subject.asked),
+    )
     x, y = ("weight", say("weight on {word}", word=tokens.labels[word])), ("effect", say("effect"))
     show.figure(
         HeadPoints(
@@ -198,15 +225,18 @@ def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, 
     head_results.folded_table(
         "effects", say("Effects"), linked.sort_values("effect", key=np.abs, ascending=False), columns
     )
-    return reading(linked, tokens.labels[word], _score_name(subject, case), is_patch=test.patch_from is not None)
+    return reading(linked, tokens.labels[word], _score_name(case), is_patch=test.patch_from is not None)
 
 
-def _score_name(subject: Subject, case: Case) -> str:
+def _score_name(case: Case) -> str:
+    target = prompt_input.brief(case.answer.label) if case.answer.later else case.answer.label
+    if case.versus and (case.versus.later or case.answer.later):
+        return say("log-probability of {target} − {versus}", target=target, versus=case.versus.label)
     if case.versus:
-        return say("logit of {target} − {versus}", target=case.answer.label, versus=case.versus.label)
-    if case.score(subject.card).measure == "logit":
-        return say("logit of {target}", target=case.answer.label)
-    return say("log-probability of {target}", target=case.answer.label)
+        return say("logit of {target} − {versus}", target=target, versus=case.versus.label)
+    if case.measure == "logit":
+        return say("logit of {target}", target=target)
+    return say("log-probability of {target}", target=target)
 
 
 def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str:
@@ -233,14 +263,3 @@ def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str
     else:
         does = say("Switching it off moves the {score} by {amount}.", score=score, amount=amount)
     return sentences(head_results.with_ties(looks, effects["weight"]), does)
-
-
-def _before_and_after_source(subject: Subject, case: Case, change: Ablate) -> list[str]:
-    values = "log_probabilities" if case.score(subject.card).measure == "log_probability" else "logits"
-    score = f"each.{values}[{case.answer.id}]" + (f" - each.logits[{case.versus.id}]" if case.versus else "")
-    return [
-        f"before = {subject.source('predict')}",
-        f"after = {subject.source('predict', f'[analysis.{change!r}]')}",
-        f"scores = [float({score}) for each in (before, after)]",
-        "print(before, after, scores)",
-    ]

@@ -1,13 +1,14 @@
 """Which heads can go: the curve, the visitor's tolerance, and the heads and the code to take away."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from attention_core.analysis.pruning import Pruning, PruningJob, measure_of
-from attention_core.analysis.removal import removal_source
+from attention_core import analysis
+from attention_core.analysis.labelled.pruning import Pruning, measure_of
+from attention_core.analysis.labelled.removal_script import removal_source
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.grid import GridFigure, Layout, Values
 from attention_core.figures.palette import ACCENT, GREY
@@ -17,17 +18,14 @@ from attention_core.models.run import head_table
 from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, corpus_picker, set_picker, show
-
-if TYPE_CHECKING:
-    from attention_core.models.model import Model
 
 _FIRST_ROWS = {"accuracy": 500, "perplexity": 20}
 
 
-def prune_heads(card: Card) -> list[str]:
-    """Returns the lines of Python that compute it."""
+def prune_heads(card: Card) -> list[Call[Any]]:
     measure = measure_of(card)
     outcome, choosing = st.columns([3, 2], gap="medium")
     with choosing, prose.errors_in(choosing):
@@ -37,13 +35,16 @@ def prune_heads(card: Card) -> list[str]:
         picked = set_picker.pick_set(card, _FIRST_ROWS[measure])
         labels = set_picker.pick_meanings(card, picked) if measure == "accuracy" else None
     with outcome, prose.errors_in(outcome):
-        key = ("pruning", card.name, picked.key, repr(labels))
-        job = serving.in_turn(key, lambda: PruningJob(card, picked.table, labels))
-        found = serving.run_job(
-            key, job, card.name, say("rows"), lambda so_far: prose.small(reading(so_far, tolerance)) if so_far else None
-        )
-        if found is None:
+        pruning = call(analysis.pruning_curve, loaded(card.name), picked, labels=labels)
+
+        def preview(so_far: pd.DataFrame | None) -> None:
+            if so_far is not None:
+                prose.small(reading(Pruning.of(so_far), tolerance))
+
+        table = serving.follow(pruning, say("rows"), preview).result
+        if table is None:
             prose.halt(say("It was stopped while the heads were being ranked, so there is no curve yet."))
+        found = Pruning.of(table)
         count = found.removed[found.last_within(tolerance)]
         show.figure(_curve(found, count), lead=True)
         prose.takeaway(reading(found, tolerance))
@@ -58,7 +59,7 @@ def prune_heads(card: Card) -> list[str]:
     with code:
         _offer_heads(card, heads)
     prose.in_depth("ablation", "How are heads ranked for pruning?")
-    return [f"analysis.pruning_curve(model, {picked.source}{f', labels={labels!r}' if labels else ''})"]
+    return [pruning]
 
 
 def reading(found: Pruning, tolerance: float) -> str:
@@ -133,10 +134,7 @@ def _offer_heads(card: Card, heads: list[Head]) -> None:
     if not heads:
         return
 
-    def work(model: "Model") -> str:
-        return removal_source(model, heads)
-
-    script = serving.with_model(("removal", card.name, *heads), card.name, work)
+    script = serving.answer(call(removal_source, loaded(card.name), heads))
     prose.small(
         say("The heads as (layer, head), and the code that silences them. The model stays the same size and speed.")
     )

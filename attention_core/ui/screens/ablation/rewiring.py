@@ -1,23 +1,22 @@
 """Changing what heads may see: blocking one link, or swapping the kernel."""
 
+from typing import Any
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from attention_core import analysis
-from attention_core.analysis import maps
-from attention_core.analysis.predictions import Prediction
+from attention_core.analysis.weights import maps
 from attention_core.figures.grid import GridFigure, Layout, Thumbnails
 from attention_core.models.card import Head
 from attention_core.models.catalogue import GPT2
-from attention_core.models.hooks.interventions import Block, Swap
-from attention_core.phrases import say, say_as, sentences
+from attention_core.models.hooks.changing.interventions import Block, Swap
+from attention_core.phrases import say, say_as
 from attention_core.settings import SAMPLES
-from attention_core.text.numbers import number
 from attention_core.ui import prose
-from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads
-from attention_core.ui.visit import state
+from attention_core.ui.screens.ablation.subject import Outcome, Subject, before_and_after, pick_heads, what_it_writes
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.widgets import controls, mask_picker
-from attention_core.ui.widgets.prediction import percent
 
 
 def sink_presets() -> dict[str, dict[str, object]]:
@@ -29,9 +28,8 @@ def sink_presets() -> dict[str, dict[str, object]]:
     }
 
 
-def block_a_link(subject: Subject) -> list[str]:
-    labels = subject.run.labels
-    position = subject.ask(analysis.predict).position
+def block_a_link(subject: Subject) -> list[Call[Any]]:
+    labels, position = subject.case.encoded.tokens.labels, subject.case.place.position
     outcome, choosing = st.columns([2, 3], gap="medium")
     with choosing:
         with st.container(horizontal=True):
@@ -41,13 +39,15 @@ def block_a_link(subject: Subject) -> list[str]:
     block = Block(key, query, heads)
     with outcome:
         summary = st.container()
-        _say_what_moved(*before_and_after(subject, [block], lead=True), summary)
-        if subject.card.causal and block.query is not None and key > block.query:
+        found = before_and_after(subject, [block], lead=True)
+        with summary:
+            prose.takeaway(found.moved)
+        if subject.card.causal and query is not None and key > query:
             prose.small(say("That key comes later, so this model never looked at it anyway."))
-    return [subject.source("predict", f"[analysis.{block!r}]") + ".logits"]
+    return [found.after]
 
 
-def swap_the_kernel(subject: Subject) -> list[str]:
+def swap_the_kernel(subject: Subject) -> list[Call[Any]]:
     outcome, choosing = st.columns([2, 3], gap="medium")
     with choosing:
         picked = mask_picker.pick_mask(
@@ -62,27 +62,26 @@ def swap_the_kernel(subject: Subject) -> list[str]:
             is_scaled = controls.toggle("scaled", say("Divide by √dₖ"), True)
         heads = _pick_scope(subject)
         controls.presets(say("Attention sinks"), sink_presets(), label_visibility="collapsed")
-    swap = [Swap(picked.mask, temperature, is_scaled, heads)]
+    swap = [call(Swap, picked.making, temperature, is_scaled, heads).run_in("each time")]
     with outcome:
-        summary = st.container()
-        if subject.card.task == "next_token" and len(subject.run.labels) > 1:
-            own, swapped = (subject.ask(analysis.perplexity, changes) for changes in ([], swap))
-            with summary:
-                prose.takeaway(
-                    say("Perplexity goes from {own:,.1f} to {swapped:,.1f}. Lower is better.", own=own, swapped=swapped)
-                )
-                written = [
-                    (name, subject.ask(analysis.continuation, changes))
-                    for name, changes in ((say("Before"), []), (say("After"), swap))
-                ]
-                prose.listing(
-                    say("The model goes on"), [(name, "…" + text.replace("\n", "↵")) for name, text in written]
-                )
-            before_and_after(subject, swap, lead=True)
-        else:
-            _say_what_moved(*before_and_after(subject, swap, lead=True), summary)
-    options = f"temperature={temperature!r}, heads={heads!r}"
-    return [subject.source("predict", f"[analysis.Swap({picked.source}, scaled={is_scaled}, {options})]") + ".logits"]
+        found = show_the_change(subject, swap)
+    return [found.after]
+
+
+def show_the_change(subject: Subject, changes: list[Any]) -> Outcome:
+    """The answer before and after. For a model that writes, also its perplexity and what it goes on to write."""
+    summary = st.container()
+    found = before_and_after(subject, changes, lead=True)
+    with summary:
+        if subject.card.task != "next_token" or len(subject.run.labels) < 2:
+            prose.takeaway(found.moved)
+            return found
+        own, swapped = (serving.answer(subject.call(analysis.perplexity, each)) for each in ([], changes))
+        prose.takeaway(
+            say("Perplexity goes from {own:,.1f} to {swapped:,.1f}. Lower is better.", own=own, swapped=swapped)
+        )
+        what_it_writes(subject, changes)
+    return found
 
 
 def _pick_scope(subject: Subject) -> list[Head] | None:
@@ -105,14 +104,3 @@ def _pick_scope(subject: Subject) -> list[Head] | None:
         off_name=say("chosen"),
     )
     return pick_heads("heads", subject.card, [], figure)
-
-
-def _say_what_moved(before: Prediction, after: Prediction, place: DeltaGenerator) -> None:
-    favourite, new = before.top[0], after.top[0]
-    written = number if before.readout == "raw" else percent
-    chances = {"was": written(before.value(favourite)), "now": written(after.value(favourite))}
-    parts = [say("{answer} goes from {was} to {now}.", answer=prose.quoted(favourite.label), **chances)]
-    if new != favourite:
-        parts.append(say("{answer} takes the lead.", answer=prose.quoted(new.label)))
-    with place:
-        prose.takeaway(sentences(*parts))

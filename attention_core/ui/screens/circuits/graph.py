@@ -1,12 +1,16 @@
 """Step 4: the circuit as a graph, and what one of its heads looks at and writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.known_circuits import INDIRECT_OBJECT, label_of
-from attention_core.analysis.paths import EdgesJob, edges_table
+from attention_core.analysis.patching.known_circuits import INDIRECT_OBJECT, label_of
+from attention_core.analysis.patching.paths import edges_table
 from attention_core.figures.circuit import CircuitFigure
 from attention_core.figures.grid import head_names
 from attention_core.figures.head import HeadFigure
@@ -18,9 +22,11 @@ from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Task
-from attention_core.ui.visit import serving, state
+from attention_core.ui.visit import calls, serving, state
+from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, head_results, show, writing
+from attention_core.ui.widgets.prompt_input import plainly
 
 
 def beside(task: Task) -> None:
@@ -30,7 +36,7 @@ def beside(task: Task) -> None:
         _draw(task, circuit, Circuit(), None, lead=False)
 
 
-def graph(task: Task) -> str:
+def graph(task: Task) -> Call[Any]:
     circuit, editor, shape = task.circuit, task.editor(), task.card.shape()
     with task.layout.choices, controls.row():
         others = [name for name in head_names(shape) if name not in map(head_name, circuit.heads)]
@@ -60,8 +66,7 @@ def graph(task: Task) -> str:
     if chosen:
         with task.layout.side:
             _one_head(task, chosen)
-    edges = [(edge.sender, edge.receiver, edge.site) for edge in circuit.all_edges]
-    return f"analysis.edge_effects(model, prompts, {edges!r})"
+    return _measuring(task, circuit.all_edges)
 
 
 def reading(circuit: Circuit, effects: dict[Edge, float], paper: Circuit) -> str:
@@ -117,17 +122,22 @@ class _Measured:
     effects: dict[Edge, float] = field(default_factory=dict)
 
 
+def _measuring(task: Task, edges: Sequence[Edge]) -> Call[pd.DataFrame]:
+    return task.call(analysis.edge_effects, [tuple(edge) for edge in edges])
+
+
 def _measured(task: Task, edges: list[Edge]) -> dict[Edge, float]:
     """Each edge is measured once for this visitor's prompts, so a circuit that grows costs only what is new."""
     measured = state.current().memory(_Measured)
-    if measured.prompts != task.key("edges"):
-        measured.prompts, measured.effects = task.key("edges"), {}
+    if measured.prompts != _measuring(task, []).key:
+        measured.prompts, measured.effects = _measuring(task, []).key, {}
     known = measured.effects
     found: dict[Edge, float] = {}
     if missing := tuple(edge for edge in edges if edge not in known):
-        job = task.job(("edges", missing), lambda model: EdgesJob(model, task.cases, missing))
-        found = task.follow(("edges", missing), job, say("paths")) or {}
-        known |= found if job.is_finished else {}
+        so_far = serving.follow(_measuring(task, missing), say("paths"))
+        effects = [] if so_far.result is None else so_far.result["effect"].tolist()
+        found = {edge: effect for edge, effect in zip(missing, effects, strict=False) if np.isfinite(effect)}
+        known |= found if so_far.is_finished else {}
     return {edge: effect for edge, effect in (known | found).items() if edge in edges}
 
 
@@ -144,9 +154,11 @@ def _one_head(task: Task, head: Head) -> None:
         else:
             label = say("Add {heads}", heads=head_name(head))
             st.button(label, on_click=editor.apply, args=(lambda each: each.adding([head]),), icon=":material/add:")
-        case = task.cases.all[controls.number("prompt", say("On prompt"), 1, len(task.cases), 1, width=130) - 1]
-    shown = analysis.head_map(serving.run(card.name, case.text), *head)
+        index = controls.number("prompt", say("On prompt"), 1, len(task.cases), 1, width=130) - 1
+    case = task.cases.cases[index]
+    prompt, position = plainly(case.prompt), case.place.position
+    shown = analysis.head_map(serving.answer(call(calls.run, loaded(card.name), prompt)), *head)
     title = say("Head {head}", head=head_name(head))
-    show.figure(HeadFigure("pattern", title, shown, UNIT, pinned=(case.position, None), lines=False, height=330))
-    writing.what_it_writes(card, case.text, head, case.position, case.encoded.tokens.labels[case.position])
-    head_results.open_button(card, case.text, head)
+    show.figure(HeadFigure("pattern", title, shown, UNIT, pinned=(position, None), lines=False, height=330))
+    writing.what_it_writes(card, prompt, head, position, case.encoded.tokens.labels[position])
+    head_results.open_button(card, task.link(index), head)

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from attention_core import analysis
 from attention_core.arrays import Bools, Floats
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import Scale, Scheme
 from attention_core.models.card import Head
-from attention_core.models.run import real_heads
 from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui.screens.circuits.task import Task, heads_in
-from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import head_results, show
 
 _STRONGEST, _TELLING_SHARE = 4, 0.2
@@ -69,6 +70,17 @@ class HeadMap:
         return replace(figure, layout=replace(figure.layout, names=names), off_name=say("in the circuit"))
 
 
+def means(by_prompt: Call[pd.DataFrame]) -> Call[pd.DataFrame]:
+    return call(analysis.mean_over_prompts, by_prompt)
+
+
+def on_the_grid(task: Task, table: pd.DataFrame) -> Floats:
+    """Each head's effect, with NaN in a hybrid's layers that have none."""
+    effects = np.full(task.card.shape(), np.nan)
+    effects[table["layer"].to_numpy(int), table["head"].to_numpy(int)] = table["effect"]
+    return effects.ravel()
+
+
 def strongest(table: pd.DataFrame, besides: Sequence[Head] = ()) -> pd.DataFrame:
     """The few rows with the largest effects of either sign, and none that is 0 or slight beside the first."""
     table = table[[head not in besides for head in heads_in(table)]]
@@ -88,13 +100,13 @@ def add_button(rows: pd.DataFrame, on_click: Callable[[list[Head]], None]) -> No
         st.button(label, key="add_strongest", on_click=on_click, args=(heads,), icon=":material/add:")
 
 
-def tables(task: Task, table: pd.DataFrame, by_prompt: Callable[[], pd.DataFrame]) -> None:
+def tables(task: Task, table: pd.DataFrame, by_prompt: pd.DataFrame) -> None:
     """Every head's mean and spread, and under Export the prompts behind them."""
-    linked = head_results.with_links(table, task.card, task.cases.all[0].text)
+    linked = head_results.with_links(table, task.card, task.link())
     titles = {"effect": say("Mean effect"), "spread": say("Standard deviation")}
     columns = {name: show.decimals(title) for name, title in titles.items()} | {"prompts": say("Prompts")}
     with task.layout.below:
         head_results.folded_table(
             "effects", say("Effects"), linked.sort_values("effect", key=np.abs, ascending=False), columns
         )
-    exports().tables["by_prompt"] = Offer(say("Effects on each prompt"), lambda: real_heads(by_prompt(), task.card))
+    exports().add_table("by_prompt", say("Effects on each prompt"), by_prompt)

@@ -1,6 +1,5 @@
 """Where the prompts come from: a built-in set, a grid, a file or a template."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -15,17 +14,12 @@ from attention_core.models.card import Card
 from attention_core.phrases import blanks, say, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import keeper, serving, state
+from attention_core.ui.visit.calls import Call, Written, call
 from attention_core.ui.visit.session import Event
-from attention_core.ui.widgets import controls, snippets, table_choices
+from attention_core.ui.widgets import controls, table_choices
 
 MAX_PROMPTS = 200
 SAMPLES = ("indirect_object", "induction", "agreement")
-
-
-@dataclass(frozen=True)
-class Picked:
-    table: pd.DataFrame
-    source: str  # the same as Python
 
 
 def pick_origin(card: Card) -> str:
@@ -45,16 +39,17 @@ def pick_origin(card: Card) -> str:
     )
 
 
-def pick_prompts(card: Card, origin: str, is_editing: bool) -> Picked:
+def pick_prompts(card: Card, origin: str, is_editing: bool) -> Call[pd.DataFrame]:
     """Draws the controls only while `is_editing`."""
-    picked = _from(origin, card, is_editing)
-    unused = headings.note_on_unused(picked.table.attrs["unused"])  # an upload's columns have been told already
-    if notes := [note for note in picked.table.attrs["notes"] if note not in unused]:
+    picked = serving.settled(_from(origin, card, is_editing)).named("prompts")
+    table = serving.answer(picked)
+    unused = headings.note_on_unused(table.attrs["unused"])  # an upload's columns have been told already
+    if notes := [note for note in table.attrs["notes"] if note not in unused]:
         st.info(prose.literal(sentences(*notes)))
     return picked
 
 
-def _from(origin: str, card: Card, is_editing: bool) -> Picked:
+def _from(origin: str, card: Card, is_editing: bool) -> Call[pd.DataFrame]:
     if origin == "upload":
         return _uploaded(is_editing)
     if origin == "typed":
@@ -63,12 +58,12 @@ def _from(origin: str, card: Card, is_editing: bool) -> Picked:
         return _from_template(card, is_editing)
     with controls.row():
         count, seed = _count_and_seed(is_editing)
-        table = sample_prompts(origin, count, seed=seed, mask=_mask(card))
+        sample = call(sample_prompts, origin, count, seed=seed, mask=_mask(card)).run_in("here")
         if is_editing:
-            as_grid = {"prompts": "typed", "rows": tables.to_text(table.to_dict("records"))}
+            as_grid = {"prompts": "typed", "rows": tables.to_text(serving.answer(sample).to_dict("records"))}
             controls.action(say("Edit in a grid"), as_grid, icon=":material/edit:")
             controls.action(say("Edit the template"), {"prompts": "template"} | _template_values(origin, card))
-    return Picked(table, snippets.call("analysis.sample_prompts", origin, count, seed=seed, mask=_mask(card)))
+    return sample
 
 
 def _mask(card: Card) -> str:
@@ -96,7 +91,7 @@ def _explain_columns() -> None:
     )
 
 
-def _uploaded(is_editing: bool) -> Picked:
+def _uploaded(is_editing: bool) -> Call[pd.DataFrame]:
     file = state.upload("table") if state.upload_name("table") else None
     if is_editing or file is None:
         stale = ("position", "prompt", *table_choices.names())
@@ -123,13 +118,11 @@ def _uploaded(is_editing: bool) -> Picked:
         given |= {
             "column" if part == "text" else part: at for part, at in places.items() if part in guesses or at is not None
         }
-    key = ("prompts", file.name, serving.fingerprint(file.data), *given.items())
-    table = serving.in_turn(key, lambda: tables.read_prompts(file.name, file.data, **given))
     table_choices.tell_columns(layout.columns, {titles[part]: place for part, place in places.items()})
-    return Picked(table, snippets.reading("read_prompts", file.name, given))
+    return call(tables.read_prompts, file.name, data=Written(file.data), **given)
 
 
-def _typed(card: Card, is_editing: bool) -> Picked:
+def _typed(card: Card, is_editing: bool) -> Call[pd.DataFrame]:
     default = tables.to_text(_classifier_rows(card) or sample_prompts(count=4, mask=_mask(card)).to_dict("records"))
     text = state.text("rows", default)
     state.protect("rows")
@@ -140,7 +133,7 @@ def _typed(card: Card, is_editing: bool) -> Picked:
         _explain_columns()
     if not rows:
         prose.halt(say("There is no prompt. Give one on each row."))
-    return Picked(tables.as_prompts(rows), repr(rows))
+    return call(tables.as_prompts, rows).run_in("here")
 
 
 def _grid(rows: list[dict[str, str]]) -> None:
@@ -173,7 +166,7 @@ def _template_values(sample: str, card: Card) -> dict[str, str]:
     return values | {"words": "\n".join(f"{name}: {', '.join(each)}" for name, each in words.items())}
 
 
-def _from_template(card: Card, is_editing: bool) -> Picked:
+def _from_template(card: Card, is_editing: bool) -> Call[pd.DataFrame]:
     defaults = _template_values(SAMPLES[0], card)
     if is_editing:
         template_side, lists = st.columns(2, gap="medium")
@@ -195,5 +188,4 @@ def _from_template(card: Card, is_editing: bool) -> Picked:
         _explain_columns()
     template = {name: state.text(f"template_{name}", defaults[f"template_{name}"]) for name in tables.TYPED_COLUMNS}
     words, (count, seed) = word_lists(state.text("words", defaults["words"])), _count_and_seed(is_editing=False)
-    source = snippets.call("analysis.prompts_from_template", template, words, count, seed=seed)
-    return Picked(prompts_from_template(template, words, count, seed=seed), source)
+    return call(prompts_from_template, template, words, count, seed=seed).run_in("here")

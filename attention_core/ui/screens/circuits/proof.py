@@ -1,33 +1,33 @@
 """Step 5: is the circuit enough, and is each head needed?"""
 
+from typing import Any
+
 import numpy as np
 
-from attention_core.analysis.faithful import Faithfulness, FaithfulnessJob
-from attention_core.analysis.known_circuits import label_of
+from attention_core import analysis
+from attention_core.analysis.patching.faithfulness import Faithfulness
+from attention_core.analysis.patching.known_circuits import label_of
 from attention_core.figures.bars import Bar, BarsFigure
 from attention_core.io.circuits import head_name
-from attention_core.models.hooks.interventions import Change
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task, heads_in
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
-_RANDOM_SETS = 5
 
-
-def proof(task: Task) -> str:
-    heads, cases = task.circuit.heads, task.cases
-    job = task.job(
-        ("proof", heads), lambda model: FaithfulnessJob(model, cases, Change(), heads, _RANDOM_SETS, True, 0)
-    )
+def proof(task: Task) -> Call[Any]:
+    heads = task.circuit.heads
+    testing = task.call(analysis.faithfulness, list(heads), drop_each=True)
 
     def preview(so_far: Faithfulness) -> None:
         prose.small(reading(so_far, len(heads)))
 
     with task.layout.summary:
-        found = task.follow(("proof", heads), job, say("trials"), preview)
+        found = serving.follow(testing, say("trials"), preview).result
         if found is not None:
             prose.takeaway(reading(found, len(heads)))
     with task.layout.advice:
@@ -44,7 +44,7 @@ def proof(task: Task) -> str:
             show.figure(_kept(found), lead=True)
         with task.layout.choices:
             _needed(task, found)
-    return f"analysis.faithfulness(model, prompts, {list(heads)!r}, drop_each=True).table"
+    return testing.attribute("table")
 
 
 def reading(found: Faithfulness, size: int) -> str:

@@ -1,21 +1,26 @@
 """Step 1: does the model do the task?"""
 
+from typing import Any
+
 import pandas as pd
 
-from attention_core.analysis.set_predictions import PredictionsJob
+from attention_core import analysis
 from attention_core.figures.bars import Bar, BarsFigure
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits.task import Task
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
 
-def scores(task: Task) -> str:
-    """Like every step, it draws its result and returns the expression that computes it."""
+def scores(task: Task) -> Call[Any]:
+    """Like every step, it draws its result and returns the call that computes it."""
+    predicting = task.call(analysis.predict)
     with task.layout.summary:
-        table = task.follow("scores", task.job("scores", lambda _: PredictionsJob(task.cases)), say("prompts"))
+        table = serving.follow(predicting, say("prompts")).result
         if table is not None:
             prose.takeaway(reading(table))
     if table is not None:
@@ -34,7 +39,7 @@ def scores(task: Task) -> str:
                 "without what the task needs; the next steps ask which heads carry the difference."
             )
         )
-    return "analysis.predict(model, prompts)"
+    return predicting
 
 
 def reading(table: pd.DataFrame) -> str:

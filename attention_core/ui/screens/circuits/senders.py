@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
 
-from attention_core.analysis.trials import effects_table
+from attention_core import analysis
 from attention_core.io.circuits import Circuit, Input, head_name, heads_text
 from attention_core.models.card import Head
 from attention_core.phrases import say, sentences
@@ -16,10 +16,12 @@ from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
 from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
 from attention_core.ui.screens.circuits.task import Task
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.widgets import controls
 
 
-def senders(task: Task) -> str:
+def senders(task: Task) -> Call[Any]:
     circuit, editor = task.circuit, task.editor()
     with task.layout.question:
         candidates = {head_name(head): head for head in reversed(circuit.heads) if head[0] > 0}
@@ -44,18 +46,19 @@ def senders(task: Task) -> str:
 
     feeding = _feeding(circuit, receivers, site)
     picture = HeadMap(task, say("Effect of each head's path"), feeding, toggle)
-    name, job = task.paths_job(receivers, site if receivers else "query")
-    note = say("Blue: the path helps the answer. Red: it hinders.")
+    paths = task.paths(receivers, site if receivers else "query")
+
+    def on_map(by_prompt: pd.DataFrame) -> Reading:
+        effects = head_map.on_the_grid(task, analysis.mean_over_prompts(by_prompt))
+        return Reading(effects, say("Blue: the path helps the answer. Red: it hinders."))
+
     with task.layout.summary:
-        table = task.follow(
-            name, job, say("paths"), lambda part: picture.draft(Reading(part["effect"].to_numpy(), note))
-        )
-        if table is not None:
-            picture.draw(Reading(table["effect"].to_numpy(), note))
-            prose.takeaway(reading(table, receivers, site, job.is_finished))
-            head_map.tables(
-                task, table, partial(effects_table, task.cases, job.before, job.scores_after, by_prompt=True)
-            )
+        so_far = serving.follow(paths, say("paths"), lambda part: picture.draft(on_map(part)))
+        if so_far.result is not None:
+            table = analysis.mean_over_prompts(so_far.result)
+            picture.draw(on_map(so_far.result))
+            prose.takeaway(reading(table, receivers, site, so_far.is_finished))
+            head_map.tables(task, table, so_far.result)
             with row:
                 if not feeding:
                     head_map.add_button(head_map.strongest(table, besides=receivers), add)
@@ -70,7 +73,7 @@ def senders(task: Task) -> str:
                 "it ends in the logits."
             )
         )
-    return f"analysis.path_effects(model, prompts, {receivers!r}, {site!r})"
+    return head_map.means(paths)
 
 
 def reading(table: pd.DataFrame, receivers: Sequence[Head], site: Input, is_finished: bool) -> str:

@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from attention_core.analysis.cases import Cases, cases_of
-from attention_core.analysis.paths import PathsJob
+from attention_core import analysis
+from attention_core.analysis.scoring.case_sets import CaseSet, cases_of
 from attention_core.errors import InputError
 from attention_core.io import circuits
 from attention_core.io.circuits import MAX_EDGES, MAX_HEADS, Circuit
-from attention_core.jobs import Job
 from attention_core.lazy import cached_property
 from attention_core.models.card import Card, Head
-from attention_core.models.hooks.interventions import Change
 from attention_core.phrases import phrase, said, say, say_count
-from attention_core.ui.screens.circuits.prompt_sets import MAX_PROMPTS, Picked
+from attention_core.ui.screens.circuits.prompt_sets import MAX_PROMPTS
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import show
-
-if TYPE_CHECKING:
-    from attention_core.models.model import Model
-
-J = TypeVar("J", bound=Job[Any])
+from attention_core.ui.visit.calls import Call, call, loaded
+from attention_core.ui.widgets import prompt_input, show
 
 MAX_TOKENS = 128
 THE_CIRCUIT = ("circuit", "edges", "names", "receivers", "node")  # its names in the page's state
@@ -62,17 +56,16 @@ class Layout:
 
 
 class Task:
-    def __init__(self, card: Card, picked: Picked, layout: Layout) -> None:
-        if len(picked.table) > MAX_PROMPTS:
-            counts = {"count": len(picked.table), "limit": MAX_PROMPTS}
+    def __init__(self, card: Card, prompts: Call[pd.DataFrame], layout: Layout) -> None:
+        if len(serving.answer(prompts)) > MAX_PROMPTS:
+            counts = {"count": len(serving.answer(prompts)), "limit": MAX_PROMPTS}
             raise InputError(
                 phrase("There are {count:,} prompts, and this page takes {limit}. Use fewer, or use Python.", **counts)
             )
-        self.card, self.layout = card, layout
-        content = repr((list(picked.table), picked.table.to_dict("split"), picked.table.attrs)).encode()
-        self._key = ("circuits", card.name, serving.fingerprint(content))
-        self.cases: Cases = self.ask("cases", lambda model: cases_of(model, picked.table))
-        if (longest := max(self.cases.lengths)) > MAX_TOKENS:
+        self.card, self.layout, self._prompts = card, layout, prompts
+        self.cases: CaseSet = serving.answer(self.call(cases_of))
+        self.lengths = [len(case.encoded.tokens) for case in self.cases.cases]
+        if (longest := max(self.lengths)) > MAX_TOKENS:
             counts = {"count": longest, "limit": MAX_TOKENS}
             raise InputError(
                 phrase(
@@ -82,23 +75,17 @@ class Task:
 
     @property
     def has_contrasts(self) -> bool:
-        return self.cases.all[0].donor is not None
+        return self.cases.cases[0].donor is not None
 
-    def key(self, name: Hashable) -> Hashable:
-        return (*self._key, name)
+    def call(self, function: Any, *arguments: Any, **options: Any) -> Call[Any]:
+        return call(function, loaded(self.card.name), self._prompts, *arguments, **options)
 
-    def ask(self, name: Hashable, work: Callable[[Model], Any]) -> Any:
-        return serving.with_model(self.key(name), self.card.name, work)
+    def paths(self, receivers: Sequence[Head], site: circuits.Input) -> Call[pd.DataFrame]:
+        return self.call(analysis.path_effects, list(receivers) or None, site, by_prompt=True).named("paths")
 
-    def job(self, name: Hashable, make: Callable[[Model], J]) -> J:
-        return serving.job_with_model(self.key(name), self.card.name, make)
-
-    def follow(self, name: Hashable, job: Job[Any], label: str, preview: Callable[[Any], None] | None = None) -> Any:
-        return serving.run_job(self.key(name), job, self.card.name, label, preview)
-
-    def paths_job(self, receivers: Sequence[Head], site: circuits.Input) -> tuple[Hashable, PathsJob]:
-        name = ("paths", tuple(receivers), site)
-        return name, self.job(name, lambda model: PathsJob(model, self.cases, Change(), receivers, site))
+    def link(self, index: int = 0) -> dict[str, object]:
+        """One prompt, as another page's state."""
+        return prompt_input.in_a_link(prompt_input.Asked(self.card, self.cases.cases[index].prompt))
 
     @cached_property
     def circuit(self) -> Circuit:
@@ -106,8 +93,9 @@ class Task:
         first: tuple[Head, ...] = ()
         if not state.is_chosen("circuit"):
             with self.layout.side:
-                paths = self.follow(*self.paths_job((), "query"), phrase("paths"))
+                paths = serving.follow(self.paths((), "query"), phrase("paths")).result
             if paths is not None:
+                paths = analysis.mean_over_prompts(paths)
                 helpers = paths[paths["effect"] < 0].nsmallest(_FIRST_HEADS, "effect")
                 first = tuple(sorted(heads_in(helpers)))
         shape, limits = self.card.shape(), {"heads": MAX_HEADS, "edges": MAX_EDGES}

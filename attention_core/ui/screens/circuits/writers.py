@@ -1,33 +1,33 @@
 """Step 2: which heads matter? By patching, which is estimated first and then made exact, or by direct effect."""
 
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from attention_core.analysis.direct import DirectJob
-from attention_core.analysis.effects import EffectsJob, EstimateJob
-from attention_core.analysis.trials import effects_table
+from attention_core import analysis
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.io.circuits import head_name
 from attention_core.models.card import Head
-from attention_core.models.hooks.interventions import Change, HeadSite
+from attention_core.models.hooks.changing.interventions import Change, HeadSite
 from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
 from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
 from attention_core.ui.screens.circuits.task import Editor, Task
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
 _BY_POSITION = 8  # heads
 
 
-def writers(task: Task) -> str:
+def writers(task: Task) -> Call[Any]:
     with task.layout.question:
         row = st.container(horizontal=True, vertical_alignment="bottom")
     methods = {"patch": say("Patching")} | ({} if task.card.parts_limitation else {"direct": say("Direct effect")})
@@ -57,9 +57,9 @@ def _pick_change(task: Task) -> Change:
         "weights": say("weights"),
     }
     site = controls.menu("site", say("Patch a head's"), sites, "output", width=110)
-    tokens, shortest = task.cases.all[0].encoded.tokens.labels, min(task.cases.lengths)
+    tokens, shortest = task.cases.cases[0].encoded.tokens.labels, min(task.lengths)
     # Prompts of different lengths agree at their ends, where the answer is read.
-    positions = range(shortest) if shortest == max(task.cases.lengths) else range(-shortest, 0)
+    positions = range(shortest) if shortest == max(task.lengths) else range(-shortest, 0)
     places = {"all": say("every position")} | {
         str(position): f"{tokens[position]} ({position})" for position in positions
     }
@@ -67,48 +67,46 @@ def _pick_change(task: Task) -> Change:
     return Change(cast(HeadSite, site), None if place == "all" else int(place))
 
 
-def _estimate(task: Task, change: Change) -> EstimateJob:
-    job = task.job(("estimate", change), lambda model: EstimateJob(model, task.cases, change))
+def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFrame | None, Call[Any]]:
+    patching = task.call(analysis.head_effects, site=change.site, position=change.position, by_prompt=True)
+    estimating = patching.but(estimate=True).named("estimates")
+    patching = patching.but(first=estimating).named("effects")
     with task.layout.summary:
-        task.follow(("estimate", change), job, say("estimates"))
-    return job
+        rough = serving.follow(estimating, say("estimates"))
+    if rough.result is None or not rough.is_finished:
+        return None, head_map.means(patching)
+    estimates = rough.result
 
+    def filled_in(exact: pd.DataFrame) -> pd.DataFrame:
+        return analysis.mean_over_prompts(exact.assign(effect=exact["effect"].fillna(estimates["effect"])))
 
-def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFrame | None, str]:
-    source = f"analysis.head_effects(model, prompts, site={change.site!r}, position={change.position})"
-    rough = _estimate(task, change)
-    if not rough.is_finished:
-        return None, source
-    estimates = rough.after - rough.before[:, None]
-    order = np.argsort(-np.abs(estimates.mean(axis=0)), kind="stable").tolist()
-
-    def so_far(job: EffectsJob) -> Reading:
-        exact = job.after - job.before[:, None]
-        is_estimate = np.isnan(exact).any(axis=0)
+    def on_map(exact: pd.DataFrame) -> Reading:
+        counted = analysis.mean_over_prompts(exact)
+        is_estimate = head_map.on_the_grid(task, counted.assign(effect=counted["prompts"])) < len(task.cases)
         note = say("Blue: the score falls, so the head helps. Red: it hinders.")
         if is_estimate.any():
-            counts = {"exact": int((~is_estimate).sum()), "all": len(is_estimate)}
+            counts = {"exact": len(counted) - int(is_estimate.sum()), "all": len(counted)}
             note = say(
                 "Estimates from the gradient. Exact values replace them, the largest first: {exact} of {all} so far.",
                 **counts,
             )
-        return Reading(np.where(np.isnan(exact), estimates, exact).mean(axis=0), note, is_estimate)
+        return Reading(head_map.on_the_grid(task, filled_in(exact)), note, is_estimate)
 
-    name = ("patching", change)
-    job = task.job(name, lambda model: EffectsJob(model, task.cases, change, order))
-    if not job.is_finished:
-        picture.draft(so_far(job))
+    nothing_yet = estimates.assign(effect=np.nan, after=np.nan)
+    if not serving.is_done(patching):
+        picture.draft(on_map(nothing_yet))
     with task.layout.summary:
-        task.follow(name, job, say_as("heads that have been patched", "patches"), lambda _: picture.draft(so_far(job)))
-        shown, table = so_far(job), job.result()
-        picture.draw(shown)
-        prose.takeaway(_patching_reading(table.assign(effect=shown.effects), job.is_finished))
+        units = say_as("heads that have been patched", "patches")
+        so_far = serving.follow(patching, units, lambda exact: picture.draft(on_map(exact)))
+        exact = nothing_yet if so_far.result is None else so_far.result
+        picture.draw(on_map(exact))
+        prose.takeaway(_patching_reading(filled_in(exact), so_far.is_finished))
     with task.layout.choices:
         prose.small(_what_patching_shows(task))
     with task.layout.below:
-        _by_position(task, _estimate(task, Change(change.site)))
-    head_map.tables(task, table, partial(effects_table, task.cases, job.before, job.after, by_prompt=True))
-    return table.assign(effect=shown.effects), source
+        _by_position(task, change.site)
+    head_map.tables(task, analysis.mean_over_prompts(exact), exact)
+    return filled_in(exact), head_map.means(patching)
 
 
 def _patching_reading(table: pd.DataFrame, is_exact: bool) -> str:
@@ -133,19 +131,23 @@ def _what_patching_shows(task: Task) -> str:
     )
 
 
-def _by_position(task: Task, rough: EstimateJob) -> None:
-    if not rough.is_finished:
+def _by_position(task: Task, site: HeadSite) -> None:
+    rough = serving.follow(
+        task.call(analysis.head_effects, site=site, estimate=True, by_position=True), say("estimates")
+    )
+    if rough.result is None or not rough.is_finished:
         return
-    rows = np.sort(np.argsort(-np.abs(rough.by_position).max(axis=1), kind="stable")[:_BY_POSITION])
-    tokens = task.cases.all[int(np.argmax(task.cases.lengths))].encoded.tokens.labels
+    effects = rough.result["effect"].to_numpy().reshape(len(task.card.heads()), -1)
+    rows = np.sort(np.argsort(-np.abs(effects).max(axis=1), kind="stable")[:_BY_POSITION])
+    tokens = task.cases.cases[int(np.argmax(task.lengths))].encoded.tokens.labels
     table = Table(
         "by_position",
         say("Where the strongest heads act"),
-        rough.by_position[rows],
-        [head_name(divmod(int(row), task.card.shape()[1])) for row in rows],
+        effects[rows],
+        [head_name(task.card.heads()[row]) for row in rows],
         tokens,
         say("estimated, with the prompts lined up at their ends"),
-        Scale.fitting("removal", 1.8 * rough.by_position[rows]),  # pale, so that the numbers come first
+        Scale.fitting("removal", 1.8 * effects[rows]),  # pale, so that the numbers come first
         row_role="",
         column_role="",
         digits=2,
@@ -153,12 +155,13 @@ def _by_position(task: Task, rough: EstimateJob) -> None:
     show.figure(table)
 
 
-def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, str]:
-    source, job = "analysis.direct_effects(model, prompts)", task.job("direct", lambda _: DirectJob(task.cases))
+def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, Call[Any]]:
+    direct = task.call(analysis.direct_effects, by_prompt=True).named("parts")
     with task.layout.summary:
-        parts = task.follow("direct", job, say("prompts"))
-        if parts is None:
+        by_prompt, source = serving.follow(direct, say("prompts")).result, head_map.means(direct)
+        if by_prompt is None:
             return None, source
+        parts = analysis.mean_over_prompts(by_prompt)
         heads = parts[parts["part"] == "head"]
         note = say("Blue: the head adds to the score, so it helps. Red: it hinders.")
         picture.draw(Reading(heads["effect"].to_numpy(), note, scheme="support"))
@@ -172,6 +175,6 @@ def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, str]:
                 "later ones. The MLPs, the embedding and the biases write the rest."
             )
         )
-    head_map.tables(task, heads, job.by_prompt)
+    head_map.tables(task, heads, by_prompt)
     exports().add_table("parts", say("Direct effect of every part"), parts)
     return heads, source

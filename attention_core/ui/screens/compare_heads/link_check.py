@@ -1,9 +1,11 @@
 """Checking a link between two words on many marked sentences."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
-from attention_core.analysis.link_check import LinkJob
+from attention_core import analysis
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.scale import UNIT
 from attention_core.phrases import say, sentences
@@ -11,13 +13,14 @@ from attention_core.settings import SAMPLES
 from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
 _MOST_LINES = 200
 
 
-def does_it_hold(a: Panel, b: Panel) -> str:
+def does_it_hold(a: Panel, b: Panel) -> Call[Any]:
     summary = st.container()
     inputs, picture = st.columns(2, gap="medium")
     with inputs, prose.errors_in(inputs):
@@ -29,10 +32,8 @@ def does_it_hold(a: Panel, b: Panel) -> str:
                 say("There are {lines:,} lines, and this page takes {limit}.", lines=len(lines), limit=_MOST_LINES),
                 is_error=True,
             )
-        key = ("link check", a.card.name, *lines)
-        found = serving.run_job(
-            key, serving.remembered(key, lambda: LinkJob(a.card, lines)), a.card.name, say("sentences")
-        )
+        checking = call(analysis.check_link, a.model, lines)
+        found = serving.follow(checking, say("sentences")).result
     if found is not None:
         by_head, heads = found.groupby(["layer", "head"])["hit"], a.card.shape()[1]
         hits, count = by_head.sum(), found["line"].nunique()
@@ -78,4 +79,4 @@ def does_it_hold(a: Panel, b: Panel) -> str:
             }
             show.csv_table("check_one", say("This head on each sentence"), own, columns, height=220)
         exports().add_table("check_all", say("Every head on each sentence"), found)
-    return f"analysis.check_link(model_a, {lines!r})"
+    return checking

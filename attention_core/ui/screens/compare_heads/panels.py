@@ -1,7 +1,8 @@
 """The panels of Compare heads, and their difference."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -13,19 +14,22 @@ from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import BERT, CAT
+from attention_core.models.prompt import Prompt, as_text
 from attention_core.models.run import Run
 from attention_core.phrases import listed, phrase, say
 from attention_core.text.alignment import NO_PARTNER, Comparison
+from attention_core.text.maps import HeadMap
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call
 from attention_core.ui.widgets import (
     controls,
     head_results,
     model_inputs,
     model_picker,
+    prompt_input,
     readings,
     show,
-    snippets,
     weights_file,
 )
 from attention_core.ui.widgets.measures import View
@@ -38,31 +42,34 @@ _WORDS_OF_A = ("from", "to", "changed")
 @dataclass(frozen=True)
 class Panel:
     letter: str
-    text: str
-    max_tokens: int | None
-    run: Run
+    running: Call[Run]  # settled
     head: Head
-    opened: weights_file.Opened | None = None  # a file of weights, in place of a model and a text
+    asked: prompt_input.Asked | None = None
+    opened: weights_file.Opened | None = None  # a file of weights, in place of a model and a prompt
+
+    @property
+    def run(self) -> Run:
+        return serving.answer(self.running)
 
     @property
     def card(self) -> Card:
         return self.run.card
 
     @property
-    def key(self) -> Hashable:
-        return (
-            self.opened.key if self.opened else serving.run_key(self.card.name, self.text, max_tokens=self.max_tokens)
-        )
+    def model(self) -> Call[Any]:
+        assert self.asked is not None
+        return self.asked.model
 
-    def source(self, view: View) -> list[str]:
-        """Lines of a snippet that make this panel's model, run and map."""
-        name = self.letter.lower()
-        run = snippets.call(f"model_{name}.run", self.text, max_tokens=self.max_tokens)
-        return [
-            "" if self.opened else snippets.load(self.card.name, f"model_{name}"),
-            f"run_{name} = {self.opened.source if self.opened else run}",
-            f"map_{name} = {view.source(f'run_{name}', *self.head)}",
-        ]
+    @property
+    def text(self) -> str:
+        return as_text(self.asked.prompt) if self.asked else ""
+
+    @property
+    def link(self) -> dict[str, object]:
+        return prompt_input.in_a_link(self.asked) if self.asked else {}
+
+    def mapping(self, view: View) -> Call[HeadMap]:
+        return view.of(self.running, *self.head).named(f"map_{self.letter.lower()}")
 
 
 @dataclass(frozen=True)
@@ -119,36 +126,32 @@ def _pick_panel(letter: str, first: Panel | None) -> Panel:
         typed = model_picker.pick_model(default, name=f"model{suffix}", modalities=("text", "protein"), resets=stale)
     card = serving.card(model_picker.confirmed(typed))
     card.require_text(phrase("Comparing"))
-    is_example = first is not None and first.text == CAT and letter == "B" and card.name == first.card.name
-    default_text = (
-        CAT.replace("tired", "dirty") if is_example else first.text if first else model_picker.default_text(card.name)
-    )
+    example = first.asked.prompt if first and first.asked else Prompt(model_picker.default_text(card.name))
+    if first and first.text == CAT and letter == "B" and card.name == first.card.name:
+        example = replace(example, source=CAT.replace("tired", "dirty"))
     with text_slot:
-        text = controls.text(
-            f"text{suffix}",
-            say("Panel {letter}", letter=letter),
-            default_text,
-            lines=2,
-            resets=(*stale, f"first{suffix}"),
-        )
+        with st.container(horizontal=True, wrap=False, vertical_alignment="bottom"):
+            label = say("Panel {letter}", letter=letter)
+            asked = prompt_input.ask(card, example, stale, label=label, suffix=suffix, reply=None)
+        prompt_input.tell(asked)
     default_head = first.head if first and first.card.shape() == card.shape() else model_picker.default_head(card.name)
-    if first and (text, card.name) == (first.text, first.card.name):  # the same head twice would show nothing
+    if (
+        first and first.asked and (asked.prompt, card.name) == (first.asked.prompt, first.card.name)
+    ):  # the same head twice would show nothing
         default_head = (first.head[0], (first.head[1] + LETTERS.index(letter)) % card.shape()[1])
     with row:
         layer, head = model_picker.pick_head(card, default_head, suffix=suffix)
-    given = model_inputs.of_text(text, f"first{suffix}")
-    run = model_inputs.run(card.name, given, f"first{suffix}")
-    return Panel(letter, text, given.max_tokens, run, (layer, head or 0))
+    return Panel(letter, model_inputs.run(asked), (layer, head or 0), asked)
 
 
 def _of_file(letter: str, suffix: str, opened: weights_file.Opened, beside: Panel | None = None) -> Panel:
-    card = opened.run.card
+    card = serving.answer(opened.running).card
     if card.kind() != "self":
         raise InputError(phrase("Comparing needs the same tokens on both axes. Open this array in Inspect heads."))
     default = (beside.head[0], (beside.head[1] + LETTERS.index(letter)) % card.shape()[1]) if beside else (0, 0)
     with st.container(horizontal=True, wrap=False):
         layer, head = model_picker.pick_head(card, default, suffix=suffix)
-    return Panel(letter, card.name, None, opened.run, (layer, head or 0), opened)
+    return Panel(letter, opened.running, (layer, head or 0), opened=opened)
 
 
 def bytes_to_draw(panels: Sequence[Panel]) -> int:
@@ -184,7 +187,7 @@ def draw_maps(
         if panel.opened:
             continue
         with slot.controls:
-            head_results.open_button(panel.card, panel.text, panel.head, f"open.{panel.letter}")
+            head_results.open_button(panel.card, panel.link, panel.head, f"open.{panel.letter}")
 
     difference, name = comparison.difference(0, other), f"{LETTERS[other]} − A"
     with slots[-1].picture:

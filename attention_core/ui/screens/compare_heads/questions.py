@@ -1,13 +1,14 @@
 """The questions that Compare heads asks of every head."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.similarity import Fingerprints, fingerprints
+from attention_core.analysis.comparing.similarity import Fingerprints, fingerprints
 from attention_core.errors import BusyError, InputError
 from attention_core.figures.curves import Curves, Ruler, lines_of
 from attention_core.figures.head_points import HeadPoints
@@ -20,6 +21,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.compare_heads.link_check import does_it_hold
 from attention_core.ui.screens.compare_heads.panels import Panel
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, head_results, show
 from attention_core.ui.widgets.head_results import name_of
@@ -66,17 +68,18 @@ def _answer(
             show.csv_table("ranked", title, ranked, {"layer": say("Layer"), "head": say("Head"), **shown}, height=250)
         else:
             head_results.table(
-                "ranked", title, head_results.with_links(ranked, panel.card, panel.text), shown, height=250
+                "ranked", title, head_results.with_links(ranked, panel.card, panel.link), shown, height=250
             )
 
 
-def which_link(a: Panel, b: Panel) -> str:
+def which_link(a: Panel, b: Panel) -> Call[Any]:
     words = a.run.stack().keys.words
     likely, pin = _likely_link(a.run), ("row", "column")
     with st.container(horizontal=True):
         source = controls.index_menu("from", say("From (query), in A"), words, likely[0], resets=pin, width=220)
         target = controls.index_menu("to", say("To (key)"), words, likely[1], resets=pin, width=220)
-    ranked = serving.in_turn((a.key, "link", source, target), lambda: analysis.linking_heads(a.run, source, target))
+    linking = call(analysis.linking_heads, a.running, source, target)
+    ranked = serving.answer(linking)
     best, pair = ranked.iloc[0], {"query": prose.quoted(words[source]), "key": prose.quoted(words[target])}
     if best["weight"] > 0:
         sentence = say(
@@ -89,13 +92,13 @@ def which_link(a: Panel, b: Panel) -> str:
         _answer(say("Heads that link the words"), a, ranked, "weight", [""])
     else:
         prose.takeaway(say("No head links {query} to {key}: this model cannot look ahead. Swap the two words.", **pair))
-    return f"analysis.linking_heads(run_a, {source}, {target})"
+    return linking
 
 
-def which_change(a: Panel, b: Panel) -> str:
-    if a.key == b.key:
+def which_change(a: Panel, b: Panel) -> Call[Any] | None:
+    if a.running == b.running:
         prose.takeaway(say("A and B have the same text and model, so no head changes. Give B another of either."))
-        return ""
+        return None
     if a.card.heads() != b.card.heads():
         prose.takeaway(
             say(
@@ -103,9 +106,10 @@ def which_change(a: Panel, b: Panel) -> str:
                 "Ask which heads are like this one instead."
             )
         )
-        return ""
+        return None
     if a.card.name != b.card.name and a.text == b.text:
-        moved = analysis.moved_heads(_fingerprints(a.card.name), _fingerprints(b.card.name))
+        moving = call(analysis.moved_heads, _fingerprints(a), _fingerprints(b)).run_in("here")
+        moved = serving.answer(moving)
         best = moved.iloc[0]
         prose.takeaway(
             say(
@@ -118,7 +122,7 @@ def which_change(a: Panel, b: Panel) -> str:
             )
         )
         _answer(say("Heads that moved"), b, moved, "moved", ["", "_b"])
-        return "analysis.moved_heads(model_a, model_b)"
+        return moving
     words = a.run.stack().keys.words
     default = words.index("it") if a.text == CAT and "it" in words else None
     word = controls.index_or_all(
@@ -130,7 +134,8 @@ def which_change(a: Panel, b: Panel) -> str:
         resets=("row", "column"),
         width=220,
     )
-    ranked = serving.in_turn((a.key, b.key, "changed", word), lambda: analysis.changed_heads(a.run, b.run, word))
+    changing = call(analysis.changed_heads, a.running, b.running, word)
+    ranked = serving.answer(changing)
     best = ranked.iloc[0]
     turn = {name: prose.quoted(best[name]) for name in ("word", "before", "after")}
     sentence = say("Head {head} changes most: {word} turns from {before} toward {after}.", head=name_of(best), **turn)
@@ -147,13 +152,15 @@ def which_change(a: Panel, b: Panel) -> str:
         before=say_as("the word that a head looked at before", "From"),
         after=say("Toward"),
     )
-    return f"analysis.changed_heads(run_a, run_b, {word})"
+    return changing
 
 
-def which_are_alike(a: Panel, b: Panel) -> str:
-    prints = {name: _fingerprints(name) for name in (a.card.name, b.card.name)}
-    ranked = analysis.similar_heads(prints[a.card.name], *a.head, prints[b.card.name])
-    others = ranked.iloc[int(len(prints) == 1) :]
+def which_are_alike(a: Panel, b: Panel) -> Call[Any]:
+    prints = {panel.card.name: _fingerprints(panel) for panel in (a, b)}
+    ranking = call(analysis.similar_heads, prints[a.card.name], *a.head, prints[b.card.name]).run_in("here")
+    if len(prints) == 1:  # a head is most like itself
+        ranking = call(pd.DataFrame.tail, ranking, -1).run_in("each time")
+    others = serving.answer(ranking)
     if others.empty:
         prose.halt(say("This model has only one head. Give B another model."))
     prose.takeaway(
@@ -168,11 +175,11 @@ def which_are_alike(a: Panel, b: Panel) -> str:
         )
     )
     _answer(say("Heads that are alike"), b, others, "similarity", ["_b"])
-    points = serving.remembered(("similarity map", *prints), lambda: analysis.similarity_map(*prints.values()))
+    points = serving.answer(call(analysis.similarity_map, *prints.values()).run_in("here"))
     by_model = {panel.card.name: panel for panel in (b, a)}
     linked = pd.concat(
         [
-            head_results.with_links(points[points["model"] == name], panel.card, panel.text)
+            head_results.with_links(points[points["model"] == name], panel.card, panel.link)
             for name, panel in by_model.items()
         ]
     )
@@ -192,10 +199,10 @@ def which_are_alike(a: Panel, b: Panel) -> str:
         )
     )
     exports().add_table("similarity_map", say("Map of heads"), points)
-    return f"analysis.similar_heads(model_a, {a.head[0]}, {a.head[1]}, model_b).iloc[{int(len(prints) == 1)}:]"
+    return ranking
 
 
-def word_in_context(a: Panel, b: Panel) -> str:
+def word_in_context(a: Panel, b: Panel) -> Call[Any]:
     inputs, picture = st.columns([2, 3], gap="medium")
     with inputs:
         word = controls.text("word", say("Word"), "bank")
@@ -209,8 +216,8 @@ def word_in_context(a: Panel, b: Panel) -> str:
                 say("There are {count} sentences, and the chart takes 8. Remove some.", count=len(sentences)),
                 is_error=True,
             )
-        key = ("context", a.card.name, word, *sentences)
-        cosines = serving.with_model(key, a.card.name, lambda model: analysis.word_in_context(model, word, sentences))
+        comparing = call(analysis.word_in_context, a.model, word, sentences)
+        cosines = serving.answer(comparing)
         last = cosines[cosines["depth"] == cosines["depth"].max()].sort_values("cosine")
         far = last.iloc[0]
         start = cosines[cosines["number"] == far["number"]]["cosine"].iloc[0]
@@ -237,15 +244,16 @@ def word_in_context(a: Panel, b: Panel) -> str:
             )
         )
         exports().add_table("context", say("A word through the layers"), cosines)
-    return f"analysis.word_in_context(model_a, {word!r}, {sentences!r})"
+    return comparing
 
 
-def _fingerprints(name: str) -> Fingerprints:
-    return serving.with_model(("fingerprints", name), name, fingerprints)
+def _fingerprints(panel: Panel) -> Call[Fingerprints]:
+    """They stand in for a model, so that two models need not be in memory at once."""
+    return call(fingerprints, panel.model)
 
 
-# Each draws its answer, and returns the expression that computes it.
-QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], str]]] = {
+# Each draws its answer, and returns the call that computes it.
+QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], Call[Any] | None]]] = {
     "change": (phrase("Which heads change most?"), which_change),
     "link": (phrase("Which link two words?"), which_link),
     "check": (phrase("Does it hold on more sentences?"), does_it_hold),
@@ -261,7 +269,7 @@ def pick_question(a: Panel, b: Panel) -> str:
         "question",
         say("Ask of every head"),
         {name: QUESTIONS[name][0] for name in offered},
-        "link" if a.opened and (a.key == b.key or a.card.shape() != b.card.shape()) else "change",
+        "link" if a.opened and (a.running == b.running or a.card.shape() != b.card.shape()) else "change",
         resets=("row", "column"),
     )
 
@@ -277,12 +285,12 @@ def words_asked_about(question: str, a: Panel) -> list[int]:
     return [int(changed)] if question == "change" and changed in map(str, range(last + 1)) else []
 
 
-def answer(question: str, a: Panel, b: Panel) -> str:
-    """The expression that computes the answer, or nothing. A question that fails leaves the rest of the page."""
+def answer(question: str, a: Panel, b: Panel) -> Call[Any] | None:
+    """The call that computes the answer, or nothing. A question that fails leaves the rest of the page."""
     try:
         return QUESTIONS[question][1](a, b)
     except (InputError, BusyError) as problem:
         st.error(prose.literal(str(problem)))
     except prose.Halt:
         pass
-    return ""
+    return None

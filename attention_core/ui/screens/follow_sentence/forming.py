@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from attention_core.analysis.journey import Lens, lens_of
+from attention_core.analysis.stream.journey import Lens, lens_of
 from attention_core.figures.lens import LensFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import call
 from attention_core.ui.widgets import show
 
 
 def draw(subject: Subject) -> None:
-    lens = subject.ask(("lens",), lambda model: lens_of(model, subject.journey))
+    lens = serving.answer(call(lens_of, subject.model, subject.following))
     column = lens.positions.index(subject.token) if subject.token in lens.positions else 0
     tokens = [subject.label(position) for position in lens.positions]
     is_final, selected = lens.ids == lens.ids[-1], (subject.layer, column)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from attention_core.analysis.stream.journey import Journey
 from attention_core.figures.fields import digest
 from attention_core.figures.frames import Frames
 from attention_core.figures.journey import JourneyFigure, JourneyNumbers
@@ -13,8 +14,9 @@ from attention_core.figures.table import Table
 from attention_core.phrases import say
 from attention_core.text.tokens import Tokens
 from attention_core.ui.screens.follow_sentence import stages, words, writing
-from attention_core.ui.screens.follow_sentence.subject import Subject, with_all_heads
+from attention_core.ui.screens.follow_sentence.subject import Subject, probabilities, with_all_heads
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import show
 
@@ -27,10 +29,8 @@ _SECONDS_A_STAGE = 5
 def draw(subject: Subject) -> None:
     card, journey, window = subject.card, subject.journey, subject.journey.window
     assert card.anatomy is not None
-    ids = journey.tokens.ids[window.start : window.stop]
-    found = JourneyNumbers(journey.labels, ids, window.start, journey.weights, journey.strips, journey.logits)
-    numbers = serving.remembered(("journey_figure", card.name, subject.sentence), found.data)
-    chances = subject.sampler.probabilities(journey.logits)
+    numbers = serving.answer(call(_numbers_of, subject.following).run_in("here"))
+    chances = serving.answer(probabilities(subject))
     before = subject.sampler.probabilities(with_all_heads(subject).logits) if subject.sentence.off else None
     opened, told = state.option("open", ["", *words.OPENS], ""), words.stages(card, card.anatomy)
     can_write = journey.has_blank or (card.task == "next_token" and not subject.sentence.max_tokens)
@@ -47,7 +47,12 @@ def draw(subject: Subject) -> None:
     scene = numbers | {
         "answer_at": journey.answer_at,
         "answers": [
-            {**asdict(each), "probability": chances[each.id], "before": None if before is None else before[each.id]}
+            {
+                "id": each.id,
+                "label": each.label,
+                "probability": chances[each.id],
+                "before": None if before is None else before[each.id],
+            }
             for each in journey.answers
         ],
         "task": card.task,
@@ -72,6 +77,12 @@ def draw(subject: Subject) -> None:
     exports().tables["tokens"] = Offer(say("Tokens"), lambda: _tokens(journey.tokens))
     exports().add_array("logits", say("Logits"), journey.logits)
     exports().add_array("probabilities", say("Probabilities"), chances)
+
+
+def _numbers_of(journey: Journey) -> dict[str, Any]:
+    window = journey.window
+    ids = journey.tokens.ids[window.start : window.stop]
+    return JourneyNumbers(journey.labels, ids, window.start, journey.weights, journey.strips, journey.logits).data()
 
 
 def _narration(count: int) -> Frames:

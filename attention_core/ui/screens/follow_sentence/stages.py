@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from attention_core.analysis.close_up import CloseUp, Sum, close_up
-from attention_core.analysis.journey import STRIP
-from attention_core.analysis.sentence import WINDOW
+from attention_core.analysis.stream.close_up import CloseUp, Sum, close_up
+from attention_core.analysis.stream.journey import STRIP
+from attention_core.analysis.stream.sentence import WINDOW
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
 from attention_core.experiments import arithmetic
@@ -20,6 +20,8 @@ from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number, operand
 from attention_core.ui.prose import quoted
 from attention_core.ui.screens.follow_sentence.subject import Subject
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
 
@@ -37,7 +39,7 @@ class Detail:
 
 def opened(subject: Subject, stage: str) -> dict[str, Any]:
     layer, token = subject.layer, subject.token
-    near = subject.ask(("close_up", layer, token), lambda model: close_up(model, subject.sentence, layer, token))
+    near = serving.answer(call(close_up, subject.model, subject.sentence, layer, token))
     detail = _STAGES[stage](subject, near)
     for table in detail.tables:
         exports().add_matrix(f"stage.{table.id}", table.title, table.values, table.rows, table.column_labels)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import streamlit as st
 
-from attention_core.analysis.journey import Journey, follow
 from attention_core.analysis.sampling import Sampler
-from attention_core.analysis.sentence import MAX_UNFINISHED, WINDOW, Sentence
-from attention_core.errors import TooLongError
+from attention_core.analysis.stream.journey import Journey, follow
+from attention_core.analysis.stream.sentence import MAX_UNFINISHED, WINDOW, Sentence
+from attention_core.arrays import Floats
 from attention_core.figures.grid import head_names
 from attention_core.figures.journey import MAX_TOP_K
 from attention_core.models.card import Card
@@ -19,14 +18,11 @@ from attention_core.models.catalogue import DRINK, GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, model_picker, snippets
+from attention_core.ui.visit.calls import Call, call, loaded
+from attention_core.ui.widgets import answer_picker, controls, model_picker, prompt_input
+from attention_core.ui.widgets.prompt_input import Asked, plainly
 
-if TYPE_CHECKING:
-    from attention_core.models.model import Model
-
-T = TypeVar("T")
-ABOUT_THE_TEXT = ("first", "unfinished", "blank", "token", "from", "target", "versus")
-_LONGEST_LINE = 160  # characters; a longer text gets a taller box
+ABOUT_THE_PICTURE = ("unfinished", "blank", "token", "from", "target", "versus")
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,13 @@ class Subject:
     token: int  # the position that is followed
     sampler: Sampler
 
-    def ask(self, question: tuple[object, ...], work: Callable[[Model], T]) -> T:
-        return serving.with_model((self.card.name, self.sentence, *question), self.card.name, work)
+    @property
+    def model(self) -> Call[Any]:
+        return loaded(self.card.name)
+
+    @property
+    def following(self) -> Call[Journey]:
+        return replace(following(self.card, self.sentence), result=self.journey)
 
     def label(self, position: int) -> str:
         return self.journey.tokens.labels[position]
@@ -57,38 +58,31 @@ def require_answer(card: Card) -> None:
         raise prose.Halt
 
 
-def pick_sentence(card: Card) -> Sentence:
-    text = state.text("text", _example(card))
-    is_short = len(text) <= _LONGEST_LINE and "\n" not in text
-    controls.text(
-        "text", say("Text"), text, lines=1 if is_short else 2, resets=ABOUT_THE_TEXT, label_visibility="collapsed"
-    )
-    return sentence_in_state(card)
+def ask(card: Card) -> Asked:
+    return prompt_input.ask(card, _example(card), ABOUT_THE_PICTURE, reply="" if card.task == "next_token" else None)
 
 
-def sentence_in_state(card: Card) -> Sentence:
+def pick_sentence(asked: Asked) -> Sentence:
+    asked.require_text(say("Type a sentence above to follow it through the model."))
+    card, picked = asked.card, answer_picker.pick(asked, say("Pick a word to follow how the model chose it."))
     names = head_names(card.shape())
     off = state.several("off", names, [], say("heads of this model, such as 0.1,2.3"))
     unfinished = state.read("unfinished", "", _checked_ids, say("a few token ids, such as 163,234"))
     return Sentence(
-        state.text("text", _example(card)),
+        plainly(replace(asked.prompt, max_tokens=None)),
         unfinished=_ids(unfinished),
         off=tuple(sorted(divmod(names.index(name), card.shape()[1]) for name in off)),
         start=state.integer("from", 0, 0, card.max_tokens) if state.is_chosen("from") else None,
-        max_tokens=state.integer("first", 0, 0, 10**6) or None,
+        max_tokens=asked.prompt.max_tokens,
         blank=state.integer("blank", 0, 0, card.max_tokens) if card.task == "fill_mask" else 0,
+        answer=picked.text,
+        token=picked.first_word if picked.labels and state.latest("part") != answer_picker.END else None,
     )
 
 
 def followed(card: Card, sentence: Sentence) -> Subject:
-    if not sentence.text.strip():
-        prose.halt(say("Type a sentence above to follow it through the model."))
-    try:
-        journey = journey_of(card.name, sentence)
-    except TooLongError as problem:
-        st.error(prose.literal(str(problem)))
-        controls.action(say("Use the first {count:,} tokens", count=problem.limit), {"first": problem.limit})
-        raise prose.Halt from problem
+    with prompt_input.offering_a_cut():
+        journey = serving.answer(following(card, sentence))
     (layers, heads), (layer, head), window = card.shape(), model_picker.default_head(card.name), journey.window
     return Subject(
         card,
@@ -111,16 +105,16 @@ def sampler_in_state(card: Card) -> Sampler:
     )
 
 
-def journey_of(name: str, sentence: Sentence) -> Journey:
-    return serving.with_model(("journey", name, sentence), name, lambda model: follow(model, sentence))
+def following(card: Card, sentence: Sentence) -> Call[Journey]:
+    return call(follow, loaded(card.name), sentence).named("journey")
 
 
 def with_all_heads(subject: Subject) -> Journey:
-    return journey_of(subject.card.name, replace(subject.sentence, off=()))
+    return serving.answer(following(subject.card, replace(subject.sentence, off=())))
 
 
 def say_what_is_left_out(subject: Subject) -> None:
-    """The window of a long text, a cut, and a missing blank."""
+    """The window of a long text, and a missing blank."""
     card, journey, length = subject.card, subject.journey, len(subject.journey.tokens)
     if length > WINDOW:
         label = say(
@@ -129,8 +123,6 @@ def say_what_is_left_out(subject: Subject) -> None:
             window=WINDOW,
         )
         controls.slider("from", label, 0, length - WINDOW, journey.window.start, resets=("token",))
-    if subject.sentence.max_tokens:
-        prose.small(say("Only the first {count:,} tokens are used.", count=subject.sentence.max_tokens))
     if card.task == "fill_mask" and not journey.has_blank:
         prose.small(
             say(
@@ -142,17 +134,9 @@ def say_what_is_left_out(subject: Subject) -> None:
         )
 
 
-def snippet(subject: Subject) -> str:
-    return snippets.script(
-        "from attention_core import models\n"
-        "from attention_core.analysis.journey import follow\n"
-        "from attention_core.analysis.sampling import Sampler\n"
-        "from attention_core.analysis.sentence import Sentence",
-        snippets.load(subject.card.name),
-        f"journey = follow(model, {subject.sentence!r})",
-        f"sampler = {subject.sampler!r}",
-        result="sampler.probabilities(journey.logits)",
-    )
+def probabilities(subject: Subject) -> Call[Floats]:
+    sampler = call(Sampler, **asdict(subject.sampler)).run_in("each time").named("sampler")
+    return call(Sampler.probabilities, sampler, subject.following.attribute("logits")).run_in("each time")
 
 
 def _example(card: Card) -> str:

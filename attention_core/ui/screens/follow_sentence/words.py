@@ -1,6 +1,6 @@
 """Everything that the picture says. The browser fills in what is left in doubled braces."""
 
-from attention_core.analysis.journey import STRIP
+from attention_core.analysis.stream.journey import STRIP
 from attention_core.models.card import Anatomy, Card
 from attention_core.phrases import say, say_as, sentences
 

@@ -3,8 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from attention_core.analysis.direct import extremes, part_table
-from attention_core.analysis.journey import direct_effects_of, head_writes_of
+from attention_core.analysis.stream.direct_effects import part_table
+from attention_core.analysis.stream.journey import direct_effects_of, head_writes_of
 from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import Scale
@@ -13,7 +13,8 @@ from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number, operand
 from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
-from attention_core.ui.visit import state
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, head_writes, show
 
@@ -27,9 +28,7 @@ def draw(subject: Subject) -> None:
         _every_part(subject)
     with one_head:
         journey, head = subject.journey, (subject.layer, subject.head)
-        written = subject.ask(
-            ("writes", head), lambda model: extremes(model, head_writes_of(model, journey, *head), head_writes.TOP)
-        )
+        written = serving.answer(call(head_writes_of, subject.model, subject.following, *head, head_writes.TOP))
         head_writes.draw(written, head, subject.label(journey.answer_at))
 
 
@@ -37,13 +36,17 @@ def _every_part(subject: Subject) -> None:
     journey, (layers, heads) = subject.journey, subject.card.shape()
     names = {str(each.id): each.label for each in journey.answers}
     with controls.row():
-        target = controls.menu("target", say("Answer"), names, next(iter(names)), width=170)
+        target = controls.menu(
+            "target",
+            say("Answer"),
+            names,
+            str(journey.answers[0].id if journey.expected is None else journey.expected),
+            width=170,
+        )
         others = {"": say("the average answer")} | {id: label for id, label in names.items() if id != target}
         versus = controls.menu("versus", say_as("the answer to compare with", "Against"), others, "", width=200)
-    effects = subject.ask(
-        ("direct", target, versus),
-        lambda model: direct_effects_of(model, journey, int(target), int(versus) if versus else None),
-    )
+    answers = int(target), int(versus) if versus else None
+    effects = serving.answer(call(direct_effects_of, subject.model, subject.following, *answers))
     by_head, by_mlp = effects[1 : 1 + layers * heads].reshape(layers, heads), effects[-1 - layers : -1]
     prose.takeaway(_reading(by_head, names[target]))
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from attention_core.analysis.examples import examples_table
-from attention_core.analysis.roles import Roles, badges
+from attention_core.analysis.atlas.examples import examples_table
+from attention_core.analysis.atlas.roles import Roles, badges
 from attention_core.figures.lit_pairs import LitPair, LitPairsFigure
 from attention_core.models.card import Card, Head
 from attention_core.phrases import say

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from attention_core.analysis.roles import ROLES, SHARES, Roles, RolesJob
+from attention_core.analysis.atlas.roles import ROLES, SHARES, Roles, RolesJob
 from attention_core.figures.grid import GridFigure, Values
 from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import UNIT, Scale

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from attention_core.analysis import syntax
+from attention_core.analysis.atlas import syntax
 from attention_core.figures.arcs import ArcsFigure
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CAT

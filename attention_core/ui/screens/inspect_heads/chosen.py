@@ -1,9 +1,8 @@
 """One head of one run, as the visitor wants to see it."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 
-from attention_core.analysis import maps
+from attention_core.analysis.weights import maps
 from attention_core.arrays import Floats
 from attention_core.figures import switches
 from attention_core.figures.grid import Thumbnails
@@ -17,19 +16,24 @@ from attention_core.phrases import say
 from attention_core.text.maps import HeadMap
 from attention_core.text.picture import Picture
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.widgets import controls, measures, model_picker, pins
 
 
 @dataclass(frozen=True)
 class Chosen:
-    run: Run
-    run_key: Hashable
+    running: Call[Run]  # settled
     kind: str
     layer: int
     head: int | None  # None: the layer's mean
     view: measures.View
     sort: str  # a statistic, or "none"
     tint: str
+    first_picked: int | None  # of the answer's tokens, if the run has an answer
+
+    @property
+    def run(self) -> Run:
+        return serving.answer(self.running)
 
     @property
     def stack(self) -> Stack:
@@ -44,13 +48,21 @@ class Chosen:
         return None if self.head is None else self.layer * self.run.card.shape(self.kind)[1] + self.head
 
     @cached_property
+    def _measured(self) -> Call[Floats]:
+        return serving.settled(self.view.measured(self.running, self.layer, self.head, self.kind))
+
+    @property
     def values(self) -> Floats:
         """The measure, token by token."""
-        return self.view.values(self.run, self.run_key, self.layer, self.head, self.kind)
+        return serving.answer(self._measured)
+
+    @property
+    def mapping(self) -> Call[HeadMap]:
+        return self.view.trimmed(self.running, self.layer, self._measured, self.kind)
 
     @cached_property
     def shown(self) -> HeadMap:
-        return self.view.trim(self.run, self.layer, self.values, self.kind)
+        return serving.answer(self.mapping)
 
     @cached_property
     def pin(self) -> pins.Pin:
@@ -67,27 +79,28 @@ class Chosen:
         run, picture, view = self.run, self.picture, self.view
         if run.card.modality == "image" and picture:
             query = self.pin.row or 0
-            rows = serving.in_turn((self.run_key, "rows", query), lambda: maps.query_rows(run, query))
+            rows = serving.answer(call(maps.query_rows, self.running, query))
             return Thumbnails(rows[:, picture.first_key :].reshape(-1, *picture.grid), backdrop=picture.pixels)
         if view.merge_words or view.hide_special:
             trims = (self.kind, view.merge_words, view.hide_special)
-            return Thumbnails(serving.in_turn((self.run_key, *trims), lambda: maps.thumbnails(run, *trims)))
+            return Thumbnails(serving.answer(call(maps.thumbnails, self.running, *trims)))
         return Thumbnails(maps.thumbnails(run, self.kind))
 
     def _first_query(self) -> int | None:
-        """The token to open on: the example's own, the class token, or the first that the model wrote."""
+        """The token to open on: the example's own, the class token, or the one that predicts the picked answer."""
         tokens, entry = self.stack.queries, CATALOGUE.get(self.run.card.name)
         if self.run.card.modality == "image":
             return 0
-        if self.run.written and tokens.boundary:
-            return tokens.boundary - 1
+        if self.first_picked is not None and tokens.boundary:
+            return min(tokens.boundary + self.first_picked, len(tokens)) - 1
         if entry and entry.word in tokens.labels and state.current().shown.get("text") == entry.text:
             return max(i for i, label in enumerate(tokens.labels) if label == entry.word)
         return None
 
 
-def pick(run: Run, run_key: Hashable) -> Chosen:
+def pick(running: Call[Run], first_picked: int | None) -> Chosen:
     """The head is in sight, and the ways to show it are folded away."""
+    run = serving.answer(running)
     card, labels = run.card, switches.labels()
     kind = _pick_kind(card)
     layer, head = model_picker.pick_head(card, model_picker.default_head(card.name), kind, offers_mean=True)
@@ -96,7 +109,7 @@ def pick(run: Run, run_key: Hashable) -> Chosen:
         view = measures.pick_view(card, kind)
         sort = controls.menu("sort", labels["sort"], {"none": labels["layer"], **statistics}, "none")
         tint = controls.menu("tint", labels["tint"], {"none": labels["nothing"], **statistics}, "none")
-    return Chosen(run, run_key, kind, layer, head, view, sort, tint)
+    return Chosen(running, kind, layer, head, view, sort, tint, first_picked)
 
 
 def _pick_kind(card: Card) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from attention_core.analysis.roles import badges
+from attention_core.analysis.atlas.roles import badges
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.grid import Feed
 from attention_core.figures.head import HeadFigure
@@ -19,7 +19,8 @@ from attention_core.ui import prose
 from attention_core.ui.screens.inspect_heads.chosen import Chosen
 from attention_core.ui.shell import toolbar
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, readings, show
+from attention_core.ui.widgets import answer_picker, controls, readings, show
+from attention_core.ui.widgets.prompt_input import Asked
 
 MOST_HTML_MB = 160
 _MOST_CELLS_SENT_AHEAD = 144 * 32 * 32  # 0.6 MB: every head of BERT on 32 tokens
@@ -123,6 +124,18 @@ def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:
     if chosen.view.measure == "rollout":
         rollout = say("It has Rollout for this layer alone.")
     exports().left_out.append(sentences(say("The HTML file leaves out “Why this weight?”."), rollout))
+
+
+def pick_answer(asked: Asked, run: Run) -> int | None:
+    """The first token that is picked in the answer, if the run goes on past its prompt."""
+    if asked.card.task == "next_token":
+        picked = answer_picker.pick(
+            asked, say("Pick a word to see where the model looked as it wrote it."), run.written
+        )
+        return picked.first_word if picked.labels else None
+    if run.written:
+        prose.takeaway(say("The model wrote: {text}", text=run.written))
+    return None
 
 
 def step_through_generation(chosen: Chosen) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from attention_core.analysis.working import Working
+from attention_core.analysis.weights.arithmetic import Working
 from attention_core.arrays import Floats
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table, Tables
@@ -14,7 +14,7 @@ from attention_core.phrases import say, sentences
 from attention_core.settings import settings
 from attention_core.ui import prose
 from attention_core.ui.screens.inspect_heads.chosen import Chosen
-from attention_core.ui.visit import state
+from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import show
 
 _MOST_TOKENS_BY_HAND = 16
@@ -35,7 +35,7 @@ def explain(chosen: Chosen) -> None:
     column = int(shown.values[row].argmax()) if pin.column is None else pin.column
     measure, earlier = chosen.view.measure, None
     if measure == "rollout" and chosen.layer:
-        earlier = chosen.view.values(run, chosen.run_key, chosen.layer - 1, None, chosen.kind)
+        earlier = serving.answer(chosen.view.measured(chosen.running, chosen.layer - 1, None, chosen.kind))
     block = shown.rows.positions[row], shown.columns.positions[column]
     working = Working(run, chosen.kind, chosen.layer, chosen.head, measure, chosen.values, block, earlier)
     query, key = working.pair

@@ -1,18 +1,21 @@
 """A classifier over a labelled set: its accuracy, its confusion matrix and its surest errors."""
 
 from collections import Counter
+from typing import Any
 
 import streamlit as st
 
-from attention_core.analysis.evaluation import Evaluation, EvaluationJob, Mistake
-from attention_core.analysis.word_effects import Explanation
+from attention_core import analysis
+from attention_core.analysis.labelled.evaluation import Evaluation, Mistake
 from attention_core.figures.predictions import ErrorsFigure
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.phrases import say
 from attention_core.ui import prose
+from attention_core.ui.screens.word_effects.explained import Explanation
 from attention_core.ui.screens.word_effects.subject import ABOUT_THE_TEXT, Subject
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import corpus_picker, prediction, set_picker, show
 
@@ -20,15 +23,13 @@ _MOST_DRAWN_CLASSES = 30
 _SHOWN_CHARACTERS = 240
 
 
-def over_a_labelled_set(subject: Subject, found: Explanation) -> list[str]:
-    """Returns its lines of Python."""
-    card, picked = subject.card, set_picker.pick_set(subject.card)
-    labels = set_picker.pick_meanings(card, picked)
-    key = ("evaluation", card.name, picked.key, repr(labels))
-    job = serving.in_turn(key, lambda: EvaluationJob(card, picked.table, labels))
-    marked = serving.run_job(key, job, card.name, say("rows"), lambda so_far: prose.small(reading(so_far)))
+def over_a_labelled_set(subject: Subject, found: Explanation) -> Call[Any]:
+    """Returns the call that it shows."""
+    rows = set_picker.pick_set(subject.card)
+    marking = call(analysis.evaluate, subject.asked.model, rows, labels=set_picker.pick_meanings(subject.card, rows))
+    marked = serving.follow(marking, say("rows"), lambda so_far: prose.small(reading(so_far))).result
     if marked is None:
-        return []
+        return marking
     prose.takeaway(reading(marked))
     matrix, errors = st.columns([2, 3], gap="medium")
     with matrix:
@@ -36,10 +37,7 @@ def over_a_labelled_set(subject: Subject, found: Explanation) -> list[str]:
     with errors:
         _list_errors(subject, marked)
     corpus_picker.list_skipped(marked.skipped)
-    return [
-        f"marked = analysis.evaluate(model, {picked.source}{f', labels={labels!r}' if labels else ''})",
-        'print(marked.accuracy, marked.confusion, marked.errors, sep="\\n")',
-    ]
+    return marking
 
 
 def reading(marked: Evaluation) -> str:
@@ -84,9 +82,9 @@ def _list_errors(subject: Subject, marked: Evaluation) -> None:
         return {
             "text": text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…",
             "verdict": verdict,
-            "state": dict.fromkeys([*ABOUT_THE_TEXT, "target", "versus"])
+            "state": dict.fromkeys([*ABOUT_THE_TEXT, "first", "reply", "target", "versus"])
             | {"text": mistake.text, "pair": mistake.pair},
-            "is_open": (mistake.text, mistake.pair) == (subject.given.source, subject.given.pair),
+            "is_open": (mistake.text, mistake.pair) == (subject.asked.prompt.source, subject.asked.prompt.pair),
         }
 
     title = say("The most confident errors")

@@ -1,7 +1,7 @@
 """The main picture: the prediction, and the input coloured by each method."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,90 +9,118 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from attention_core.analysis.word_effects import METHODS, SIGNED, Case, Explanation, Method, WordsJob, obstacle
+from attention_core import analysis
+from attention_core.analysis.words.masked_prompt import MaskedPrompt
+from attention_core.analysis.words.token_effects import (
+    METHODS,
+    SIGNED,
+    WITH_GRADIENTS,
+    Method,
+    gradient_obstacle,
+    obstacle,
+)
+from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongError
 from attention_core.figures.word_effects import PatchesFigure, Shading, WordsFigure
 from attention_core.phrases import say, sentences
 from attention_core.text.axes import Axis
+from attention_core.text.typed_answers import ENDING, as_typed
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects import readings
-from attention_core.ui.screens.word_effects.subject import Subject, offer_first, pick_token
+from attention_core.ui.screens.word_effects.subject import Subject, pick_token
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import prediction, show
+from attention_core.ui.widgets import prediction, prompt_input, show
 
 if TYPE_CHECKING:
-    from attention_core.models.model import Model
+    pass
 
 _FOR_PICTURES: tuple[Method, ...] = ("relevance", "rollout", "attention")  # the others would take minutes
 
 
-def explain(subject: Subject) -> Explanation:
-    if isinstance(subject.given.source, str) and not subject.given.source.strip():
-        prose.halt(say("Type something above to see which words drive the prediction."))
-    card, case = subject.card, subject.case()
-    with st.container(horizontal=card.task == "tag_tokens", vertical_alignment="bottom"):
-        if card.task == "tag_tokens":
-            pick_token(case)
-        prediction.draw(card, case.prediction, case.target)
-    methods, obstacles = _possible_methods(subject, case)
-    key = (subject.key, "methods", subject.steps)
-    job = serving.with_model(key, card.name, lambda model: WordsJob(model, case, methods, subject.steps))
-    found = serving.run_job(key, job, card.name, say("passes"))
-    if found is None or not found.effects:
-        raise prose.Halt
-    exports().tables["token_effects"] = Offer(say("Effect of each token"), partial(_table, found))
-    (_draw_words if case.encoded.picture is None else _draw_patches)(found)
+@dataclass(frozen=True)
+class Explanation:
+    masked: MaskedPrompt
+    calls: dict[Method, Call[pd.DataFrame]]  # settled, for the methods that have finished
 
-    notes = [readings.score_of(case, is_bare=len(card.classes) == 1), *case.encoded.notes]
-    if "integrated_gradients" in found.effects:
-        notes.append(readings.completeness(found))
+    @property
+    def effects(self) -> dict[Method, Floats]:
+        return {method: serving.answer(each)["effect"].to_numpy() for method, each in self.calls.items()}
+
+    @property
+    def together(self) -> Call[pd.DataFrame]:
+        return call(pd.DataFrame, {method: each["effect"] for method, each in self.calls.items()})
+
+
+def explain(subject: Subject) -> Explanation:
+    card, masked = subject.card, subject.masked()
+    if len(subject.picked.labels) <= 1:
+        with st.container(horizontal=card.task == "tag_tokens", vertical_alignment="bottom"):
+            if card.task == "tag_tokens":
+                pick_token(masked)
+            found = serving.answer(
+                call(analysis.predict, subject.asked.model, subject.asked.argument, position=subject.position)
+            )
+            on_pick = partial(_explain_instead, masked.case.encoded.text if card.task == "next_token" else "")
+            prediction.draw(card, found, None if masked.case.answer.later else masked.case.answer, on_pick)
+    picture, waiting = st.container(), st.container(horizontal=True)
+    with waiting:
+        calls, obstacles = _measure(subject, METHODS if masked.case.encoded.picture is None else _FOR_PICTURES)
+    explanation = Explanation(masked, calls)
+    with picture:
+        exports().tables["token_effects"] = Offer(say("Effect of each token"), partial(_table, explanation))
+        (_draw_words if masked.case.encoded.picture is None else _draw_patches)(explanation)
+
+    notes = [readings.score_of(masked, is_bare=len(card.classes) == 1), *masked.case.encoded.notes]
+    if "integrated_gradients" in calls:
+        notes.append(readings.completeness(serving.answer(calls["integrated_gradients"])))
     if card.modality == "text" and not card.mask_token:
         notes.append(say("This model has no mask token, so a masked token becomes the average of its vocabulary."))
-    if subject.given.max_tokens:
-        notes.append(say("Only the first {count:,} tokens are used.", count=subject.given.max_tokens))
     prose.small(sentences(*notes))
     _say_what_is_missing(obstacles)
-    return found
+    return explanation
 
 
-def source(subject: Subject, found: Explanation) -> tuple[list[str], str]:
-    """The lines of Python that compute the picture, and the expression that holds its numbers."""
-    call = ", ".join(["model", "given", "method", *subject.arguments])
-    lines = [
-        f"given = {subject.given.path or repr(subject.given.source)}",
-        f"methods = {list(found.effects)!r}",
-        f"effects = {{method: analysis.token_effects({call}) for method in methods}}",
-    ]
-    return lines, 'pd.DataFrame({method: table["effect"] for method, table in effects.items()})'
+def _explain_instead(text_before: str, label: str) -> None:
+    """A token's label shows its leading space, or `…` before the end of a word."""
+    is_ending = label.startswith("…") and label[1:].isalnum()
+    state.choose({"reply": ENDING + label[1:] if is_ending else as_typed(text_before, label)}, ("word",))
 
 
-def _possible_methods(subject: Subject, case: Case) -> tuple[list[Method], list[InputError]]:
-    wanted, length = METHODS if case.encoded.picture is None else _FOR_PICTURES, len(case.encoded.tokens)
-
-    def work(model: "Model") -> dict[Method, InputError | None]:
-        return {method: obstacle(model, method, length) for method in wanted}
-
-    found = serving.with_model(("obstacles", subject.card.name, length), subject.card.name, work)
-    return [method for method in wanted if not found[method]], [each for each in found.values() if each]
+def _measure(subject: Subject, methods: Sequence[Method]) -> tuple[dict[Method, Call[pd.DataFrame]], list[InputError]]:
+    """The methods that have finished, and why some cannot run. One that would take long waits for its button."""
+    found, obstacles = {}, [problem for method in methods if (problem := obstacle(subject.card, method))]
+    too_long = serving.answer(call(gradient_obstacle, subject.asked.model, subject.call(MaskedPrompt, score=None)))
+    for method in methods:
+        if obstacle(subject.card, method) or (too_long and method in WITH_GRADIENTS):
+            continue
+        steps = subject.options.steps if method == "integrated_gradients" else None
+        effects = subject.call(analysis.token_effects, method, steps=steps).named(method)
+        if method not in SIGNED:  # one pass
+            found[method] = serving.settled(effects)
+            continue
+        so_far = serving.follow(effects, say("passes"), ask_first=say("Add {method}", method=readings.titles()[method]))
+        if so_far.is_finished:
+            found[method] = replace(effects, result=so_far.result)
+    return found, [*obstacles, *too_long]
 
 
 def _say_what_is_missing(obstacles: Sequence[InputError]) -> None:
-    too_long = next((each for each in obstacles if isinstance(each, TooLongError)), None)
     for each in obstacles:
         if not isinstance(each, TooLongError):
             prose.small(str(each))
-    if too_long:
+            continue
         prose.small(
             say(
                 "The methods that need gradients are left out. The input has {count:,} tokens, and with this model "
                 "at most {limit:,} fit in the server's memory.",
-                count=too_long.count,
-                limit=too_long.limit,
+                count=each.count,
+                limit=each.limit,
             )
         )
-        if state.is_chosen("text"):
-            offer_first(too_long.limit)
+        if state.is_chosen("text") and each.limit:
+            prompt_input.offer_first(each.limit)
 
 
 def _shading(method: Method, values: np.ndarray) -> Shading:
@@ -108,24 +136,24 @@ def _shading(method: Method, values: np.ndarray) -> Shading:
 
 def _draw_words(found: Explanation) -> None:
     """A word's effect is the sum over its tokens. Special tokens are left to the exported table."""
-    case, tokens = found.case, found.case.encoded.tokens
-    is_movable = np.isin(np.arange(len(tokens)), case.movable)
+    case, tokens = found.masked.case, found.masked.case.encoded.tokens
+    is_movable = np.isin(np.arange(len(tokens)), found.masked.movable)
     is_hidden = ~is_movable
-    is_hidden[case.prediction.position] &= case.prediction.position == 0  # a blank to fill stays in its sentence
+    is_hidden[case.place.position] &= case.blank_id is None  # a blank to fill stays in its sentence
     words = Axis.of(replace(tokens, special=tuple(is_hidden.tolist())), merge_words=True, hide=True)
     effects = {method: words.summed(values * is_movable, 0) for method, values in found.effects.items()}
     pinned = state.integer("word", -1, -1, len(words.labels) - 1)
-    title = say("Which words drove {answer}", answer=prose.quoted(case.target.label))
+    title = say("Which words drove {answer}", answer=prompt_input.brief(case.answer.label))
     rows = [_shading(method, values) for method, values in effects.items()]
     show.figure(WordsFigure("word_effects", title, words, rows, None if pinned < 0 else pinned), lead=True)
     prose.takeaway(sentences(readings.agreement(words.labels, effects), readings.dissent(words.labels, effects)))
 
 
 def _draw_patches(found: Explanation) -> None:
-    case, picture = found.case, found.case.encoded.picture
+    case, picture = found.masked.case, found.masked.case.encoded.picture
     assert picture is not None
     effects = {method: values[picture.first_key :] for method, values in found.effects.items()}
-    title = say("Which patches drove {answer}", answer=prose.quoted(case.target.label))
+    title = say("Which patches drove {answer}", answer=prompt_input.brief(case.answer.label))
     show.figure(
         PatchesFigure("patch_effects", title, picture, [_shading(*each) for each in effects.items()]), lead=True
     )
@@ -133,5 +161,5 @@ def _draw_patches(found: Explanation) -> None:
 
 
 def _table(found: Explanation) -> pd.DataFrame:
-    tokens = found.table(next(iter(found.effects))).drop(columns="effect")
+    tokens = serving.answer(next(iter(found.calls.values()))).drop(columns="effect")
     return tokens.assign(**{str(method): values for method, values in found.effects.items()})

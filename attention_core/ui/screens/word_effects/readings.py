@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
-from attention_core.analysis.integrals import allowed_gap
-from attention_core.analysis.masking import RANDOM, Verdict
-from attention_core.analysis.word_effects import SIGNED, Case, Explanation, Method
+from attention_core.analysis.words.integrals import allowed_gap
+from attention_core.analysis.words.masked_prompt import MaskedPrompt
+from attention_core.analysis.words.masking_trial import RANDOM
+from attention_core.analysis.words.token_effects import SIGNED, Method
 from attention_core.arrays import Floats
 from attention_core.phrases import listed, say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
+from attention_core.ui.widgets.prompt_input import brief
 
 _NOTHING = 1e-6
 
@@ -27,9 +30,18 @@ def titles() -> dict[str, str]:
     }
 
 
-def score_of(case: Case, is_bare: bool) -> str:
+def score_of(masked: MaskedPrompt, is_bare: bool) -> str:
     """`is_bare`: the model has one output, which needs no name."""
-    answer, score = prose.quoted(case.target.label), number(case.before)
+    case = masked.case
+    answer, score = brief(case.answer.label), number(masked.before)
+    if case.versus and (case.versus.later or case.answer.later):
+        rival = brief(case.versus.label)
+        return say(
+            "The score is the log-probability of {answer} minus that of {rival}: {score}.",
+            answer=answer,
+            rival=rival,
+            score=score,
+        )
     if case.versus:
         return say(
             "The score is the logit of {answer} minus that of {rival}: {score}.",
@@ -37,7 +49,7 @@ def score_of(case: Case, is_bare: bool) -> str:
             rival=prose.quoted(case.versus.label),
             score=score,
         )
-    if case.score.measure == "log_probability":
+    if case.measure == "log_probability":
         return say("The score is the log-probability of {answer}: {score}.", answer=answer, score=score)
     if is_bare:
         return say("The score is the model's one output: {score}.", score=score)
@@ -76,29 +88,31 @@ def dissent(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
     return ""
 
 
-def completeness(found: Explanation) -> str:
+def completeness(table: pd.DataFrame) -> str:
+    change, gap, steps = (table.attrs[name] for name in ("change", "gap", "steps"))
     sentence = say(
         "From every word masked to none, the score moves by {change}. Integrated gradients add up to {total}: "
         "a gap of {gap} after {steps} steps.",
-        change=number(found.change),
-        total=number(found.change + found.gap),
-        gap=number(abs(found.gap)),
-        steps=found.steps,
+        change=number(change),
+        total=number(change + gap),
+        gap=number(abs(gap)),
+        steps=steps,
     )
-    if abs(found.gap) <= allowed_gap(found.change):
+    if abs(gap) <= allowed_gap(change):
         return sentence
     return sentences(sentence, say("That gap is wide, so read their row with care."))
 
 
-def verdict(found: Verdict) -> str:
-    falls = found.mean_falls
+def verdict(trial: pd.DataFrame) -> str:
+    """A method beats chance only if it does better than the best of the random orders."""
+    falls, luckiest = _mean_falls(trial), np.mean(trial.attrs[RANDOM]["fall"], axis=1).max()
     by_chance = falls.pop(RANDOM)
     if np.isnan([by_chance, *falls.values()]).any():
         return say("The trial was stopped before every method had its turn.")
     best = max(falls.values())
-    if best <= by_chance + _NOTHING:
+    if best <= luckiest + _NOTHING:
         return say(
-            "No method beats a random order here, under which the score falls by {fall} on average.",
+            "No method beats every random order here. At random, the score falls by {fall} on average.",
             fall=number(by_chance, 2),
         )
     winners = listed(titles()[name] for name, fall in falls.items() if fall >= best - _NOTHING)
@@ -108,12 +122,18 @@ def verdict(found: Verdict) -> str:
         fall=number(best, 2),
         chance=number(by_chance, 2),
     )
-    if losers := listed(titles()[name] for name, fall in falls.items() if fall <= by_chance + _NOTHING):
+    if losers := listed(titles()[name] for name, fall in falls.items() if fall <= luckiest + _NOTHING):
         return sentences(first, say("No better than random: {methods}.", methods=losers))
-    return sentences(first, say("Every method beats the random order."))
+    return sentences(first, say("Every method beats every random order."))
 
 
-def mean_falls(found: Verdict) -> str:
+def mean_falls(trial: pd.DataFrame) -> str:
     """Methods that agree draw one line over another, so each has its number too."""
-    falls = [f"{titles()[name]} {number(fall, 2)}" for name, fall in found.mean_falls.items() if np.isfinite(fall)]
+    falls = [f"{titles()[name]} {number(fall, 2)}" for name, fall in _mean_falls(trial).items() if np.isfinite(fall)]
     return say("Mean fall: {falls}.", falls=" · ".join(falls)) if falls else ""
+
+
+def _mean_falls(trial: pd.DataFrame) -> dict[str, float]:
+    """Over all the shares, the largest first."""
+    means = trial.groupby("method", sort=False)["fall"].mean(skipna=False).sort_values(ascending=False, kind="stable")
+    return {str(name): float(fall) for name, fall in means.items()}

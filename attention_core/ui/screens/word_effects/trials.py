@@ -1,84 +1,91 @@
-"""The methods on trial, on the visitor's input and over a set. Each returns its lines of Python."""
+"""The methods on trial, on the visitor's input and over a set. Each returns the call that it shows."""
 
 import numpy as np
+import pandas as pd
 
-from attention_core.analysis.masking import RANDOM, SetTrialJob, TrialJob, Verdict
-from attention_core.analysis.word_effects import Explanation
+from attention_core import analysis
+from attention_core.analysis.words.masking_trial import RANDOM
 from attention_core.figures.curves import Curves, Line, Panels, Ruler
 from attention_core.figures.palette import GREY
 from attention_core.phrases import say, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects import readings
+from attention_core.ui.screens.word_effects.explained import Explanation
 from attention_core.ui.screens.word_effects.subject import Subject
 from attention_core.ui.visit import serving
-from attention_core.ui.visit.exports import Offer, exports
+from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import corpus_picker, set_picker, show
 
 _FIRST_ROWS = 12
 
 
-def on_this_input(subject: Subject, found: Explanation) -> list[str]:
-    key = (subject.key, "trial", found.steps, *found.effects)
-    job = serving.in_turn(key, lambda: TrialJob(found))
-    verdict = serving.run_job(key, job, subject.card.name, say("masked inputs"))
+def on_this_input(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
+    trial = subject.call(analysis.masking_trial, found.calls)
+    verdict = serving.follow(trial, say("masked inputs"), ask_first=say("Run the trial")).result
     if verdict is None:
-        return []
+        return trial
     prose.takeaway(readings.verdict(verdict))
-    counts = verdict.masked
+    counts = _rows(verdict, "masked")[0]
     ticks = list(range(int(counts.max()) + 1)) if counts.max() < 8 else None
     masked = Ruler(say("tokens masked") if subject.card.modality == "text" else say("patches masked"), ticks=ticks)
     show.figure(_falls("trial", verdict, counts, masked))
     prose.small(readings.mean_falls(verdict))
-    exports().tables["trial"] = Offer(say("The trial"), verdict.table)
+    exports().add_table("trial", say("The trial"), verdict)
     prose.small(
         say(
             "Each method's highest-ranked tokens are masked first. A method that finds what matters makes the score "
             "fall early. The band spans the random orders. One input proves little."
         )
     )
-    arguments = ", ".join(["model", "given", "methods", *subject.arguments])
-    return [f"print(analysis.masking_trial({arguments}))"]
+    return trial
 
 
-def over_a_set(subject: Subject, found: Explanation) -> list[str]:
-    name, picked = subject.card.name, set_picker.pick_set(subject.card, _FIRST_ROWS)
-    key = ("set trial", name, picked.key)
-    job = serving.job_with_model(key, name, lambda model: SetTrialJob(model, picked.table))
-    verdict = serving.run_job(key, job, name, say("texts"), lambda so_far: prose.small(_reading(so_far)))
+def over_a_set(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
+    trial = call(analysis.masking_trial, subject.asked.model, set_picker.pick_set(subject.card, _FIRST_ROWS))
+    verdict = serving.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far))).result
     if verdict is None:
-        return []
+        return trial
     prose.takeaway(_reading(verdict))
-    shares, masked = np.array(verdict.shares), Ruler(say("share of tokens masked"), percent=True)
+    shares, masked = _rows(verdict, "share")[0], Ruler(say("share of tokens masked"), percent=True)
     panels = [_falls("set_trial", verdict, shares, masked)]
-    if not np.isnan(verdict.flips).all():
+    if not verdict["flipped"].isna().all():
         title, description = say("Flips"), say("The share of answers that change as tokens are masked")
-        lines = _lines(verdict, shares, verdict.flips)
+        lines = _lines(verdict, shares, "flipped")
         panels.append(
             Curves("set_flips", title, description, masked, Ruler(say("answers that change"), percent=True), lines)
         )
     show.figure(Panels(*panels))
     prose.small(readings.mean_falls(verdict))
-    exports().tables["set_trial"] = Offer(say("The trial over the set"), verdict.table)
+    exports().add_table("set_trial", say("The trial over the set"), verdict)
     prose.small(say("The trial masks tokens, as occlusion does, so it plays to that method's strength."))
-    corpus_picker.list_skipped(verdict.skipped)
-    return [f"print(analysis.masking_trial(model, {picked.source}))"]
+    corpus_picker.list_skipped(verdict.attrs["skipped"])
+    return trial
 
 
-def _reading(verdict: Verdict) -> str:
-    size = say_count("{count:,} text was tried.", "{count:,} texts were tried.", verdict.texts)
+def _reading(verdict: pd.DataFrame) -> str:
+    size = say_count("{count:,} text was tried.", "{count:,} texts were tried.", verdict.attrs["texts"])
     return sentences(size, readings.verdict(verdict))
 
 
-def _falls(id: str, verdict: Verdict, x: np.ndarray, masked: Ruler) -> Curves:
+def _falls(id: str, verdict: pd.DataFrame, x: np.ndarray, masked: Ruler) -> Curves:
     description = say("How far the score falls as the tokens that each method ranks highest are masked")
-    lines = _lines(verdict, x, verdict.falls)
+    lines = _lines(verdict, x, "fall")
     return Curves(id, say("The trial"), description, masked, Ruler(say("fall in the score")), lines, height=260)
 
 
-def _lines(verdict: Verdict, x: np.ndarray, values: np.ndarray) -> list[Line]:
+def _lines(verdict: pd.DataFrame, x: np.ndarray, column: str) -> list[Line]:
     """From nothing masked. In a short text, several shares round to one count."""
     x, first = np.unique(np.r_[0, x], return_index=True)
-    values, count = np.pad(values, ((0, 0), (1, 0)))[:, first], len(verdict.methods)
-    lines = [Line(readings.titles()[method], x, row) for method, row in zip(verdict.methods, values, strict=False)]
-    chance = values[count:]
+    own, chance = (
+        np.pad(each, ((0, 0), (1, 0)))[:, first] for each in (_rows(verdict, column), verdict.attrs[RANDOM][column])
+    )
+    *lines, _ = (
+        Line(readings.titles()[name], x, row) for name, row in zip(verdict["method"].unique(), own, strict=True)
+    )
     return [*lines, Line(readings.titles()[RANDOM], x, chance.mean(0), chance.min(0), chance.max(0), colour=GREY)]
+
+
+def _rows(verdict: pd.DataFrame, column: str) -> np.ndarray:
+    """(methods, shares)."""
+    return verdict[column].to_numpy().reshape(verdict["method"].nunique(), -1)

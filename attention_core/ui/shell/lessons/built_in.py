@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from attention_core.analysis.known_circuits import INDIRECT_OBJECT
+from attention_core.analysis.patching.known_circuits import INDIRECT_OBJECT
 from attention_core.io.circuits import Circuit
 from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop
 from attention_core.phrases import phrase, said

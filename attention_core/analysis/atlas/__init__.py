@@ -1,0 +1,1 @@
+"""What each head does, measured over a corpus."""

@@ -1,0 +1,1 @@
+"""Heads side by side: between sentences, between words and between models."""

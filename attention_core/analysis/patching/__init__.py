@@ -1,0 +1,1 @@
+"""Testing heads by changing them: ablation, patching, paths and circuits."""

@@ -1,0 +1,65 @@
+"""A set of prompts, a row at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from attention_core.analysis.scoring.answers import Named
+from attention_core.errors import InputError
+from attention_core.io.conllu import Skipped
+from attention_core.io.prompts import as_prompts
+from attention_core.models.prompt import Prompt, as_prompt, as_text
+
+
+@dataclass(frozen=True)
+class Row:
+    index: int  # in the table
+    number: int  # for people: its line in a file, or else its place from 1
+    prompt: Prompt
+    label: str | None
+    target: Named
+    versus: Named
+    patch_from: Any
+
+    def skipped(self, reason: InputError | str) -> Skipped:
+        return Skipped(self.number, str(reason), as_text(self.prompt)[:200])
+
+
+class Rows:
+    def __init__(self, prompts: Any) -> None:
+        table = as_prompts(prompts)
+        self.skipped: Sequence[Skipped] = tuple(table.attrs["skipped"])
+        self._indices, self._first_line = table.index.tolist(), table.attrs["first_line"]
+        self._columns = {str(name): table[name].tolist() for name in table if table[name].notna().any()}
+        self.labels = [label_text(each) for each in self._columns.get("label", [None] * len(table))]
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, at: int) -> Row:
+        cells, index = {name: column[at] for name, column in self._columns.items()}, self._indices[at]
+        pair = None if cells.get("pair") is None else str(cells["pair"])
+        prompt = as_prompt(cells["text"], pair, chat=bool(cells.get("chat")))
+        if cells.get("start_token") is not None:
+            prompt = replace(prompt, start_token=bool(cells["start_token"]))
+        answers = (cells.get(name) for name in ("target", "versus", "patch_from"))
+        return Row(index, index + self._first_line, prompt, self.labels[at], *answers)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
+
+    def has(self, column: str) -> bool:
+        """Whether any row has that cell filled."""
+        return column in self._columns
+
+    @property
+    def distinct_labels(self) -> list[str]:
+        return sorted({label for label in self.labels if label is not None})
+
+
+def label_text(label: object) -> str | None:
+    """1, 1.0, "1.0" and " 1" are one label."""
+    text = "" if label is None else str(label).strip()
+    return (text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text) or None

@@ -1,0 +1,133 @@
+"""A model that writes token by token: how surprising it finds a text, and what it writes next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from attention_core.analysis.public import public
+from attention_core.analysis.scoring.answers import label_of
+from attention_core.arrays import as_count
+from attention_core.errors import InputError
+from attention_core.models.hooks.changing.interventions import Ablate, Intervention, Patch, check
+from attention_core.models.prompt import Prompt, as_prompt
+from attention_core.phrases import phrase
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from attention_core.models.hooks.capture import Probe
+    from attention_core.models.inputs.base import Encoded
+    from attention_core.models.model import Model
+
+_LOGITS_AT_ONCE = 8_000_000  # those of a whole text can take 200 MB
+
+
+@public
+def token_losses(model: Model, prompt: Any, interventions: Sequence[Intervention] = ()) -> pd.DataFrame:
+    """A row for each token but the first: position, label, and `loss`, which is -log p(token | those before it)."""
+    import pandas as pd
+    import torch
+
+    from attention_core.models.hooks.logits import Place, read_logits
+    from attention_core.models.hooks.speed.shortcuts import Shortcuts, remembering
+
+    encoded, probe = _prepared(model, as_prompt(prompt), interventions)
+    tokens, step = encoded.tokens, max(1, _LOGITS_AT_ONCE // model.network.config.vocab_size)
+    if len(tokens) < 2:
+        raise InputError(phrase("Perplexity needs at least two tokens. Type a longer text."))
+    losses: list[float] = []
+    with remembering() as layers:  # after the first stretch, only the prediction head runs
+        for start in range(0, len(tokens) - 1, step):
+            following = tokens.ids[start + 1 : start + 1 + step]
+            place, shortcuts = Place(start, len(following)), Shortcuts(reused=list(layers))
+            logits = read_logits(model.network, encoded.tensors, place, probe, shortcuts)[0]
+            right = torch.tensor(following, device=logits.device)
+            losses += torch.nn.functional.cross_entropy(logits, right, reduction="none").tolist()
+    return pd.DataFrame({"position": range(1, len(tokens)), "label": tokens.labels[1:], "loss": losses})
+
+
+@public
+def perplexity(
+    model: Model,
+    prompt: Any,
+    interventions: Sequence[Intervention] = (),
+    *,
+    pair: str | None = None,
+    max_tokens: int | None = None,
+) -> float:
+    """exp of the mean of `token_losses`. Lower is better."""
+    return float(np.exp(token_losses(model, as_prompt(prompt, pair, max_tokens), interventions)["loss"].mean()))
+
+
+@public
+def continuation(
+    model: Model,
+    prompt: Any,
+    interventions: Sequence[Intervention] = (),
+    count: int = 16,
+    *,
+    pair: str | None = None,
+    max_tokens: int | None = None,
+) -> str:
+    """What the model writes next, taking the likeliest token each time. It stops at the model's length.
+
+    In a chat, the token that ends the turn is left out.
+    """
+    from attention_core.models.hooks.capture import probing
+    from attention_core.models.hooks.passes import write_greedily
+    from attention_core.models.inputs.text import check_generated
+
+    prompt = as_prompt(prompt, pair, max_tokens)
+    encoded, probe = _prepared(model, prompt, interventions)
+    check_generated(as_count(phrase("The number of tokens"), count))
+    if not (count := min(count, model.card.max_tokens - len(encoded.tokens))):
+        return ""
+    # A sliding-window cache drops old keys, after which a mask could not tell their positions.
+    use_cache = not (interventions and getattr(model.network.config, "sliding_window", None))
+    with probing(probe):
+        ids = write_greedily(model.network, encoded.tensors, count, use_cache=use_cache)
+    return model.text.vocabulary.written(ids[len(encoded.tokens) :], keeps_special=not prompt.is_chat)
+
+
+@public
+def answer_tokens(model: Model, prompt: Any, answer: str) -> pd.DataFrame:
+    """A row for each token that the answer has after this prompt: label, id. A `Stretch` counts these rows."""
+    import pandas as pd
+
+    from attention_core.models.inputs.answers import shared_start
+    from attention_core.text.labels import label_ids
+
+    encoded, _ = _prepared(model, as_prompt(prompt), ())
+    joined = model.text.vocabulary.joined(encoded, model.text.checked(answer, may_be_blank=True))
+    tokens = label_ids(model.text.tokenizer, joined[shared_start(encoded.tokens.ids, joined) :])
+    has_space = [label_of(model, each).startswith("␣") for each in tokens.ids]
+    labels = [
+        "␣" * (space and not each.startswith("␣")) + each for space, each in zip(has_space, tokens.labels, strict=True)
+    ]
+    return pd.DataFrame({"label": labels, "id": tokens.ids})
+
+
+def _prepared(model: Model, prompt: Prompt, interventions: Sequence[Intervention]) -> tuple[Encoded, Probe]:
+    from attention_core.models.hooks.changing.probes import probe_for
+    from attention_core.models.hooks.logits import Place
+
+    if model.card.task != "next_token":
+        raise InputError(
+            phrase(
+                "Perplexity and continuations need a model that predicts the next token, and {name} does not.",
+                name=model.card.name,
+            )
+        )
+    encoded = model.encode(prompt)
+    length = len(encoded.tokens)
+    check(interventions, model.card, length)
+    if any(isinstance(change, Patch) for change in interventions):
+        raise InputError(
+            phrase("A patch swaps position for position between two texts, so only predict and score take one.")
+        )
+    if any(isinstance(change, Ablate) and change.mode == "mean" for change in interventions):
+        raise InputError(phrase("A mean over the text would let tokens see their future. Ablate to zero here."))
+    return encoded, probe_for(interventions, model.card, Place(length - 1, added=range(length, model.card.max_tokens)))

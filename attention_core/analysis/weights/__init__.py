@@ -1,0 +1,1 @@
+"""The attention weights of one run: maps, measures built on them, and one cell's arithmetic."""

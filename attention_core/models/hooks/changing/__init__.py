@@ -1,0 +1,1 @@
+"""Passes in which heads are ablated, blocked or patched."""

@@ -1,0 +1,1 @@
+"""Keeping what a pass computes, and changing nothing."""

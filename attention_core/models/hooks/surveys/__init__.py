@@ -1,0 +1,1 @@
+"""What one trial pass finds out about a model when it loads."""
