@@ -20,7 +20,7 @@ from attention_core import analysis, models
 from attention_core.analysis.words.token_effects import Method
 from attention_core.jobs import TOKENS_AT_ONCE
 from attention_core.models.catalogue import CATALOGUE, GPT2, SST2
-from attention_core.models.hooks.gradients.memory import longest_with_gradients
+from attention_core.models.gradient_memory import longest_with_gradients
 from attention_core.settings import MB, SAMPLES, Settings, settings, variable_for
 from benchmarks.peers.install import Worker, python_with
 from benchmarks.report import Report, medians, ms, peak_mb, seconds

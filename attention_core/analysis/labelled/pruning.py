@@ -175,8 +175,8 @@ class PruningJob(Job["Pruning | None"]):
         return 1
 
     def _example(self, model: Model, row: Row) -> Example:
+        from attention_core.models.gradient_memory import longest_with_gradients
         from attention_core.models.hooks.gradients.head_gates import Example
-        from attention_core.models.hooks.gradients.memory import longest_with_gradients
 
         encoded, has_classes = model.encode(row.prompt), self._measure == "accuracy"
         ids, tensors = encoded.tokens.ids, encoded.tensors

@@ -186,7 +186,7 @@ def _read_at(term: Term) -> list[int]:
 
 def gradient_obstacle(model: Model, masked: MaskedPrompt) -> list[TooLongError]:
     """Empty if one pass with gradients fits in the memory for a job."""
-    from attention_core.models.hooks.gradients.memory import longest_with_gradients
+    from attention_core.models.gradient_memory import longest_with_gradients
 
     length, added = masked.longest_pass, masked.longest_pass - masked.length
     longest = longest_with_gradients(model, _logits_bytes(model, masked) // length)
@@ -195,7 +195,7 @@ def gradient_obstacle(model: Model, masked: MaskedPrompt) -> list[TooLongError]:
 
 
 def _gradients_at_once(model: Model, masked: MaskedPrompt) -> int:
-    from attention_core.models.hooks.gradients.memory import gradient_bytes
+    from attention_core.models.gradient_memory import gradient_bytes
 
     each = gradient_bytes(model, masked.longest_pass) + _logits_bytes(model, masked)
     return max(1, min(masked.rows_at_once, settings().work_bytes // each))
