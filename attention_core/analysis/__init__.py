@@ -11,6 +11,9 @@ from attention_core.analysis.labelled.pruning import pruning_curve
 from attention_core.analysis.patching.faithfulness import faithfulness
 from attention_core.analysis.patching.head_effects import head_effects
 from attention_core.analysis.patching.paths import edge_effects, path_effects
+from attention_core.analysis.pictures.blocking import changed_answer, picture_block, picture_depth, region_effects
+from attention_core.analysis.pictures.finding import finding_heads
+from attention_core.analysis.pictures.maps import patch_map, picture_share, tower_run, word_maps
 from attention_core.analysis.sampling import Sampler
 from attention_core.analysis.scoring.answers import Stretch
 from attention_core.analysis.scoring.predictions import answer_probabilities, predict, score
@@ -41,6 +44,7 @@ __all__ = [
     "answer_probabilities",
     "answer_tokens",
     "as_prompts",
+    "changed_answer",
     "changed_heads",
     "check_link",
     "compare_heads",
@@ -50,6 +54,7 @@ __all__ = [
     "edge_effects",
     "evaluate",
     "faithfulness",
+    "finding_heads",
     "fingerprints",
     "follow",
     "head_effects",
@@ -63,14 +68,19 @@ __all__ = [
     "mean_over_prompts",
     "moved_heads",
     "norm_weighted",
+    "patch_map",
     "path_effects",
     "perplexity",
+    "picture_block",
+    "picture_depth",
+    "picture_share",
     "predict",
     "prompts_from_template",
     "pruning_curve",
     "read_corpus",
     "read_labelled",
     "read_prompts",
+    "region_effects",
     "rollout",
     "sample_corpus",
     "sample_labelled",
@@ -81,5 +91,7 @@ __all__ = [
     "syntax_heads",
     "token_effects",
     "token_losses",
+    "tower_run",
     "word_in_context",
+    "word_maps",
 ]

@@ -46,6 +46,16 @@ class Anatomy:
 
 
 @dataclass(frozen=True)
+class Vision:
+    """What is known of a language model's vision tower, once it is proved that pictures work."""
+
+    shape: tuple[int, int]  # (layers, heads)
+    tokens: int  # of one small picture, or of one tile
+    can_tile: bool
+    is_narrow: bool  # its weights stay in bfloat16, as in their file, and are widened for each product
+
+
+@dataclass(frozen=True)
 class Card:
     """What is known about a model, without holding its weights."""
 
@@ -67,6 +77,7 @@ class Card:
     empty_layers: tuple[int, ...] = ()
     tower: str = ""  # "image" or "text", if this is one half of a model like CLIP
     layer_weights: int = 0  # the numbers that each token is multiplied by, which set the time of a pass
+    vision: Vision | None = None  # if it takes a picture beside its words
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTL
 
 BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -25,6 +26,7 @@ class Entry:
     word: str = ""  # the query that is selected at first
     modality: str = "text"
     is_chat_model: bool = False
+    finders: tuple[tuple[int, int], ...] = ()  # if it sees pictures: the best heads in `analysis.finding_heads`
 
 
 _ENTRIES = (

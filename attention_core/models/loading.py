@@ -127,7 +127,7 @@ def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, towe
     if parts.tower_of(name, original.config, tower):
         tower = tower or ("text" if hasattr(preprocessor, "vocab_size") else "image")
         original = original.text_model if tower == "text" else original.vision_model
-    if original.config.model_type != "whisper":  # a processor holds both
+    if original.config.model_type != "whisper" and not parts.wraps_a_language_model(original.config):  # these need both
         part = "image_processor" if original.main_input_name == "pixel_values" else "tokenizer"
         preprocessor = getattr(preprocessor, part, preprocessor)
     target = _device(device) if device else original.device

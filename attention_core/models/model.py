@@ -22,8 +22,10 @@ from attention_core.models.hooks.speed import half_precision, shortcuts
 from attention_core.models.hooks.surveys.attention import eager_weights, survey
 from attention_core.models.hooks.surveys.sites import survey_sites
 from attention_core.models.inputs import READERS
-from attention_core.models.inputs.base import Encoded, Request
+from attention_core.models.inputs.base import Encoded, Reader, Request, takes_no_picture
 from attention_core.models.inputs.text import TextReader
+from attention_core.models.inputs.vision_language.eyes import Eyes
+from attention_core.models.inputs.vision_language.reader import VisionLanguageReader
 from attention_core.models.patterns import layout_patterns
 from attention_core.models.prompt import as_prompt
 from attention_core.models.run import Run
@@ -39,7 +41,8 @@ class Model:
         modality = checkpoint.modality_of(name, network)
         self.network = network.requires_grad_(False)
         try:
-            self.reader = READERS[modality](name, network, preprocessor)
+            reader = VisionLanguageReader if parts.wraps_a_language_model(network.config) else READERS[modality]
+            self.reader: Reader = reader(name, network, preprocessor)
             trial = self.reader.trial_inputs()
             self._survey = survey(name, network, lambda **options: forward(self.network, trial, **options))
         except InputError:
@@ -62,7 +65,7 @@ class Model:
             dtype=str(network.dtype).removeprefix("torch."),
             empty_layers=self._survey.empty_layers,
             tower=tower,
-            layer_weights=network.num_parameters(exclude_embeddings=True),
+            layer_weights=parts.reader_of_words(network).num_parameters(exclude_embeddings=True),
         )
         if self.card.task in ("classify", "tag_tokens"):
             config = network.config
@@ -80,6 +83,8 @@ class Model:
         shortcuts.fit_layer_shortcut(network, self._survey.module_names)
         if self._sites:
             fit_sites(self._sites)
+        if isinstance(self.reader, VisionLanguageReader):
+            self.card = replace(self.card, vision=self.reader.prove_sight())
 
     def __repr__(self) -> str:
         card = self.card
@@ -107,6 +112,12 @@ class Model:
         request = Request(as_prompt(source, pair, max_tokens, chat), target, generate, start)
         return self.record(self.reader.encode(request, self.card))
 
+    def require_eyes(self) -> Eyes:
+        """What turns a picture into tokens. An error gives the reason if the model takes none beside its words."""
+        if not isinstance(self.reader, VisionLanguageReader):
+            raise takes_no_picture(self.card.name)
+        return self.reader.eyes
+
     def record(self, encoded: Encoded) -> Run:
         source, target = encoded.tokens, encoded.target or encoded.tokens
         recorders = {}
@@ -130,7 +141,7 @@ class Model:
             with probing(record_call):
                 forward(self.network, encoded.tensors)
         stacks = {kind: recorder.stack(self.card.empty_layers) for kind, recorder in recorders.items()}
-        return Run(self.card, stacks, encoded.written, encoded.picture, encoded.notes + self.card.notes)
+        return Run(self.card, stacks, encoded.written, encoded.picture, encoded.notes + self.card.notes, encoded.seen)
 
     def watch(self, tensors: Mapping[str, Tensor], on_layer: Callable[[int, Tensor], None]) -> None:
         """Show each layer's weights (batch, heads, n, n) to `on_layer`, and keep nothing."""

@@ -11,6 +11,7 @@ from attention_core.errors import InputError
 from attention_core.phrases import phrase
 
 Message = Mapping[str, str]  # {"role": "user", "content": "Hello"}
+MAX_TILES = 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,7 +21,10 @@ class Prompt:
     pair: a second sentence. Without `card.takes_pairs`, or in a chat, it follows the first after a space.
     chat: wrap a text in the chat template. Messages always are, and a last one by the assistant is left open.
     start_token: whether the model's start token comes first. None does what the tokenizer does. It is never doubled.
+    image: for a vision-language model, a picture: a path, bytes, an array or a Pillow image. The text is then put in
+        the chat template, unless it holds the model's placeholder, such as `<image>`, to mark the picture's place.
     max_tokens: use only the first so many.
+    tiles: cut the picture into so many tiles along its longer side. The model sees more detail, in more tokens.
     """
 
     source: Any
@@ -29,6 +33,7 @@ class Prompt:
     start_token: bool | None = None
     image: Any = None
     max_tokens: int | None = None
+    tiles: int = 1
 
     def __post_init__(self) -> None:
         if self.start_token not in (None, True, False):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +10,14 @@ import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
-from attention_core.models.card import Card
+from attention_core.figures.looks import LooksFigure, Shown
+from attention_core.models.card import Card, Head
+from attention_core.models.hooks.changing.interventions import checked_heads
 from attention_core.models.layers import Layer, Stack
+from attention_core.models.looking import has_words, known_finders, looks_of
 from attention_core.models.viewing import Opening, opening_switches, view_of
-from attention_core.text.picture import Picture
+from attention_core.phrases import phrase
+from attention_core.text.picture import Picture, PictureTokens
 from attention_core.views.standalone import RunView
 
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ class Run:
     written: str = ""  # the translation, transcript or continuation, if the model wrote one
     picture: Picture | None = None
     notes: tuple[str, ...] = ()  # what was left out, such as the edges of a picture, as whole sentences
+    seen: PictureTokens | None = None  # a picture among the words
 
     @property
     def labels(self) -> list[str]:
@@ -67,13 +72,32 @@ class Run:
         """A row for each head: its entropy, mean distance, and share of weight on some kinds of key."""
         return real_heads(head_table(self.stack(kind).statistics), self.card)
 
-    def view(self, layer: int = 0, head: int = 0, kind: str | None = None, token: int | None = None) -> RunView:
-        """The interactive grid and head view, opened on this head with the query at `token` pinned."""
+    def view(
+        self,
+        layer: int = 0,
+        head: int = 0,
+        kind: str | None = None,
+        token: int | None = None,
+        *,
+        finders: Sequence[Head] | None = None,
+    ) -> RunView:
+        """The interactive grid and head view, opened on this head with the query at `token` pinned.
+
+        With a picture, it begins with where each word looked. Unless a head is named, that opens on the mean of
+        `finders`: the best heads of `analysis.finding_heads`, which are known already for a model of the menu.
+        """
+        looks = self._looks((int(layer), int(head)) if layer or head else "finders", finders)
         layer = layer or self.card.layers(kind)[0]  # a hybrid may have no attention in layer 0
         self.card.check_head(layer, head, kind)
         kind, token = self.card.kind(kind), None if token is None else int(token)
-        opening = Opening(kind, int(layer), int(head), token, switches=opening_switches(self.card, kind))
+        opening = Opening(kind, int(layer), int(head), token, switches=opening_switches(self.card, kind), looks=looks)
         return view_of(self.card, self.stacks, self.picture, self.notes, opening)
+
+    def _looks(self, shown: Shown, finders: Sequence[Head] | None) -> LooksFigure | None:
+        if self.seen is None or not has_words(self):
+            return None
+        heads = known_finders(self.card.name) if finders is None else checked_heads(finders, self.card)
+        return LooksFigure("looks", phrase("Where the model looked"), looks_of(self), heads, shown)
 
     def _repr_html_(self) -> str:
         return self.view()._repr_html_()

@@ -13,6 +13,7 @@ from attention_core.errors import InputError
 from attention_core.figures import switches
 from attention_core.figures.grid import Feed, GridFigure, Layout, Thumbnails, Values
 from attention_core.figures.head import HeadFigure, Zoom
+from attention_core.figures.looks import LooksFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.switches import Switches
 from attention_core.models.card import Card
@@ -43,6 +44,7 @@ class Opening:
     zoom: Zoom | None = None
     values: Floats | None = None  # what is shown, token by token. A browser cannot work out a rollout in good time
     thumbnails: Floats | None = None  # of every head, merged and hidden as the switches say
+    looks: LooksFigure | None = None  # shown first, if the prompt has a picture
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ def view_of(
         "log_scale": {"scale": asdict(_LOG), "faintest_line": _LOG.low},
         "words": switches.labels(),
     }
+    if opening.looks:
+        content["looks"] = opening.looks.data()
     return RunView(phrase("Attention in {model}", model=card.name), content)
 
 

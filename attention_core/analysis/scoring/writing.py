@@ -89,7 +89,7 @@ def continuation(
     use_cache = not (interventions and getattr(model.network.config, "sliding_window", None))
     with probing(probe):
         ids = write_greedily(model.network, encoded.tensors, count, use_cache=use_cache)
-    return model.text.vocabulary.written(ids[len(encoded.tokens) :], keeps_special=not prompt.is_chat)
+    return model.text.vocabulary.written(ids[len(encoded.tokens) :], keeps_special=not (prompt.is_chat or encoded.seen))
 
 
 @public

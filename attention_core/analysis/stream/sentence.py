@@ -159,11 +159,13 @@ def _with_written(model: Model, prompt: Encoded, sentence: Sentence) -> tuple[En
 
 
 def _lengthened(model: Model, encoded: Encoded, more: tuple[int, ...]) -> Encoded:
-    import torch
+    from attention_core.models.inputs.answers import spliced
 
     ids = [*encoded.tokens.ids, *answer_of(model, more).ids]
     if model.card.task != "next_token" or len(more) > MAX_UNFINISHED or len(ids) > model.card.max_tokens:
         raise InputError(phrase("There is no room for more tokens after this text. Edit it to start again."))
     labels = tuple(readable(model, each, more[:i]) for i, each in enumerate(more))
     tokens = encoded.tokens.followed_by(replace(label_ids(model.text.tokenizer, more), labels=labels))
-    return replace(encoded, tensors={"input_ids": torch.tensor([ids])}, tokens=tokens)
+    return replace(
+        encoded, tensors=spliced(encoded.tensors, len(encoded.tokens), len(encoded.tokens), more), tokens=tokens
+    )

@@ -14,7 +14,7 @@ from transformers.models.auto import modeling_auto as auto
 
 from attention_core.errors import InputError
 from attention_core.models.card import Readout, Task
-from attention_core.models.checkpoints import hub, parts
+from attention_core.models.checkpoints import hub, narrow, parts
 from attention_core.models.checkpoints.adapters import Adapter
 from attention_core.models.checkpoints.refusals import cannot_load, unsupported
 from attention_core.phrases import phrase
@@ -49,6 +49,7 @@ class Checkpoint:
     tower: str = ""
     adapter: Adapter | None = None  # then `folder` is its base model's
     outer_folder: Path | None = None  # where else the tokenizer may be: the root of a repository of checkpoints
+    is_narrow: bool = False  # some weights stay in bfloat16, as `narrow.py` explains
 
 
 def task_of(model_type: str, class_name: str) -> Task | None:
@@ -118,9 +119,12 @@ def examine(name: str, folder: Path, dtype: str, adapter: Adapter | None = None)
     except Exception as problem:  # each architecture fails in its own way
         raise cannot_load(name, config, problem) from problem
     nbytes = getattr(torch, dtype).itemsize * sum(parameter.numel() for parameter in skeleton.parameters())
+    is_narrow = narrow.applies(config, dtype) and not adapter
+    nbytes -= narrow.saved_bytes(skeleton) if is_narrow else 0
     if nbytes > settings().max_model_mb * MB:
         raise hub.too_large(name, phrase("{megabytes:,.0f} MB as {dtype}", megabytes=nbytes / MB, dtype=dtype))
-    return Checkpoint(name, folder, config, auto_class, modality_of(name, skeleton), nbytes, dtype, tower, adapter)
+    modality = modality_of(name, skeleton)
+    return Checkpoint(name, folder, config, auto_class, modality, nbytes, dtype, tower, adapter, is_narrow=is_narrow)
 
 
 def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
@@ -131,16 +135,19 @@ def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
     try:
         if adapter and (classes := adapter.count_classes()) and classes != config.num_labels:
             config.num_labels = min(classes, _MAX_CLASSES)
+        is_narrow = checkpoint.is_narrow and narrow.files_are_narrow(folder)
         network, report = checkpoint.auto_class.from_pretrained(
             folder,
             config=config,
-            dtype=getattr(torch, checkpoint.dtype),
+            dtype=torch.bfloat16 if is_narrow else getattr(torch, checkpoint.dtype),
             attn_implementation="eager",
             use_safetensors=True,
             trust_remote_code=False,
             local_files_only=True,
             output_loading_info=True,
         )
+        if is_narrow:
+            narrow.widen_the_rest(network)
         supplied = adapter.merge_into(network) if adapter else set()
     except InputError:
         raise
@@ -170,6 +177,8 @@ def read_preprocessor(checkpoint: Checkpoint) -> Any:
         loader = transformers.ViTImageProcessorPil
     folders = [checkpoint.adapter and checkpoint.adapter.folder, checkpoint.folder, checkpoint.outer_folder]
     folder = next((each for each in folders if each and hub.has_vocabulary(each)), checkpoint.folder)
+    if parts.wraps_a_language_model(checkpoint.config) and (both := parts.read_processor(checkpoint.config, folder)):
+        return both
     try:
         with warnings.catch_warnings(action="ignore"):  # Marian's recommends a package that it does not use
             found = loader.from_pretrained(folder, trust_remote_code=False, local_files_only=True)

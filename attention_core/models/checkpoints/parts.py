@@ -1,5 +1,6 @@
 """Checkpoints that hold more than one network: two towers, or a language model with eyes or ears attached."""
 
+from pathlib import Path
 from typing import Any
 
 import transformers
@@ -54,3 +55,19 @@ def as_language_model(network: Any) -> None:
         for setting in _TEXT_SETTINGS:
             if hasattr(config.text_config, setting):
                 setattr(config, setting, getattr(config.text_config, setting))
+
+
+def reader_of_words(network: Any) -> Any:
+    """The part that every token goes through: a wrapper's language model, or else the whole."""
+    return network.get_decoder() if wraps_a_language_model(network.config) else network
+
+
+def read_processor(config: Any, folder: Path) -> Any:
+    """A wrapper's processor for pictures and words, or None. Its part for video is left out: that needs torchvision."""
+    try:
+        whole = transformers.PROCESSOR_MAPPING[type(config)]
+        wanted = [name for name in whole.get_attributes() if name in ("image_processor", "tokenizer")]
+        for_pictures: Any = type(whole.__name__, (whole,), {"get_attributes": classmethod(lambda cls: wanted)})
+        return for_pictures.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+    except Exception:  # it can still read text, and says why when it is given a picture
+        return None

@@ -13,7 +13,7 @@ from attention_core.models.card import Card
 from attention_core.models.prompt import Prompt
 from attention_core.phrases import phrase
 from attention_core.settings import MB, settings
-from attention_core.text.picture import Picture
+from attention_core.text.picture import Picture, PictureTokens
 from attention_core.text.tokens import Tokens
 
 
@@ -31,6 +31,7 @@ class Request:
         """The names of those that are set."""
         named = {**vars(self.prompt), "target": self.target, "generate": self.generate, "start": self.start}
         is_set = {"start_token": self.prompt.start_token is not None, "image": self.prompt.image is not None}
+        is_set["tiles"] = self.prompt.tiles != 1
         return [name for name, value in named.items() if name != "source" and is_set.get(name, value)]
 
 
@@ -43,6 +44,7 @@ class Encoded:
     picture: Picture | None = None
     notes: tuple[str, ...] = ()  # what was left out, as whole sentences
     text: str = ""  # what the tokenizer read, template and all; empty if the tokens are not just those of a text
+    seen: PictureTokens | None = None  # a picture among the words
 
 
 class Reader(ABC):
@@ -63,6 +65,8 @@ class Reader(ABC):
 
     def encode(self, request: Request, card: Card) -> Encoded:
         for option in request.options:
+            if option == "image" and option not in self.options:
+                raise takes_no_picture(self.name)
             if option not in self.options:
                 raise InputError(
                     phrase(
@@ -73,6 +77,10 @@ class Reader(ABC):
                     )
                 )
         return self.read(request, card)
+
+
+def takes_no_picture(name: str) -> InputError:
+    return InputError(phrase("{name} cannot read a picture beside words. Remove it, or choose SmolVLM.", name=name))
 
 
 def cut_short_note(limit: int) -> str:

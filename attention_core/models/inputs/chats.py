@@ -1,6 +1,6 @@
 """A conversation, written out as the one text that a chat model reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jinja2 import TemplateError
@@ -22,7 +22,7 @@ def checked_messages(messages: Sequence[Message]) -> list[Message]:
     return list(messages)
 
 
-def in_template(name: str, tokenizer: Any, messages: Sequence[Message]) -> str:
+def in_template(name: str, tokenizer: Any, messages: Sequence[Mapping[str, Any]]) -> str:
     """It ends where the assistant goes on: at a new turn, or inside a last message that is its own."""
     if not getattr(tokenizer, "chat_template", None):
         raise InputError(phrase("{name} has no chat template. Switch chat off, or choose SmolLM2.", name=name))

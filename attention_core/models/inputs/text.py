@@ -88,7 +88,11 @@ class TextReader(Reader):
         prompt = as_prompt(given)
         if (ids := token_ids(prompt.source)) is not None:
             return self._of_ids(prompt, ids, room), None
-        texts, pair_start = self._texts(prompt)
+        return self._of_texts(prompt, *self._texts(prompt), room)
+
+    def _of_texts(
+        self, prompt: Prompt, texts: list[str], pair_start: int | None, room: int
+    ) -> tuple[Encoded, Sequence[Span] | None]:
         add_special = not prompt.is_chat  # the template has written them
         special = add_special * self.tokenizer.num_special_tokens_to_add(len(texts) == 2)
         more = self._start_tokens_to_add(prompt, texts[0])
@@ -196,13 +200,7 @@ class TextReader(Reader):
 
     def _texts(self, prompt: Prompt) -> tuple[list[str], int | None]:
         """The one or two strings for the tokenizer and, if a pair was joined into one, the character it starts at."""
-        earlier: list[Message] = []
-        last: Message = {"role": "user", "content": prompt.source}
-        if is_messages(prompt.source):
-            *earlier, last = checked_messages(prompt.source)
-            self.checked("".join(each["content"] for each in prompt.source))
-        else:
-            self._refuse_a_picture(self.checked(prompt.source))
+        *earlier, last = self._messages(prompt)
         text, pair = last["content"], self.checked(prompt.pair) if prompt.pair and str(prompt.pair).strip() else ""
         if pair and self.takes_pairs and not prompt.is_chat:
             return [text, pair], None
@@ -212,13 +210,22 @@ class TextReader(Reader):
             whole = in_template(self.name, self.tokenizer, [*earlier, {**last, "content": joined}])
         return [whole], whole.rindex(said) + len(said) - len(pair.strip()) if pair and said in whole else None
 
+    def _messages(self, prompt: Prompt) -> list[Message]:
+        """A plain text is one message by the user."""
+        if not is_messages(prompt.source):
+            self._refuse_a_picture(self.checked(prompt.source))
+            return [{"role": "user", "content": prompt.source}]
+        messages = checked_messages(prompt.source)
+        self.checked("".join(each["content"] for each in messages))
+        return messages
+
     def _refuse_a_picture(self, text: str) -> None:
         if wraps_a_language_model(self.network.config) and _NAME_OF_A_PICTURE.fullmatch(text):
             raise InputError(
                 phrase(
-                    "“{text}” names a picture, and only the text part of {name} is loaded. Give it a text.",
+                    "“{text}” names a picture, and would be read as text. Give it with a question, as in "
+                    '`Prompt("What is this?", image="{text}")`.',
                     text=text[-80:],
-                    name=self.name,
                 )
             )
 

@@ -23,7 +23,7 @@ from attention_core.models.hooks.changing.interventions import Change, HeadSite
 from attention_core.models.hooks.changing.path_patching import received
 from attention_core.models.hooks.changing.sweeps import Batch, Sweep
 from attention_core.models.hooks.logits import Place
-from attention_core.models.hooks.passes import forward
+from attention_core.models.hooks.passes import PICTURE, forward
 from attention_core.models.hooks.speed.shortcuts import Shortcuts, remembering, taking
 
 _agrees_with_plain: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
@@ -110,6 +110,8 @@ class QuickSweep(Sweep):
 
 def _first_changed(batch: Batch, change: Change) -> int:
     """In a causal model nothing before this position can move. Leaving out only a few costs more than it saves."""
+    if PICTURE in batch.tensors:  # two pictures have the same ids, and Gemma 3's tokens see the picture's later ones
+        return 0
     first = batch.in_pass(change.position or 0)
     if batch.donors is not None:
         differs = (batch.tensors["input_ids"] != batch.donors["input_ids"]).any(dim=0)

@@ -76,7 +76,7 @@ class Sweep:
         return logits.unflatten(0, (copies, -1))
 
     def _copies(self, count: int) -> Tensors:
-        return {name: tensor.repeat(count, 1) for name, tensor in self._batch.tensors.items()}
+        return {name: torch.cat([tensor] * count) for name, tensor in self._batch.tensors.items()}
 
     def _held(self, layer: int, trials: Bools) -> Tensor:
         """The clean output, but for each trial's changed heads."""

@@ -47,7 +47,7 @@ def marks(network: Any, example: Example, gates: Floats) -> tuple[Floats, Floats
 
 def _logits(network: Any, example: Example, gates: Tensor) -> Tensor:
     """(settings of the gates, answers asked for, classes or vocabulary)."""
-    batch = {name: tensor.expand(len(gates), -1) for name, tensor in example.tensors.items()}
+    batch = {name: tensor.expand(len(gates), *tensor.shape[1:]) for name, tensor in example.tensors.items()}
     place = Place(0, 1 if example.positions is None else example.length)
 
     def probe(call: Call) -> Tensor:

@@ -14,7 +14,7 @@ from torch import Tensor
 from attention_core.arrays import Floats
 from attention_core.models.hooks.capture import Call
 from attention_core.models.hooks.logits import Place, read_logits
-from attention_core.models.hooks.passes import Tensors, to_numpy
+from attention_core.models.hooks.passes import Tensors, embeddings, to_numpy
 from attention_core.models.hooks.speed.shortcuts import Shortcuts
 from attention_core.text.picture import Picture
 
@@ -38,7 +38,7 @@ class TokenMasking:
             self._blank = self._whole.new_zeros(())
         else:
             embed = network.get_input_embeddings()
-            self._whole = embed(tensors["input_ids"].to(network.device)).float()
+            self._whole = embeddings(network, tensors).float()
             self._blank = _average(embed) if mask_id is None else embed(torch.tensor(mask_id, device=network.device))
             self._blank = self._blank.float()
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from attention_core.models.card import Head
 from attention_core.models.hooks.capture import BLOCKED, Call
 from attention_core.models.hooks.logits import Place, read_logits
-from attention_core.models.hooks.passes import Tensors, to_numpy
+from attention_core.models.hooks.passes import Tensors, embeddings, to_numpy
 from attention_core.models.hooks.reading.sites import Site, Sites, tapping
 from attention_core.models.hooks.reading.stream import Stream
 from attention_core.models.hooks.silencing import gates_without, silenced
@@ -70,7 +70,7 @@ def follow_pass(
     stacked = {name: torch.stack(values) for name, values in kept.items()}
     return Followed(
         Stream(logits, *(stacked[site] for site in ("entering", "heads", "attention", "mlp", "leaving"))),
-        words=network.get_input_embeddings()(tensors["input_ids"].to(network.device)[0, rows]),
+        words=embeddings(network, tensors)[0, rows],
         positions=kept["position"][0] if kept["position"] else None,
         q=stacked["q"],
         k=stacked["k"],

@@ -15,6 +15,7 @@ from torch import Tensor
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
+from attention_core.models.checkpoints.narrow import NarrowLinear
 from attention_core.models.hooks.capture import Call, Probe
 from attention_core.models.hooks.speed import onednn
 
@@ -128,6 +129,8 @@ def fit_faster_linear_layers(network: Any) -> None:
     for module in network.modules():
         if type(module) in (torch.nn.Linear, Conv1D):
             module.forward = partial(_linear, onednn.linear if has_onednn else torch.nn.functional.linear, module)
+        elif type(module) is NarrowLinear and has_onednn:
+            module.product = onednn.linear
         elif type(module) is NewGELUActivation:
             module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
 

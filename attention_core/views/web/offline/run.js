@@ -6,6 +6,7 @@ import createHead from "../head/view.js";
 import { ARRAY_TYPES } from "../payload.js";
 import { canShow, controls } from "./controls.js";
 import { gridData, headData, trimmed } from "./figures.js";
+import { mountLooks } from "./looks.js";
 
 /** @import { Saved, State } from "./types.js" */
 
@@ -18,6 +19,7 @@ export function mountRun(root) {
   const link = `run ${Math.random()}`; // a notebook may hold several
   const [switches, headRoot, gridRoot] = ["al al-controls", "al", "al"].map((name) => el("div", name));
   const note = el("p", "al al-muted");
+  if (saved.looks) mountLooks(root, saved.looks);
   root.append(switches, el("div", "al-run-views", {}, headRoot, gridRoot), note);
   themeOf(root);
   /** @type {ReturnType<typeof setTimeout> | undefined} */

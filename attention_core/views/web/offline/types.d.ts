@@ -50,6 +50,7 @@ export type Saved = {
   start: State;
   start_values: Stored;
   notes: string[];
+  looks?: Record<string, unknown>;
   log_scale: Pick<HeadData, "scale" | "faintest_line">;
   words: Record<string, string>;
 };
