@@ -12,6 +12,7 @@ from streamlit.testing.v1 import AppTest
 from attention_core.settings import APP_ROOT
 from attention_core.ui import internals
 from attention_core.ui.visit import state
+from attention_core.ui.widgets import controls
 
 PACKAGE = APP_ROOT / "attention_core"
 
@@ -58,6 +59,27 @@ def test_typed_text_survives_a_click_that_comes_during_its_callback(visit, monke
     monkeypatch.setattr(state, "update", after_a_click)
     next(box for box in app.text_input if box.label == "Words").set_value("one two three").run()
     assert app.session_state["visit"].current.chosen["text"] == "one two three"
+
+
+def test_a_lit_preset_that_is_reported_again_does_not_replace_typed_text(visit, monkeypatch):
+    """The browser may send a replaced widget's value once more, after the server has dropped it."""
+    tied, ties = controls.tied, []
+
+    def repeating(name, value, *others, **options):
+        tie = tied(name, value, *others, **options)
+        if name == "formula_preset":
+            ties.append((tie, value))
+            if value is None:
+                first, lit = ties[0]
+                st.session_state[first["key"]] = lit
+                first["on_change"]()
+        return tie
+
+    monkeypatch.setattr(controls, "tied", repeating)
+    app = visit("modern_attention", {"topic": "formula"})
+    app.text_input[0].set_value("score * 3").run()
+    assert not app.exception and len(ties) > 1
+    assert app.session_state["visit"].current.chosen["formula"] == "score * 3"
 
 
 def test_what_our_scripts_and_styles_know_of_streamlits_page_is_in_one_module_and_still_there():

@@ -267,6 +267,8 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
     key = f"{page.name}.{name}.{widget.id}"
 
     def on_change() -> None:
+        if st.session_state[key] == widget.value:
+            return  # Streamlit has forgotten a widget that left the screen, and takes its last value for a change
         widget.value = st.session_state[key]
         if state.current() is page:  # or the visitor has pressed Back since
             store(widget.value)
