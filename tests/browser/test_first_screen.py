@@ -1,10 +1,12 @@
-"""The picture comes first: on a projector and on a phone, with or without the tour's banner."""
+"""On a projector, a tablet and a phone: the picture comes first, and no text is covered, or cut off with no cue."""
 
-import pytest
+from pathlib import Path
 
+from attention_core.figures.formula import steps
+from attention_core.ui.screens.follow_sentence.words import OPENS
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.visit.sitemap import PAGES
-from benchmarks.harness import PHONE, PROJECTOR
+from benchmarks.harness import PHONE, PROJECTOR, settle
 from tests.browser.actions import open_in_place
 
 TOPICS = {
@@ -20,6 +22,13 @@ ADDRESSES = [
     *(f"{stop.page}?tour={name}" for name, stop in TOUR.stops.items()),
     "hand_lab?lesson=newcomer&tour=own",
 ]
+STAGES = [
+    *(f"hand_lab?x=1,0;0,1;1,1;2,1&step={step}" for step in steps()),
+    *(f"follow_sentence?open={stage}" for stage in OPENS),
+]
+TABLET = {"width": 1024, "height": 768}
+LEAST_DIGITS = {PROJECTOR["width"]: 14, PHONE["width"]: 12}  # pixels
+ILLEGIBLE = Path(__file__).with_name("illegible.js").read_text()
 MEASURE = """lead => {
   const box = lead.getBoundingClientRect(), main = document.querySelector("[data-testid=stMain]");
   const walker = document.createTreeWalker(lead, NodeFilter.SHOW_TEXT), sizes = [];
@@ -37,15 +46,44 @@ MEASURE = """lead => {
 }"""
 
 
-@pytest.mark.parametrize(("screen", "least_digits"), [(PROJECTOR, 14), (PHONE, 12)], ids=["projector", "phone"])
-def test_most_of_the_main_picture_is_on_the_first_screen(server, open_url, screen, least_digits):
-    page, faults = open_url(server.address(), viewport=screen), []
-    for address in ADDRESSES:
+def first_screen_faults(page, least_digits):
+    if page.locator("[data-lead]").count() != 1:
+        return ["there is not exactly one main picture"]
+    found = page.locator("[data-lead]").evaluate(MEASURE)
+    is_sound = found["share"] > 0.5 and found["overflow"] <= 0 and (found["digits"] or least_digits) >= least_digits
+    return [] if is_sound else [found]
+
+
+def test_every_page_and_stage_at_three_widths(server, open_url):
+    """Each page opens at the width that the last one ended on, so half of them open on a phone."""
+    screens, faults = [PROJECTOR, TABLET, PHONE], []
+    page = open_url(server.address(), viewport=screens[0])
+    for address in [*ADDRESSES, *STAGES]:
         open_in_place(page, address)
-        if page.locator("[data-lead]").count() != 1:
-            faults.append(f"{address}: there is not exactly one main picture")
-            continue
-        found = page.locator("[data-lead]").evaluate(MEASURE)
-        if found["share"] <= 0.5 or found["overflow"] > 0 or (found["digits"] or least_digits) < least_digits:
-            faults.append(f"{address}: {found}")
+        for screen in screens:
+            if page.viewport_size != screen:
+                page.set_viewport_size(screen)
+                settle(page)
+            found = page.evaluate(ILLEGIBLE)[:3]
+            if address in ADDRESSES and screen["width"] in LEAST_DIGITS:
+                found += first_screen_faults(page, LEAST_DIGITS[screen["width"]])
+            faults += [f"{address} at {screen['width']}: {fault}" for fault in found]
+        screens.reverse()
     assert not faults, "\n".join(faults)
+
+
+def test_the_check_sees_what_is_cut_off_or_covered(visit):
+    page = visit("scaling")
+    page.get_by_test_id("stMainBlockContainer").evaluate(
+        """(main) => main.insertAdjacentHTML("beforeend", `
+          <p style="width: 20px; overflow: hidden; white-space: pre">cut short</p>
+          <p style="width: 20px; overflow: auto; white-space: pre">scrolled away</p>
+          <p style="width: 20px; overflow: hidden; white-space: pre; text-overflow: ellipsis">with a cue</p>
+          <p style="position: relative"><b>hidden</b><i style="position: absolute; inset: 0; background: red"></i></p>
+        `)"""
+    )
+    assert [fault.partition(": ")[2] for fault in page.evaluate(ILLEGIBLE)] == [
+        "“cut short”",
+        "“scrolled away”",
+        "“hidden”",
+    ]

@@ -2,20 +2,23 @@
 import { clamp } from "../dom.js";
 import { STAGES } from "./data.js";
 
-const NARROW = 880;
+const NARROW = 928;
 const ANSWERS_WIDTH = 256;
 export const GUTTER = 76; // for the headings, when the picture runs downwards
-const TOKENS_WIDTH = 124;
-const SHARES = [1.1, 0.62, 1.35, 1.75, 0.72, 0.9, 1.2, 0.62, 0.75]; // of the width, for the stages after the tokens
+const LEAST_WIDTHS = [118, 80, 50, 60, 90, 48, 70, 86, 50, 20]; // in which each stage's heading fits
+const SHARES = [6, 20, 6, 63, 69, 17, 12, 23, 6, 48]; // of the width that is left
 const HEIGHTS = [62, 44, 30, 58, 84, 30, 38, 54, 30, 28];
+
+/** @param {number[]} numbers */
+const sum = (numbers) => numbers.reduce((a, b) => a + b);
 
 /** @typedef {ReturnType<typeof layoutFor>} Layout */
 
 /** @param {number} width @param {number} count of tokens */
 export function layoutFor(width, count) {
   const isDown = width < NARROW;
-  const unit = (width - ANSWERS_WIDTH - TOKENS_WIDTH) / SHARES.reduce((a, b) => a + b);
-  const lengths = isDown ? HEIGHTS : [TOKENS_WIDTH, ...SHARES.map((share) => share * unit)];
+  const unit = (width - ANSWERS_WIDTH - sum(LEAST_WIDTHS)) / sum(SHARES);
+  const lengths = isDown ? HEIGHTS : LEAST_WIDTHS.map((least, i) => least + SHARES[i] * unit);
   let length = 0;
   const spans = Object.fromEntries(
     STAGES.map((stage, i) => {

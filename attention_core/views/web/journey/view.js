@@ -126,7 +126,7 @@ export default function (root, host) {
     blank.textContent = fill(words.blank, valuesOf(journey, choice, choice.token - journey.start, chances));
     blank.hidden = !journey.can_hide[choice.token - journey.start];
     key.textContent = words.key;
-    root.style.setProperty("--al-opened", `${board.node.offsetTop + layout.spans[choice.open || "tokens"][1]}px`);
+    root.style.setProperty("--al-opened", `${layout.spans[choice.open || "tokens"][1]}px`);
   }
 
   const stopWatching = onWidthChange(root, draw);
