@@ -33,6 +33,7 @@ class Settings:
     max_model_mb: int = 800  # one model, in the precision that it is loaded in
     download_mb: int = 8000  # all the models that the dashboard has downloaded
     max_tokens: int = 1024
+    max_context: int = 2048  # tokens of a text that is read a stretch at a time, as on Long contexts
     max_generated: int = 64  # tokens that a causal model adds in one run
     max_matrix_side: int = 64
     upload_mb: int = 20
@@ -137,6 +138,7 @@ def _grown(given: Settings) -> dict[str, Any]:
         "max_model_mb": model_mb,
         "download_mb": max(given.download_mb, 4 * model_mb),
         "max_tokens": max(given.max_tokens, 2 ** math.floor(math.log2(tokens))),
+        "max_context": max(given.max_context, 2 ** math.floor(math.log2(max(given.work_bytes, 1) / 40_000))),
         "max_generated": 512,
     }
 

@@ -97,6 +97,14 @@ class Visitor:
         self._values[popover.id] = WidgetState(id=popover.id, bool_value=True)
         return self._rerun(fragment)
 
+    def offers(self, label: str) -> bool:
+        return any(each.startswith(label) for each in self._controls)
+
+    def press(self, label: str) -> Answer:
+        """The button whose label starts so."""
+        button, fragment = next(found for each, found in self._controls.items() if each.startswith(label))
+        return self._rerun(fragment, WidgetState(id=button.id, trigger_value=True))
+
     def upload(self, name: str, content: bytes, patience_s: float = PATIENCE_S) -> Answer:
         """Give a file to the page's uploader."""
         uploader, fragment = self._controls["file_uploader"]
@@ -181,7 +189,7 @@ class Visitor:
             self._controls[element.component_name] = element, delta.fragment_id
             if element.component_name == "attention_lab_view":
                 answer.views.append(_decoded(element.bytes))
-        elif kind == "download_button":
+        elif kind in ("button", "download_button"):
             self._controls[element.label] = element, delta.fragment_id
         elif kind == "file_uploader":
             self._controls.setdefault(kind, (element, delta.fragment_id))

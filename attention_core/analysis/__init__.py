@@ -8,6 +8,10 @@ from attention_core.analysis.comparing.link_check import check_link
 from attention_core.analysis.comparing.similarity import fingerprints, moved_heads, similar_heads, similarity_map
 from attention_core.analysis.labelled.evaluation import evaluate
 from attention_core.analysis.labelled.pruning import pruning_curve
+from attention_core.analysis.long.budgets import budget_curve, cache_history
+from attention_core.analysis.long.haystack import Needle
+from attention_core.analysis.long.passages import passage_effects, passage_use
+from attention_core.analysis.long.retrieval import best_heads, needle_recall, retrieval_heads, retrieval_test
 from attention_core.analysis.patching.faithfulness import faithfulness
 from attention_core.analysis.patching.head_effects import head_effects
 from attention_core.analysis.patching.paths import edge_effects, path_effects
@@ -31,11 +35,13 @@ from attention_core.io.corpus import read_corpus, sample_corpus
 from attention_core.io.labelled import read_labelled, sample_labelled
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts
 from attention_core.io.prompts import as_prompts, read_prompts
-from attention_core.models.hooks.changing.interventions import Ablate, Block, Patch, Swap
+from attention_core.models.hooks.changing.interventions import Ablate, Block, Evict, Patch, Swap
 
 __all__ = [
     "Ablate",
     "Block",
+    "Evict",
+    "Needle",
     "Patch",
     "Sampler",
     "Sentence",
@@ -44,6 +50,9 @@ __all__ = [
     "answer_probabilities",
     "answer_tokens",
     "as_prompts",
+    "best_heads",
+    "budget_curve",
+    "cache_history",
     "changed_answer",
     "changed_heads",
     "check_link",
@@ -67,7 +76,10 @@ __all__ = [
     "masking_trial",
     "mean_over_prompts",
     "moved_heads",
+    "needle_recall",
     "norm_weighted",
+    "passage_effects",
+    "passage_use",
     "patch_map",
     "path_effects",
     "perplexity",
@@ -81,6 +93,8 @@ __all__ = [
     "read_labelled",
     "read_prompts",
     "region_effects",
+    "retrieval_heads",
+    "retrieval_test",
     "rollout",
     "sample_corpus",
     "sample_labelled",

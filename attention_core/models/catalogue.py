@@ -12,6 +12,7 @@ UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTL
 BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -44,7 +45,7 @@ _ENTRIES = (
     Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
     Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
     Entry(
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        SMOL,
         "SmolLM2-135M",
         269,
         phrase("a chat model"),

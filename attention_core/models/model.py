@@ -1,5 +1,6 @@
 """A loaded model: give it an input, get a `Run`."""
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -181,6 +182,14 @@ class Model:
     def text(self) -> TextReader:
         assert isinstance(self.reader, TextReader)
         return self.reader
+
+    @property
+    def for_long_texts(self) -> "Model":
+        """The same weights with a higher limit on tokens, for passes that never hold a whole matrix of weights."""
+        longer = copy.copy(self)
+        longer.reader = self.text.for_long_texts()
+        longer.card = replace(self.card, max_tokens=longer.reader.max_tokens)
+        return longer
 
     def encode(self, text: Any, max_tokens: int | None = None, pair: str | None = None) -> Encoded:
         return self.reader.encode(Request(as_prompt(text, pair, max_tokens)), self.card)

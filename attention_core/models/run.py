@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from attention_core.arrays import Floats
 from attention_core.attention import AttentionTrace
+from attention_core.errors import InputError
 from attention_core.figures.looks import LooksFigure, Shown
 from attention_core.models.card import Card, Head
 from attention_core.models.hooks.changing.interventions import checked_heads
@@ -17,6 +18,7 @@ from attention_core.models.layers import Layer, Stack
 from attention_core.models.looking import has_words, known_finders, looks_of
 from attention_core.models.viewing import Opening, opening_switches, view_of
 from attention_core.phrases import phrase
+from attention_core.text.passages import Unit, merged
 from attention_core.text.picture import Picture, PictureTokens
 from attention_core.views.standalone import RunView
 
@@ -67,6 +69,19 @@ class Run:
             return found.weights(head)
         heads = self.card.shape(kind)[1]
         return np.asarray(sum(found.weights(each) for each in range(heads))) / heads
+
+    def merged(self, unit: Unit = "passages") -> Run:
+        """The same run, in which `merge_words` merges the tokens into "passages" or "sentences" instead."""
+        if unit not in ("passages", "sentences"):
+            raise InputError(phrase("The unit is {unit!r}. Use 'passages' or 'sentences'.", unit=unit))
+
+        def regrouped(stack: Stack) -> Stack:
+            keys = merged(stack.keys, unit)
+            return replace(
+                stack, keys=keys, queries=keys if stack.queries is stack.keys else merged(stack.queries, unit)
+            )
+
+        return replace(self, stacks={kind: regrouped(stack) for kind, stack in self.stacks.items()})
 
     def statistics(self, kind: str | None = None) -> pd.DataFrame:
         """A row for each head: its entropy, mean distance, and share of weight on some kinds of key."""

@@ -33,6 +33,16 @@ def _sentence(chance: random.Random, own_word: str) -> Values:
     return {"text": f"{own_word} {new_text(500 if chance.random() < 0.02 else chance.randint(6, 20), chance)}"}
 
 
+def _documents(chance: random.Random, own_word: str) -> Values:
+    passages = [f"{own_word} {new_text(chance.randint(15, 40), chance)}." for _ in range(3)]
+    return {"documents": "\n\n".join(passages), "count": 12}
+
+
+def _has_own_documents(answer: Answer, values: Values) -> bool:
+    shown = [[each["text"] for each in view["passages"]] for view in answer.views if "passages" in view]
+    return shown[-1:] == [str(values["documents"]).split("\n\n")]
+
+
 def _has_own_weights(answer: Answer, values: Values) -> bool:
     x = np.array([row.split(",") for row in str(values["x"]).split(";")], float)
     weights = attend(x, x, x).weights.ravel()
@@ -67,5 +77,6 @@ HABITS = {
         1, lambda chance, own_word: {"step": chance.choice(["task", "heads", "paths", "graph", "proof"])}
     ),
     "word_effects": Habit(1, lambda chance, own_word: {"text": f"{own_word} {new_text(10, chance)}"}, _has_own_tokens),
+    "long_context": Habit(1, _documents, _has_own_documents),
     "ablation": Habit(1, lambda chance, own_word: {"text": f"{own_word} {new_text(10, chance)}"}),
 }

@@ -29,6 +29,7 @@ SMALL_TASK = {
     "edges": "1.0-2.3k",
     "names": '{"1.0":"</script> _a_"}',
 }
+SHORT_DOCUMENTS = {"model": "distilbert/distilgpt2", "documents": "It is 73. </script> _a_.\n\n猫だ。", "count": 3}
 VIEWS = [
     ("", {}),
     ("lessons", {}),
@@ -82,6 +83,9 @@ VIEWS = [
     ("circuits", SMALL_TASK | {"step": "proof"}),
     ("ablation", {"model": SST2, "mode": "mean", "off": "5.1,0.0"}),
     ("ablation", {"model": DISTILBERT, "experiment": "block"}),
+    ("long_context", SHORT_DOCUMENTS | {"cut": "sentences", "order": "2,1,3", "off": "3", "part": "1-2"}),
+    ("long_context", SHORT_DOCUMENTS | {"topic": "cache", "policy": "h2o", "budget": 6, "step": 2}),
+    ("long_context", {"model": SHORT_DOCUMENTS["model"], "topic": "heads", "longest": 100}),
     ("ablation", {"experiment": "kernel", "patterns": "window,global", "scope": "some", "heads": "4.11", "scaled": 0}),
 ]
 

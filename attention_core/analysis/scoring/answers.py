@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from attention_core.errors import InputError
 from attention_core.phrases import phrase
-from attention_core.text.labels import spell
+from attention_core.text.labels import label_ids, spell
 
 if TYPE_CHECKING:
     from attention_core.models.inputs.answers import Vocabulary
@@ -58,6 +58,13 @@ Finder = Callable[[str | int], Answer]  # one of the logits, from its name or it
 def label_of(model: Model, *ids: int) -> str:
     """Of a class, or of tokens."""
     return model.card.classes[ids[0]] if model.card.classes else spell(model.text.tokenizer, *ids)
+
+
+def answer_labels(model: Model, ids: Sequence[int]) -> tuple[str, ...]:
+    """One for each token, readable even where a character is split over several. A leading space is shown."""
+    labels = label_ids(model.text.tokenizer, ids).labels
+    lack_space = [label_of(model, id)[0] == "␣" != label[0] for id, label in zip(ids, labels, strict=True)]
+    return tuple("␣" * lacks + label for lacks, label in zip(lack_space, labels, strict=True))
 
 
 def answer_of(model: Model, ids: Sequence[int]) -> Answer:

@@ -12,6 +12,7 @@ from attention_core.analysis.public import public
 from attention_core.analysis.scoring.answers import Answer, Finder, Named, checked_number, label_of
 from attention_core.analysis.scoring.case_sets import CaseSet, Given, cases_of
 from attention_core.analysis.scoring.cases import Case, case_of
+from attention_core.analysis.scoring.long_texts import Changes, evicts, for_long_texts, others, score_over_a_cache
 from attention_core.analysis.scoring.scores import Measure
 from attention_core.arrays import Floats
 from attention_core.errors import InputError
@@ -117,7 +118,7 @@ def score(
     prompt: Given,
     target: Named = None,
     versus: Named = None,
-    interventions: Sequence[Intervention] = (),
+    interventions: Changes = (),
     *,
     score: Measure | None = None,
     position: int | None = None,
@@ -130,11 +131,14 @@ def score(
 
     if not _is_one(model, prompt):
         raise InputError(phrase("This takes one prompt. `predict` gives the score of each prompt of a set."))
+    if evicts(interventions):
+        model = for_long_texts(model)
+        return score_over_a_cache(model, case_of(model, prompt, target, versus, score=score), interventions)
     case = case_of(model, prompt, target, versus, score=score, position=position).answered(model)
     case.require_two_answers()
     cases, total = CaseSet(model.card, [case]), 0.0
     for each, term in enumerate(case.terms):
-        probe = cases.probe(model, [each], interventions)
+        probe = cases.probe(model, [each], others(interventions))
         total += float(term.score(read_logits(model.network, term.tensors, term.place, probe)[0]))
     return total
 

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from attention_core.analysis.public import public
-from attention_core.analysis.scoring.answers import label_of
+from attention_core.analysis.scoring.answers import answer_labels
+from attention_core.analysis.scoring.long_texts import (
+    AfterPrompt,
+    Changes,
+    evicts,
+    for_long_texts,
+    losses_of,
+    losses_over_a_cache,
+    others,
+)
 from attention_core.arrays import as_count
 from attention_core.errors import InputError
 from attention_core.models.hooks.changing.interventions import Ablate, Intervention, Patch, check
@@ -17,6 +26,7 @@ from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
     import pandas as pd
+    from torch import Tensor
 
     from attention_core.models.hooks.capture import Probe
     from attention_core.models.inputs.base import Encoded
@@ -26,34 +36,38 @@ _LOGITS_AT_ONCE = 8_000_000  # those of a whole text can take 200 MB
 
 
 @public
-def token_losses(model: Model, prompt: Any, interventions: Sequence[Intervention] = ()) -> pd.DataFrame:
+def token_losses(model: Model, prompt: Any, interventions: Changes = ()) -> pd.DataFrame:
     """A row for each token but the first: position, label, and `loss`, which is -log p(token | those before it)."""
     import pandas as pd
-    import torch
 
+    model = for_long_texts(model) if evicts(interventions) else model
+    encoded, probe = _prepared(model, as_prompt(prompt), others(interventions))
+    tokens = encoded.tokens
+    if len(tokens) < 2:
+        raise InputError(phrase("Perplexity needs at least two tokens. Type a longer text."))
+    if evicts(interventions):
+        losses = losses_over_a_cache(model, tokens.ids, interventions)
+    else:
+        losses = losses_of(_logits_of_one_pass(model, encoded, probe), tokens.ids[1:])
+    return pd.DataFrame({"position": range(1, len(tokens)), "label": tokens.labels[1:], "loss": losses})
+
+
+def _logits_of_one_pass(model: Model, encoded: Encoded, probe: Probe) -> Iterator[Tensor]:
     from attention_core.models.hooks.logits import Place, read_logits
     from attention_core.models.hooks.speed.shortcuts import Shortcuts, remembering
 
-    encoded, probe = _prepared(model, as_prompt(prompt), interventions)
-    tokens, step = encoded.tokens, max(1, _LOGITS_AT_ONCE // model.network.config.vocab_size)
-    if len(tokens) < 2:
-        raise InputError(phrase("Perplexity needs at least two tokens. Type a longer text."))
-    losses: list[float] = []
+    count, step = len(encoded.tokens) - 1, max(1, _LOGITS_AT_ONCE // model.network.config.vocab_size)
     with remembering() as layers:  # after the first stretch, only the prediction head runs
-        for start in range(0, len(tokens) - 1, step):
-            following = tokens.ids[start + 1 : start + 1 + step]
-            place, shortcuts = Place(start, len(following)), Shortcuts(reused=list(layers))
-            logits = read_logits(model.network, encoded.tensors, place, probe, shortcuts)[0]
-            right = torch.tensor(following, device=logits.device)
-            losses += torch.nn.functional.cross_entropy(logits, right, reduction="none").tolist()
-    return pd.DataFrame({"position": range(1, len(tokens)), "label": tokens.labels[1:], "loss": losses})
+        for start in range(0, count, step):
+            place, shortcuts = Place(start, min(step, count - start)), Shortcuts(reused=list(layers))
+            yield read_logits(model.network, encoded.tensors, place, probe, shortcuts)[0]
 
 
 @public
 def perplexity(
     model: Model,
     prompt: Any,
-    interventions: Sequence[Intervention] = (),
+    interventions: Changes = (),
     *,
     pair: str | None = None,
     max_tokens: int | None = None,
@@ -66,7 +80,7 @@ def perplexity(
 def continuation(
     model: Model,
     prompt: Any,
-    interventions: Sequence[Intervention] = (),
+    interventions: Changes = (),
     count: int = 16,
     *,
     pair: str | None = None,
@@ -81,10 +95,14 @@ def continuation(
     from attention_core.models.inputs.text import check_generated
 
     prompt = as_prompt(prompt, pair, max_tokens)
-    encoded, probe = _prepared(model, prompt, interventions)
+    model = for_long_texts(model) if evicts(interventions) else model
+    encoded, probe = _prepared(model, prompt, others(interventions))
     check_generated(as_count(phrase("The number of tokens"), count))
     if not (count := min(count, model.card.max_tokens - len(encoded.tokens))):
         return ""
+    if evicts(interventions):
+        written = list(AfterPrompt.of(model, encoded.tokens.ids, interventions).write(count))
+        return model.text.vocabulary.written(written, keeps_special=not prompt.is_chat)
     # A sliding-window cache drops old keys, after which a mask could not tell their positions.
     use_cache = not (interventions and getattr(model.network.config, "sliding_window", None))
     with probing(probe):
@@ -98,16 +116,11 @@ def answer_tokens(model: Model, prompt: Any, answer: str) -> pd.DataFrame:
     import pandas as pd
 
     from attention_core.models.inputs.answers import shared_start
-    from attention_core.text.labels import label_ids
 
     encoded, _ = _prepared(model, as_prompt(prompt), ())
     joined = model.text.vocabulary.joined(encoded, model.text.checked(answer, may_be_blank=True))
-    tokens = label_ids(model.text.tokenizer, joined[shared_start(encoded.tokens.ids, joined) :])
-    has_space = [label_of(model, each).startswith("␣") for each in tokens.ids]
-    labels = [
-        "␣" * (space and not each.startswith("␣")) + each for space, each in zip(has_space, tokens.labels, strict=True)
-    ]
-    return pd.DataFrame({"label": labels, "id": tokens.ids})
+    ids = joined[shared_start(encoded.tokens.ids, joined) :]
+    return pd.DataFrame({"label": answer_labels(model, ids), "id": ids})
 
 
 def _prepared(model: Model, prompt: Prompt, interventions: Sequence[Intervention]) -> tuple[Encoded, Probe]:

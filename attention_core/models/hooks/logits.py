@@ -40,6 +40,7 @@ def read_logits(
     shortcuts: Shortcuts = _NO_SHORTCUTS,
     *,
     gradients: bool = False,
+    **options: Any,
 ) -> Tensor:
     """(texts, positions read, answers). The answers are the vocabulary, the classes or the spans."""
     first = next(tensors[name] for name in ("input_ids", "inputs_embeds", "pixel_values") if name in tensors)
@@ -47,7 +48,7 @@ def read_logits(
         taking(shortcuts, tuple(first.shape[:2]), place.positions, probe) as tracked,
         probing(tracked, first_index=len(shortcuts.reused), gradients=gradients),
     ):
-        output = forward(network, tensors, with_head=True)
+        output = forward(network, tensors, with_head=True, **options)
         if place.spans:  # a span's logit is that of its start plus that of its end
             starts, ends = np.transpose(place.spans)
             return (output.start_logits[:, starts] + output.end_logits[:, ends])[:, None]

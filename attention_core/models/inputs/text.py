@@ -1,5 +1,6 @@
 """Text: the one place where a prompt becomes tokens."""
 
+import copy
 import re
 import threading
 from collections.abc import Mapping, Sequence
@@ -50,6 +51,15 @@ class TextReader(Reader):
         tokens = (preprocessor.cls_token_id, preprocessor.bos_token_id, preprocessor.eos_token_id)
         self.start_id: int | None = next((each for each in tokens if each is not None), None)
         self._adds_start = preprocessor("a")["input_ids"][:1] == [self.start_id]
+
+    def for_long_texts(self) -> "TextReader":
+        longer = copy.copy(self)
+        longer.max_tokens = min(self._own_length, max(self.max_tokens, settings().max_context))
+        return longer
+
+    def as_one_text(self, prompt: Prompt) -> str:
+        """What the spans of `tokenize` count characters of, template and all."""
+        return self._texts(prompt)[0][0]
 
     def trial_inputs(self) -> Mapping[str, Tensor]:
         return self.tokenize(Prompt("A quick trial of six words", max_tokens=self.max_tokens))[0].tensors

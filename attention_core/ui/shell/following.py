@@ -60,8 +60,10 @@ def _values_of(page: PageState, shown: dict[str, str]) -> dict[str, str]:
     values = {
         name: text for name, text in page.chosen.items() if name in names or name.startswith(conversation.PREFIXES)
     }
+    if values.keys() & {"text", "layer", "head"} or "documents" in page.chosen:
+        values |= _with_documents(shown | page.chosen)
     model = values.get("model", PAGES[page.name].model)
-    if not values or (model in CATALOGUE and CATALOGUE[model].modality != "text"):
+    if values.keys() <= {"chat"} or (model in CATALOGUE and CATALOGUE[model].modality != "text"):
         return {}
     if "reply" not in values and "target" in page.chosen and shown.get("reply"):
         values["reply"] = shown["reply"]
@@ -72,6 +74,12 @@ def _values_of(page: PageState, shown: dict[str, str]) -> dict[str, str]:
         if values["head"] == model_picker.MEAN and page.name == "inspect_heads":
             del values["head"]
     return {"model": model} | values
+
+
+def _with_documents(values: dict[str, str]) -> dict[str, str]:
+    """Long contexts keeps its documents apart from its question. To the other pages they are one text."""
+    documents = values.get("documents", "").strip()
+    return {"text": f"{documents}\n\n{values.get('text', '')}"} if documents else {}
 
 
 def _without_head(values: dict[str, str]) -> dict[str, str]:

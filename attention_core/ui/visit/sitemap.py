@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import streamlit as st
 
 from attention_core.io import links
-from attention_core.models.catalogue import BERT, GPT2, SST2
+from attention_core.models.catalogue import BERT, GPT2, SMOL, SST2
 from attention_core.phrases import phrase
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import language, state
@@ -119,6 +119,14 @@ _ENTRIES = (
         "account_tree",
         phrase("Which heads do a task, and who feeds them."),
         GPT2,
+    ),
+    Entry(
+        "long_context",
+        MODELS,
+        phrase("Long contexts"),
+        "manage_search",
+        phrase("Which passage the answer used, and what the cache can forget."),
+        SMOL,
     ),
 )
 PAGES = {entry.name: entry for entry in _ENTRIES}

@@ -51,23 +51,24 @@ def pick(asked: Asked, hint: str, written: str | None = None) -> Picked:
             return Picked()
         tokens = serving.answer(call(analysis.answer_tokens, asked.model, asked.argument, text))
     labels = tokens["label"].tolist()
-    part = _part(len(labels))
+    part = part_of(len(labels))
     if asked.generate or len(labels) > 1:
         title = say("The model wrote") if asked.generate else say("Answer")
         if len(labels) >= asked.generate > 0 and prompt.is_chat:
             title = say("The model's first {count} tokens", count=asked.generate)
         figure = TokensFigure("answer_tokens", title, labels, tokens["id"].tolist(), picked=part, hint=hint)
-        show.figure(figure, partial(_store, tuple(asked.stale)))
+        show.figure(figure, partial(store, tuple(asked.stale)))
     return Picked(text, labels, part)
 
 
-def _part(count: int) -> range:
+def part_of(count: int, default: range | None = None) -> range:
     def checked(text: str) -> str:
         if text and text != END and not 0 <= _range_in(text).start < _range_in(text).stop <= count:
             raise ValueError(text)
         return text
 
-    text = state.read("part", "", checked, phrase("some tokens of the answer, such as 0-{count}", count=count))
+    usual = f"{default.start}-{default.stop}" if default and default.stop <= count else ""
+    text = state.read("part", usual, checked, phrase("some tokens of the answer, such as 0-{count}", count=count))
     return range(count) if text in ("", END) else _range_in(text)
 
 
@@ -76,5 +77,5 @@ def _range_in(text: str) -> range:
     return range(int(start), int(stop))
 
 
-def _store(stale: Sequence[str], start: int, stop: int) -> None:
+def store(stale: Sequence[str], start: int, stop: int) -> None:
     state.choose({"part": f"{start}-{stop}"}, stale)

@@ -1,12 +1,15 @@
 """Changes to a model's attention, as plain data. They last for one call, and touch no other visitor's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
+from attention_core.arrays import as_count
 from attention_core.errors import InputError
+from attention_core.kernels.eviction import POLICIES, READ_THE_WEIGHTS
 from attention_core.masks import Mask, as_mask
 from attention_core.models.card import Card, Head
 from attention_core.phrases import phrase
@@ -53,6 +56,40 @@ class Patch:
 
 
 @dataclass(frozen=True)
+class Evict:
+    """The prompt is read in full. From then on each key/value head keeps `budget` tokens, the newest among them.
+
+    policy: "window", "streaming", "h2o", "snapkv" or "random", as in `kernels.eviction`.
+    budget: a number of tokens, or a share of the prompt such as 0.25.
+    sinks: how many of the first tokens "streaming" keeps.
+    """
+
+    policy: str
+    budget: int | float
+    sinks: int = 4
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        name = re.sub(r"[ _-]|llm$", "", str(self.policy).lower())  # as the papers spell them
+        if name not in POLICIES:
+            raise InputError(
+                phrase("The policy is {policy!r}. Use one of {names}.", policy=self.policy, names=", ".join(POLICIES))
+            )
+        object.__setattr__(self, "policy", name)
+        if not (isinstance(self.budget, float) and 0 < self.budget <= 1):
+            as_count(phrase("The budget"), cast(int, self.budget))
+        as_count("sinks", self.sinks, least=0)
+        as_count("seed", self.seed, least=0)
+
+    def tokens_of(self, length: int) -> int:
+        return max(1, round(self.budget * length)) if isinstance(self.budget, float) else int(self.budget)
+
+    @property
+    def reads_the_weights(self) -> bool:
+        return self.policy in READ_THE_WEIGHTS
+
+
+@dataclass(frozen=True)
 class Change:
     """What a sweep does to each head in turn. `mode` gives the replacement where there is no other text."""
 
@@ -74,6 +111,8 @@ Intervention = Ablate | Block | Swap | Patch
 
 def check(interventions: Sequence[Intervention], card: Card, length: int) -> None:
     for change in interventions:
+        if isinstance(change, Evict):
+            raise InputError(phrase("Evict works with score, token_losses, perplexity and continuation."))
         if not isinstance(change, Intervention):
             raise InputError(
                 phrase("{change!r} is not an intervention. Use Ablate, Block, Patch or Swap.", change=change)

@@ -89,7 +89,7 @@ def _changed(call: Call, changes: Sequence[Intervention], place: Place) -> Tenso
 def _allowed(change: Intervention, n: int, m: int, place: Place) -> Bools | None:
     queries, keys = np.arange(m - n, m), np.arange(m)  # with a KV cache, the queries are the last n positions
     if isinstance(change, Block):
-        own = place.prompt_positions(m)
+        own = place.prompt_positions(max(m, place.added.start))  # a long prompt is read a stretch at a time
         is_stopped = (
             np.ones(n, bool) if change.query is None else np.isin(queries, own[np.ravel(change.query).astype(int)])
         )
