@@ -319,11 +319,12 @@ def test_bad_input_is_named(call, message):
     ("text", "unit", "parts"),
     [
         (" a\nb\r\n \r\n\n\nc ", "passages", ["a\nb", "c"]),
-        ('Dr. Li paid 3.50. "Why?" she asked. No!\n1. Go', "sentences", ["Dr. Li paid 3.50.", '"Why?" she asked.', "No!", "1. Go"]),
+        ('Dr. Li paid 3.50. "Why?" she asked.', "sentences", ["Dr. Li paid 3.50.", '"Why?" she asked.']),
+        ("No!\n1. Go", "sentences", ["No!", "1. Go"]),
         ("猫が座った。「来た！」と言う。犬も", "sentences", ["猫が座った。", "「来た！」と言う。", "犬も"]),
         ("a\n\nb --- c\n-----\nd---", "marks", ["a\n\nb", "c", "d"]),
     ],
-)  # fmt: skip
+)
 def test_a_text_is_cut(text, unit, parts):
     assert [text[start:end] for start, end in spans_of(text, unit)] == parts
 

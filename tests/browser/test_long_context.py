@@ -36,6 +36,14 @@ def test_the_example_is_read_changed_and_opened_in_inspect_heads(visit):
     expect(page.locator("[data-view=head]")).to_contain_text("The boathouse lies at t…")
 
 
+def test_the_messages_of_a_chat_are_passages(visit):
+    earlier = {"turns": "1,2", "said.1": "One.", "said.2": "Two.", "role.2": "assistant"}
+    page = visit("long_context", chat=1, count=1, text="Why?", order="2,1", **earlier)
+    assert texts(page) == ["Two.", "One."]
+    page.get_by_text("Show the code").click()
+    expect(page.locator("code").first).to_contain_text("[{'role': 'assistant', 'content': 'Two.'}, {'role': 'user'")
+
+
 def test_quick_moves_hold_and_a_file_takes_the_place_of_the_text(visit):
     page = visit("long_context", documents="One a.\n\nTwo <b>.\n\nThree c.", **SMALL)
     for _ in range(2):

@@ -3,15 +3,6 @@
 import pytest
 
 SMALL = {"model": "distilbert/distilgpt2", "count": 1, "text": "Why?"}
-CHAT = {
-    "chat": 1,
-    "count": 1,
-    "text": "Why?",
-    "turns": "1,2",
-    "said.1": "One.",
-    "said.2": "Two.",
-    "role.2": "assistant",
-}
 
 
 def snippet(app):
@@ -21,7 +12,7 @@ def snippet(app):
 @pytest.mark.parametrize(
     ("values", "arguments"),
     [
-        ({"documents": "A. B.\n\nC.", "cut": "sentences"}, r"'A. B.\n\nC.\n\nWhy?', ['A.', 'B.', 'C.']"),
+        ({"documents": "Hi. Go.\n\nC.", "cut": "sentences"}, r"'Hi. Go.\n\nC.\n\nWhy?', ['Hi.', 'Go.', 'C.']"),
         ({"documents": "A. B.\n\nC.", "order": "2,1"}, r"'C.\n\nA. B.\n\nWhy?', ['C.', 'A. B.']"),
         ({"documents": "A --- B\n\nC --- D", "cut": "hand", "off": "3"}, r"'A\n\nB\n\nC\n\nWhy?', ['A', 'B\n\nC']"),
         ({"text": "A.\n\nB.\n\nWhy?"}, r"'A.\n\nB.\n\nWhy?', ['A.', 'B.']"),  # a whole prompt, from another page
@@ -29,12 +20,6 @@ def snippet(app):
 )
 def test_the_prompt_is_cut_and_arranged(visit, values, arguments):
     assert arguments in snippet(visit("long_context", SMALL | values, show_code=True))
-
-
-def test_the_messages_of_a_chat_are_passages(visit):
-    code = snippet(visit("long_context", CHAT | {"order": "2,1"}, show_code=True))
-    assert "[{'role': 'assistant', 'content': 'Two.'}, {'role': 'user', 'content': 'One.'}" in code
-    assert "['Two.', 'One.']" in code
 
 
 @pytest.mark.parametrize(

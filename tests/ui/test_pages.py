@@ -58,6 +58,7 @@ VIEWS = [
     ("follow_sentence", {"model": DISTILBERT, "open": "embedding"}),
     ("follow_sentence", {"model": SST2, "open": "answer"}),
     ("inspect_heads", {"pair": "Unbelievably so.", "words": 1, "hide": 1, "log": 1, "sort": "entropy", "tint": "self"}),
+    ("inspect_heads", {"text": "It rained. We left.\n\n</script> went on.", "merge": "sentences", "hide": 1}),
     ("inspect_heads", {"measure": "norm", "head": "mean"}),
     ("inspect_heads", {"measure": "rollout", "text": "a " * 600, "first": 70}),
     ("inspect_heads", {"model": "gpt2", "generate": 4, "hide": 1}),
@@ -85,7 +86,7 @@ VIEWS = [
     ("ablation", {"model": DISTILBERT, "experiment": "block"}),
     ("long_context", SHORT_DOCUMENTS | {"cut": "sentences", "order": "2,1,3", "off": "3", "part": "1-2"}),
     ("long_context", SHORT_DOCUMENTS | {"topic": "cache", "policy": "h2o", "budget": 6, "step": 2}),
-    ("long_context", {"model": SHORT_DOCUMENTS["model"], "topic": "heads", "longest": 100}),
+    ("long_context", {"model": SHORT_DOCUMENTS["model"], "topic": "heads", "longest": 100, "haystack": "Rain fell."}),
     ("ablation", {"experiment": "kernel", "patterns": "window,global", "scope": "some", "heads": "4.11", "scaled": 0}),
 ]
 

@@ -30,6 +30,7 @@ class Chosen:
     sort: str  # a statistic, or "none"
     tint: str
     first_picked: int | None  # of the answer's tokens, if the run has an answer
+    merge: str = "none"  # or the unit that takes the place of words: "sentences" or "passages"
 
     @property
     def run(self) -> Run:
@@ -106,10 +107,21 @@ def pick(running: Call[Run], first_picked: int | None) -> Chosen:
     layer, head = model_picker.pick_head(card, model_picker.default_head(card.name), kind, offers_mean=True)
     statistics = {name: title for name, title in statistic_titles().items() if name in run.stack(kind).statistics}
     with controls.folded(say("View"), "visibility"):
-        view = measures.pick_view(card, kind)
+        merge = _pick_merge(card)
+        view = measures.pick_view(card, kind, is_aligned=merge != "none")
         sort = controls.menu("sort", labels["sort"], {"none": labels["layer"], **statistics}, "none")
         tint = controls.menu("tint", labels["tint"], {"none": labels["nothing"], **statistics}, "none")
-    return Chosen(running, kind, layer, head, view, sort, tint, first_picked)
+    if merge != "none":
+        running = serving.settled(call(Run.merged, running, merge).run_in("each time"))
+    return Chosen(running, kind, layer, head, view, sort, tint, first_picked, merge)
+
+
+def _pick_merge(card: Card) -> str:
+    if card.modality not in ("text", "translation"):
+        return "none"
+    units = {"none": switches.labels()["nothing"], "sentences": say("Sentences"), "passages": say("Passages")}
+    hint = say("For a long text. Passages lie between blank lines.")
+    return controls.menu("merge", say("Merge a long text into"), units, "none", help=hint)
 
 
 def _pick_kind(card: Card) -> str:

@@ -24,6 +24,7 @@ from attention_core.ui.widgets.prompt_input import Asked
 
 MOST_HTML_MB = 160
 _MOST_CELLS_SENT_AHEAD = 144 * 32 * 32  # 0.6 MB: every head of BERT on 32 tokens
+_MOST_LEGIBLE = 150  # rows of a map
 _making_html = threading.Lock()  # one at a time bounds the memory
 
 
@@ -65,7 +66,11 @@ def reading(chosen: Chosen) -> None:
     if roles is not None and chosen.head is not None:
         named = [f"{said(role)} {score:.2f}" for role, score in badges(roles, (chosen.layer, chosen.head)).items()]
         st.markdown(" ".join(f":violet-badge[{each}]" for each in named) or f":gray-badge[{say('No simple role')}]")
-    if view.merge_words:
+    if chosen.merge == "passages":
+        notes.append(say("Tokens are merged into passages."))
+    elif chosen.merge == "sentences":
+        notes.append(say("Tokens are merged into sentences."))
+    elif view.merge_words:
         notes.append(say("Pieces are merged into words."))
     if view.hide_special and chosen.picture:
         notes.append(
@@ -85,6 +90,10 @@ def reading(chosen: Chosen) -> None:
     if chosen.kind in ("cross", "decoder"):
         notes.append(say("Each row is the token that the decoder read while it chose the next one."))
     prose.small(sentences(*notes, view.note))
+    if chosen.merge == "none" and chosen.run.card.modality == "text" and len(shown.rows.labels) > _MOST_LEGIBLE:
+        controls.action(
+            say("Merge into sentences"), {"merge": "sentences"}, icon=":material/compress:", type="tertiary"
+        )
 
 
 def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:

@@ -33,9 +33,9 @@ _WINDOW = 64  # tokens, in the example of a sink
 def _policies() -> dict[str, tuple[str, str]]:
     return {
         "window": (say_as("a cache's policy", "Window"), say("A window keeps the latest tokens.")),
-        "streaming": ("StreamingLLM", say("StreamingLLM keeps the first 4 tokens and the latest.")),
+        "streaming": (say("StreamingLLM"), say("StreamingLLM keeps the first 4 tokens and the latest.")),
         "h2o": ("H2O", say("H2O gives half of the budget to the latest tokens, and half to those most looked at.")),
-        "snapkv": ("SnapKV", say("SnapKV keeps the last 32 tokens, and what those 32 look at most.")),
+        "snapkv": (say("SnapKV"), say("SnapKV keeps the last 32 tokens, and what those 32 look at most.")),
         "random": (say_as("a cache's policy", "Random"), say("Each head drops tokens at random.")),
     }
 

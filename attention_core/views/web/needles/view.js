@@ -31,7 +31,8 @@ export default function createNeedles(root) {
     });
     const rows = data.cells.map((cells, at) => {
       const trials = cells.map(({ value, mark, text }) => {
-        const style = value === null ? "" : `background:${colours.css[level(value)]};color:${colours.text[level(value)]}`;
+        const style =
+          value === null ? "" : `background:${colours.css[level(value)]};color:${colours.text[level(value)]}`;
         return el("td", "", { style }, el("b", "", {}, mark), text);
       });
       return el("tr", "", {}, el("th", "", { scope: "row" }, data.rows[at]), ...trials);
@@ -50,7 +51,15 @@ export default function createNeedles(root) {
       el("tr", "", {}, ...depths),
     );
     root.replaceChildren(
-      el("p", "al-needles-story", { dir: "auto" }, before, el("mark", "", {}, needle), after, el("b", "", {}, question)),
+      el(
+        "p",
+        "al-needles-story",
+        { dir: "auto" },
+        before,
+        el("mark", "", {}, needle),
+        after,
+        el("b", "", {}, question),
+      ),
       el("table", "al-needles", { "aria-label": data.title }, heading, el("tbody", "", {}, ...rows)),
       el("div", "al-footer", {}, data.words.key, legend(theme, data.scale, data.words.chance)),
     );
