@@ -153,7 +153,9 @@ class _Scoring(Steps["pd.DataFrame"]):
         require_memory(model, len(trials[0].prompt))
         self._scores: list[Floats] = []
         self._recalled: list[bool] = []
-        steps = [step for trial in trials for step in (*reading(trial.prompt), partial(self._watch, trial))]
+        steps: list[Step] = []
+        for trial in trials:
+            steps += [*reading(trial.prompt), partial(self._watch, trial)]
         super().__init__(steps, sum(len(trial.prompt) + SHORTEST_PASS for trial in trials))
 
     def _watch(self, trial: Hidden, model: Model) -> None:

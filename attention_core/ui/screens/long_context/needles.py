@@ -109,13 +109,13 @@ def _reading(trials: pd.DataFrame) -> str:
     found = say("The model finds {found} of {count} needles.", **counts)
     if trials["recalled"].all():
         return sentences(found, say("Try a longer text."))
-    worst = trials.loc[trials["probability"].idxmin()].to_dict()
+    worst = trials.nsmallest(1, "probability").iloc[0]
     where = {"length": worst["length"], "depth": worst["depth"]}
     return sentences(found, say("It does worst at a depth of {depth:.0%} in {length:,} tokens.", **where))
 
 
 def _scores(card: Card, scores: pd.DataFrame, count: int) -> None:
-    best, title = scores.loc[scores["score"].idxmax()], say("Retrieval score")
+    best, title = scores.nlargest(1, "score").iloc[0], say("Retrieval score")
     found = say(
         "{count} of {heads} heads score over {least}: they look straight at the answer as they copy it. "
         "Head {head} leads with {score:.2f}.",
@@ -156,11 +156,12 @@ def _test(testing: Call[pd.DataFrame], count: int) -> list[Call[pd.DataFrame]]:
         show.figure(bars(trials))
     exports().add_table("test_trials", say("Switching heads off"), trials)
     if so_far.is_finished:
-        found = trials.groupby("off")["recalled"].sum().to_dict() | {"count": len(trials) // len(names)}
+        found = {off: int(trials.loc[trials["off"] == off, "recalled"].sum()) for off in names}
         prose.takeaway(
             say(
                 "Of {count} needles, the model finds {none} with every head, {chosen} without the best, "
                 "and {random} without as many random ones.",
+                count=len(trials) // len(names),
                 **found,
             )
         )
