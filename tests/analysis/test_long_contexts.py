@@ -302,6 +302,7 @@ def test_the_budget_curve_is_made_of_the_public_calls():
         (lambda model: analysis.passage_effects(model, "a b", [" "]), "Passage 1"),
         (lambda model: analysis.passage_effects(model, "a b", "a"), "list of texts"),
         (lambda model: analysis.passage_effects(model, [5, 6], ["a"]), "prompt of text"),
+        (lambda model: analysis.passage_effects(model, Prompt("a b", image="a.png"), ["a"]), "text alone"),
         (lambda model: Needle("a b", "c", "d"), "not in the needle's sentence"),
         (lambda model: analysis.needle_recall(model, [10], [1.5]), "A depth runs from 0"),
         (lambda model: analysis.needle_recall(model, 10), "as lists"),

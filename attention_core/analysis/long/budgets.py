@@ -56,7 +56,7 @@ class CacheHistory:
 @public
 def cache_history(model: Model, prompt: Any, evict: Evict, count: int = WRITTEN) -> Job[CacheHistory]:
     """The answer that `continuation` writes under `evict`, and what the cache held at each of its tokens."""
-    return _Writing(for_long_texts(model), prompt, evict, count)
+    return _Writing(for_long_texts(model, prompt), prompt, evict, count)
 
 
 @public

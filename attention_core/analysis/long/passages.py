@@ -128,7 +128,7 @@ class _Blocking(Steps[PassageUse]):
     def __init__(self, model: Model, prompt: Prompt, passages: Sequence[str], target: Named, count: int) -> None:
         from attention_core.models.inputs.text import check_generated
 
-        model = for_long_texts(model)
+        model = for_long_texts(model, prompt)
         check_generated(count := as_count(phrase("The number of tokens"), count))
         case = case_of(model, prompt, target)
         self._ids, self._count = case.encoded.tokens.ids, count

@@ -12,6 +12,7 @@ from attention_core.errors import InputError
 from attention_core.jobs import has_memory_for
 from attention_core.models.card import Card
 from attention_core.models.hooks.changing.interventions import Ablate, Evict, Intervention, Patch, check
+from attention_core.models.prompt import Prompt
 from attention_core.phrases import phrase
 from attention_core.settings import MB
 
@@ -46,8 +47,10 @@ def require_a_cache(card: Card) -> None:
     card.require_attention_alone()
 
 
-def for_long_texts(model: Model) -> Model:
+def for_long_texts(model: Model, prompt: object = None) -> Model:
     require_a_cache(model.card)
+    if isinstance(prompt, Prompt) and prompt.image is not None:
+        raise InputError(phrase("Passages and cache eviction work on text alone. Leave the picture out."))
     return model.for_long_texts
 
 

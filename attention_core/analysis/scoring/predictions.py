@@ -132,7 +132,7 @@ def score(
     if not _is_one(model, prompt):
         raise InputError(phrase("This takes one prompt. `predict` gives the score of each prompt of a set."))
     if evicts(interventions):
-        model = for_long_texts(model)
+        model = for_long_texts(model, prompt)
         return score_over_a_cache(model, case_of(model, prompt, target, versus, score=score), interventions)
     case = case_of(model, prompt, target, versus, score=score, position=position).answered(model)
     case.require_two_answers()

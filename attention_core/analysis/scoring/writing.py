@@ -40,7 +40,7 @@ def token_losses(model: Model, prompt: Any, interventions: Changes = ()) -> pd.D
     """A row for each token but the first: position, label, and `loss`, which is -log p(token | those before it)."""
     import pandas as pd
 
-    model = for_long_texts(model) if evicts(interventions) else model
+    model = for_long_texts(model, prompt) if evicts(interventions) else model
     encoded, probe = _prepared(model, as_prompt(prompt), others(interventions))
     tokens = encoded.tokens
     if len(tokens) < 2:
@@ -95,7 +95,7 @@ def continuation(
     from attention_core.models.inputs.text import check_generated
 
     prompt = as_prompt(prompt, pair, max_tokens)
-    model = for_long_texts(model) if evicts(interventions) else model
+    model = for_long_texts(model, prompt) if evicts(interventions) else model
     encoded, probe = _prepared(model, prompt, others(interventions))
     check_generated(as_count(phrase("The number of tokens"), count))
     if not (count := min(count, model.card.max_tokens - len(encoded.tokens))):

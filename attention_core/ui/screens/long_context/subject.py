@@ -145,6 +145,8 @@ def offering_a_cut(subject: Subject) -> Iterator[None]:
 def tell(subject: Subject, prompt: Prompt) -> None:
     if subject.asked.prompt.max_tokens:
         prose.small(say("This page reads the whole text, and not only its first tokens."))
+    if subject.asked.prompt.image is not None:
+        prose.small(say("This page reads the text alone, without the picture."))
     prompt_input.tell(replace(subject.asked, prompt=prompt))
 
 
