@@ -53,7 +53,7 @@ def test_quick_moves_hold_and_a_file_takes_the_place_of_the_text(visit):
 
     press(page, "Documents")
     upload(page, "notes.txt", "猫が座った。\r\n\r\n犬も座った。\r\n".encode("utf-16"))
-    assert texts(page) == ["猫が座った。", "犬も座った。"]
+    expect(page.locator(".al-passage-text")).to_have_text(["猫が座った。", "犬も座った。"])
 
 
 def test_the_answer_plays_while_the_window_slides(visit):
