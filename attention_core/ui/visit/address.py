@@ -116,6 +116,7 @@ def _open(page: PageState, link: links.Link) -> None:
 def _offer_back(page: PageState, before: dict[str, str]) -> None:
     """A button or a file has opened this page over the work that was there. A lesson keeps its own apart."""
     is_lost = any(before.get(name) and before[name] != page.chosen.get(name) for name in page.own_work)
+    page.replacement = None  # an earlier offer was about another stop, or other work
     if is_lost and "tour" not in before | page.chosen:
         page.replacement = Replacement(dict.fromkeys(page.chosen) | before, dict.fromkeys(before) | page.chosen)
 
