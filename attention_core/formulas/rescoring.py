@@ -28,7 +28,7 @@ def rescored(
     values = {"score": scores, "head": head, "heads": heads, "layer": layer, "length": m} | positions
     with np.errstate(all="ignore"):  # reported just below, and only where it matters
         changed = library.broadcast_to(evaluate(parse(formula), values, library), scores.shape)
-    logits = library.where(allowed, library.asarray(changed, dtype=scores.dtype), -math.inf)
+    logits = library.where(allowed, changed, -math.inf)
     if not (logits < math.inf).all():
         cell = library.argwhere(~(logits < math.inf))[0].tolist()
         raise InputError(

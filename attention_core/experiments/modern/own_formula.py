@@ -18,6 +18,6 @@ PRESETS = {
 
 def in_each_head(formula: str, layer: int = 0, causal: bool = True, seed: int = 42) -> list[AttentionTrace]:
     """Every head has the same random Q, K and V, so that only the formula can make them differ."""
-    q, k, v = kernel_demos.random_qkv(len(WORDS), 8, seed, spread=1.2)
+    q, k, v = kernel_demos.random_qkv(len(WORDS), 8, seed, spread=1.6)
     mask = masks.causal() if causal else None
     return [rescored_attention(formula, q, k, v, mask, head=head, heads=HEADS, layer=layer) for head in range(HEADS)]

@@ -27,7 +27,8 @@ def pick_formula(is_live: bool) -> tuple[str, DeltaGenerator]:
         )
     titles = {typed: said(title) for title, typed in PRESETS.items()}
     lit = formula if formula in titles else None
-    tie = controls.tied("formula_preset", lit, lambda typed: state.replace({"formula": typed or lit}))
+    change = state.update if lit else state.replace  # only the visitor's own formula is worth an offer to undo
+    tie = controls.tied("formula_preset", lit, lambda typed: change({"formula": typed or lit}))
     st.pills(
         say("Examples"),
         list(titles),

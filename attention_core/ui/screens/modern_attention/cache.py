@@ -17,8 +17,9 @@ from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
-from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem
-from attention_core.ui.visit import state
+from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem, quickly
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
 _NUMBERS = Scale("signed", -4, 4)
@@ -35,15 +36,22 @@ def draw(top: DeltaGenerator) -> None:
 def _draw_layouts(top: DeltaGenerator) -> None:
     problem(top, say("Every word's keys and values are kept (the KV cache), and a long text fills the memory."))
     picture, seed = st.container(), controls.seed()
-    layouts = sharing.layouts(seed)
+    storing = quickly(sharing.layouts, seed)
+    layouts = serving.answer(storing)
     captions = [say("Multi-head (MHA)"), say("Grouped-query (GQA)"), say("Multi-query (MQA)"), say("Latent (MLA)")]
     name = state.option("layout", layouts, "GQA")
     player = Frames("layout", say("Kind of attention"), list(layouts), captions, name, seconds=2.5)
     frames = [_layout_frame(*each) for each in layouts.items()]
     with picture:
         show.figure(Film("layouts", player, frames, "masked"))
-    call = f"sharing.layouts({seed})[{name!r}].heads.weights[0, -1:]"
-    explain("layouts", call, sharing.grouped, multihead.multi_head, modern.latent_attention)
+    exports().add_array("all_weights", say("Weights of every head"), layouts[name].heads.weights)
+    explain(
+        "layouts",
+        storing[name].attribute("heads").attribute("weights"),
+        sharing.grouped,
+        multihead.multi_head,
+        modern.latent_attention,
+    )
 
 
 def _layout_frame(name: str, found: Stored) -> Frame:
@@ -103,7 +111,8 @@ def _layout_sentence(name: str, numbers: int) -> str:
 def _draw_latent(top: DeltaGenerator) -> None:
     problem(top, say("Making every key again from its latent, for each new word, would be slow."))
     picture, seed = st.container(), controls.seed()
-    foldings = sharing.foldings(seed)
+    folding = quickly(sharing.foldings, seed)
+    foldings = serving.answer(folding)
     line = Line(say("with a latent"), list(foldings), [each.error for each in foldings.values()])
     title, description = say("Error of the output"), say("The error falls as the latent grows wider")
     across, up = Ruler(say("numbers in the latent"), ticks=LATENT_WIDTHS), Ruler("", percent=True)
@@ -114,8 +123,9 @@ def _draw_latent(top: DeltaGenerator) -> None:
     frames = [_latent_frame(found, errors) for found in foldings.values()]
     with picture:
         show.figure(Film("latent", player, frames, equation="q · (c W)  =  (q Wᵀ) · c"))
-    call = f"sharing.foldings({seed})[{latent}].folded.scores[0, -1:]"
-    explain("latent", call, modern.latent_attention, modern.folded_attention, sharing.narrowed)
+    exports().add_array("all_scores", say("Scores of every head"), foldings[latent].folded.scores)
+    scores = folding[latent].attribute("folded").attribute("scores")
+    explain("latent", scores, modern.latent_attention, modern.folded_attention, sharing.narrowed)
 
 
 def _latent_frame(found: Folding, errors: Curves) -> Frame:

@@ -1,6 +1,6 @@
 """Cache against context length, for named architectures and for any model's config."""
 
-from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -16,10 +16,11 @@ from attention_core.models.checkpoints import config_file
 from attention_core.phrases import listed, phrase, say, say_count
 from attention_core.server import access
 from attention_core.ui import prose
-from attention_core.ui.screens.modern_attention.framing import problem
+from attention_core.ui.screens.modern_attention.framing import explain, problem, quickly
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, Written, call
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 MAX_HUB_MODELS, MAX_LINES = 3, 7  # there are seven colours
 _SHOWN_FIRST = ["Llama 2 7B", "Llama 3 8B", "DeepSeek-V3", "gpt-oss-120b", "Qwen3-Next"]
@@ -42,65 +43,53 @@ def draw(top: DeltaGenerator) -> None:
     with controls.row():
         size = int(controls.menu("bytes", say("Size of a number"), _PRECISIONS, "2", width=140))
         typed = controls.text("hub", say("Add models from the Hugging Face Hub"), placeholder="Qwen/Qwen3-8B, gpt2")
-    own = _from_hub(typed) | _from_file()
-    architectures = {name: ARCHITECTURES[name] for name in named} | own
-    if not architectures:
+    chosen: dict[str, Any] = {name: ARCHITECTURES[name] for name in named} | _from_hub(typed) | _from_file()
+    if not chosen:
         prose.halt(say("Choose at least one model."))
-    if len(architectures) > MAX_LINES:
+    if len(chosen) > MAX_LINES:
         prose.halt(say("The chart has colours for {limit} models. Take one away.", limit=MAX_LINES))
+    architectures = {name: each.result if isinstance(each, Call) else each for name, each in chosen.items()}
+    counting = quickly(caches.by_length, chosen, size)
+    table = serving.answer(counting)
     with picture:
-        show.figure(_film(architectures, size))
+        show.figure(_film({name: table["bytes"][table["model"] == name].tolist() for name in chosen}))
     exports().add_note(say("Each number takes {bits} bits.", bits=8 * size))
-    exports().add_table("cache", say("Size of the cache"), caches.by_length(architectures, size))
-    prose.listing(
-        say("What was counted"), [(name, listed(map(_in_words, each))) for name, each in architectures.items()]
-    )
-    prose.lesson("modern_attention", "chart")
-    show.code(
-        lambda: snippets.script(
-            "from attention_core.experiments.modern.caches import Layers, by_length",
-            result=snippets.call("by_length", architectures, size),
-        ),
-        Layers,
-        caches.cache_bytes,
-    )
+    exports().add_table("cache", say("Size of the cache"), table)
+    counted = [(name, listed(map(_in_words, each or ()))) for name, each in architectures.items()]
+    prose.listing(say("What was counted"), counted)
+    explain("chart", counting, Layers, caches.cache_bytes)
 
 
-def _from_hub(typed: str) -> dict[str, Architecture]:
-    """A model that cannot be read gets a message, and the others are still drawn."""
-    names, found = list(dict.fromkeys(typed.replace(",", " ").replace("、", " ").split())), {}
+def _from_hub(typed: str) -> dict[str, Call[Architecture]]:
+    names = list(dict.fromkeys(typed.replace(",", " ").replace("、", " ").split()))
     if len(names) > MAX_HUB_MODELS:
         st.error(say("Name at most {limit} models from the Hub.", limit=MAX_HUB_MODELS))
         return {}
-    for name in map(access.in_full, names):
-        try:
-            found[name] = serving.remembered(("cache of", name), partial(_fetched, name))
-        except InputError as error:
-            st.error(prose.literal(say("{name}: {detail}", name=name[:100], detail=error)))
-    return found
+    return _readable({name: quickly(config_file.fetch_config, name) for name in map(access.in_full, names)})
 
 
-def _fetched(name: str) -> Architecture:
-    return configs.architecture_of(config_file.fetch_config(name))
-
-
-def _from_file() -> dict[str, Architecture]:
+def _from_file() -> dict[str, Call[Architecture]]:
     fold = prose.expander(say("Or upload a config.json"), "upload", "config_file")
     if not (fold.open or state.upload_name("config")):
         return {}
     with fold if fold.open else st.container():
         file = controls.upload("config", say("For a gated or private model"), ["json"])
-    try:
-        return {file.name: configs.architecture_of(config_file.read_config(file.data))} if file else {}
-    except InputError as error:
-        st.error(prose.literal(str(error)))
-        return {}
+    return _readable({file.name: quickly(config_file.read_config, Written(file.data, repr(file.name)))} if file else {})
 
 
-def _film(architectures: dict[str, Architecture], size: int) -> Film:
-    sizes = {
-        name: [caches.cache_bytes(each, length, size) for length in LENGTHS] for name, each in architectures.items()
-    }
+def _readable(sources: dict[str, Call[Any]]) -> dict[str, Call[Architecture]]:
+    """A config that cannot be read gets a message, and the others are still drawn."""
+    found = {}
+    for name, config in sources.items():
+        try:
+            found[name] = serving.settled(call(configs.architecture_of, config).run_in("here"))
+        except InputError as error:
+            st.error(prose.literal(say("{name}: {detail}", name=name[:100], detail=error)))
+    return found
+
+
+def _film(sizes: dict[str, list[float]]) -> Film:
+    """`sizes` are each model's bytes at each of LENGTHS."""
     lines = [Line(_with_design(name), LENGTHS, [count / 2**30 for count in counts]) for name, counts in sizes.items()]
     description, across = (
         say("The cache of each model, by the length of the text"),

@@ -14,8 +14,8 @@ from attention_core.figures.frames import Frames
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
 from attention_core.phrases import phrase, say
-from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem
-from attention_core.ui.visit import state
+from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem, quickly
+from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
@@ -29,7 +29,8 @@ def draw(top: DeltaGenerator) -> None:
     with controls.row():
         nearness = controls.slider("nearness", say("Preference for near words"), 0.0, 1.0, 0.1, step=0.1, width=220)
         seed = controls.seed()
-    found = choosing.choices(nearness, seed)
+    trying = quickly(choosing.choices, nearness, seed)
+    found = serving.answer(trying)
     lines = [Line(title, BUDGETS, [each[name].kept for each in found.values()]) for name, title in _METHODS.items()]
     description = say("The share of full attention's weight that lies on the chosen keys")
     across, up = Ruler(say("keys for each query"), ticks=BUDGETS), Ruler("", percent=True)
@@ -42,8 +43,7 @@ def draw(top: DeltaGenerator) -> None:
     exports().add_matrix(
         "sparse", say("Weights with only the chosen keys"), found[budget][method].weights, WORDS, WORDS
     )
-    call = f"choosing.choices({nearness}, {seed})[{budget}][{method!r}].weights"
-    explain("top_k", call, modern.top_k, modern.top_blocks)
+    explain("top_k", trying[budget][method].attribute("weights"), modern.top_k, modern.top_blocks)
 
 
 def _frame(budget: int, choices: dict[str, Choice], method: str, curves: Curves) -> Frame:

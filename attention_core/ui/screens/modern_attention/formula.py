@@ -14,8 +14,8 @@ from attention_core.figures.frames import Frames
 from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.phrases import say
-from attention_core.ui.screens.modern_attention.framing import explain
-from attention_core.ui.visit import state
+from attention_core.ui.screens.modern_attention.framing import explain, quickly
+from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, formula_field, show
 
 
@@ -23,9 +23,11 @@ def draw(top: DeltaGenerator) -> None:
     formula, mistakes = formula_field.pick_formula(is_live=True)
     picture = st.container()
     with controls.row():
+        st.button(say("Try it in a real model"), on_click=_to_ablation, type="primary", icon=":material/arrow_forward:")
         is_causal = controls.toggle("causal", say("Causal mask"), True)
         layer, seed = controls.number("layer", say("Layer"), 0, 255, 0, width=130), controls.seed()
     formula_field.reference()
+    rescoring = quickly(own_formula.in_each_head, formula, layer, is_causal, seed)
     original = own_formula.in_each_head("score", layer, is_causal, seed)[0]
     head = state.integer("head", 0, 0, HEADS - 1)
     player = Frames(
@@ -33,7 +35,7 @@ def draw(top: DeltaGenerator) -> None:
     )
     before = Cells(_weights("original", say("Original weights"), original))
     try:
-        changed = own_formula.in_each_head(formula, layer, is_causal, seed)
+        changed = serving.answer(rescoring)
     except InputError:  # the picture holds still, for a formula is wrong half of the time while it is being typed
         blank = replace(before.table, id="weights", title=say("With your formula"), values=np.nan * original.weights)
         frame = Frame(say("The pattern will appear once the formula is complete."), [Cells(blank)], [before])
@@ -48,8 +50,11 @@ def draw(top: DeltaGenerator) -> None:
     with picture:
         show.figure(Film("formula", player, frames, equation=formula))
     formula_field.offer_score_mod(formula)
-    call = f"own_formula.in_each_head({formula!r}, {layer}, {is_causal}, {seed})[{head}].weights"
-    explain("formula", call, formulas.rescored_attention, formulas.rescored)
+    explain("formula", rescoring[head].attribute("weights"), formulas.rescored_attention, formulas.rescored)
+
+
+def _to_ablation() -> None:
+    state.go("ablation", {"experiment": "formula", "formula": formula_field.latest()})
 
 
 def _weights(id: str, title: str, trace: AttentionTrace) -> Table:

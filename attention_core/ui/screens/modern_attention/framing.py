@@ -1,13 +1,17 @@
 """What stands around each topic's picture: its problem above, and its lesson and code below."""
 
 from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.phrases import say, sentences
 from attention_core.ui import prose
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.widgets import controls, show
+
+T = TypeVar("T")
 
 
 def pick_part(top: DeltaGenerator, parts: Mapping[str, str]) -> str:
@@ -23,9 +27,11 @@ def problem(top: DeltaGenerator, sentence: str) -> None:
         prose.small(sentences(say("The problem:"), sentence))
 
 
-def explain(heading: str, call: str, *functions: Callable[..., object]) -> None:
+def explain(heading: str, result: Call[Any], *functions: Callable[..., object]) -> None:
     prose.lesson("modern_attention", heading)
-    module = call.partition(".")[0]
-    show.code(
-        lambda: snippets.script(f"from attention_core.experiments.modern import {module}", result=call), *functions
-    )
+    show.code(result, *functions)
+
+
+def quickly(function: Callable[..., T], *arguments: object) -> Call[T]:
+    """A call that takes a few milliseconds, which is less than keeping its result is worth."""
+    return call(function, *arguments).run_in("each time")

@@ -14,8 +14,9 @@ from attention_core.figures.scale import UNIT
 from attention_core.figures.table import Table
 from attention_core.kernels import plain
 from attention_core.phrases import phrase, said, say, say_as
-from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem
+from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem, quickly
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
@@ -46,7 +47,8 @@ def _draw_writing(top: DeltaGenerator) -> None:
     with controls.row():
         beta = controls.slider("beta", say("Strength of a write, β"), 0.1, 1.0, 1.0, step=0.1, width=220)
         decay = controls.slider("decay", say("Share that the gate keeps, α"), 0.1, 1.0, 0.5, step=0.1, width=220)
-    steps = memory.story(beta, decay)
+    telling = quickly(memory.story, beta, decay)
+    steps = serving.answer(telling)
     captions = [f"{said(_METHODS[each.rule])} {each.fact + 1}/{len(FACTS)}" for each in steps]
     number = state.integer("step", len(FACTS), 1, len(steps))
     player = Frames("step", say("Facts written"), range(1, len(steps) + 1), captions, number, seconds=2.2)
@@ -54,7 +56,7 @@ def _draw_writing(top: DeltaGenerator) -> None:
         show.figure(Film("writing", player, [_writing_frame(step, decay) for step in steps]))
     explain(
         "writing",
-        f"memory.story({beta}, {decay})[{number - 1}].state",
+        telling[number - 1].attribute("state"),
         memory.writer,
         plain.delta_write,
         plain.delta_rule,
@@ -131,7 +133,8 @@ def _draw_recall(top: DeltaGenerator) -> None:
     with controls.row():
         decay = controls.slider("kept", say("Share that the gate keeps, α"), 0.8, 1.0, 0.95, step=0.01, width=220)
         seed = controls.seed()
-    found = serving.in_worker(("recall", decay, seed), memory.recall, decay, seed)
+    recalling = call(memory.recall, decay, seed).run_in("worker")
+    found = serving.answer(recalling)
     shares = found["recall"].to_numpy().reshape(len(COUNTS), 1 + len(RULES), AGES)
     lines = [Line(name, COUNTS, shares[:, i].mean(axis=1)) for i, name in enumerate(_METHODS.values())]
     description = say("Softmax recalls every fact. A fixed state recalls fewer as more are stored")
@@ -143,7 +146,7 @@ def _draw_recall(top: DeltaGenerator) -> None:
     with picture:
         show.figure(Film("recall", Frames("facts", say("Facts written"), COUNTS, captions, count, 0.9), frames))
     exports().add_table("recall", curves.title, found)
-    explain("recall", f"memory.recall({decay}, {seed})", memory.recall)
+    explain("recall", recalling, memory.recall)
 
 
 def _recall_frame(count: int, shares: np.ndarray, curves: Curves) -> Frame:

@@ -17,8 +17,8 @@ from attention_core.models.catalogue import GPT2
 from attention_core.modern.steady import rms_norm
 from attention_core.phrases import phrase, say
 from attention_core.text.numbers import number
-from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem
-from attention_core.ui.visit import state
+from attention_core.ui.screens.modern_attention.framing import explain, pick_part, problem, quickly
+from attention_core.ui.visit import serving, state
 from attention_core.ui.widgets import controls, show
 
 REAL_SINK = {"model": GPT2, "text": "The cat sat on the mat and ate its jam.", "layer": 5, "head": 1}
@@ -38,7 +38,8 @@ def _draw_growing(top: DeltaGenerator) -> None:
     problem(top, say("In training, queries and keys can grow until one key takes all the weight and learning stalls."))
     picture = st.container()
     cap = controls.slider("cap", say("The cap"), 1.0, 10.0, 5.0, step=0.5, width=220)
-    found = steadiness.growing(cap)
+    growing = quickly(steadiness.growing, cap)
+    found = serving.answer(growing)
     lines = [Line(name, SIZES, [each[way].logits.max() for each in found.values()]) for way, name in _STEADYING.items()]
     description = say("The plain score grows with the square of the size. The other two stay low")
     across, up = Ruler(say("size of Q and K"), log=True, ticks=(0.5, 1, 2, 4, 8)), Ruler("", log=True)
@@ -48,8 +49,9 @@ def _draw_growing(top: DeltaGenerator) -> None:
     frames = [_growing_frame(*each, cap, curves) for each in found.items()]
     with picture:
         show.figure(Film("growing", player, frames, "plain"))
-    call = f"steadiness.growing({cap})[{size}]['norm'].weights"
-    explain("growing", call, modern.qk_norm_attention, rms_norm, steadiness.growing)
+    explain(
+        "growing", growing[size]["norm"].attribute("weights"), modern.qk_norm_attention, rms_norm, steadiness.growing
+    )
 
 
 def _growing_frame(size: float, traces: dict[str, AttentionTrace], cap: float, curves: Curves) -> Frame:
@@ -83,7 +85,8 @@ def _draw_idling(top: DeltaGenerator) -> None:
         sink = controls.slider("sink", say("The sink's score"), -5.0, 5.0, 1.0, step=0.5, width=220)
         label = say("See a real sink in GPT-2")
         st.button(label, on_click=state.go, args=("inspect_heads", REAL_SINK), icon=":material/grid_view:")
-    found = steadiness.idling(sink)
+    idling = quickly(steadiness.idling, sink)
+    found = serving.answer(idling)
     lines = [Line(name, MATCHES, [_length(each[way]) for each in found.values()]) for way, name in _IDLING.items()]
     description = say("With a sink or a gate, the output shrinks to nothing when no word matches")
     curves = Curves(
@@ -94,8 +97,7 @@ def _draw_idling(top: DeltaGenerator) -> None:
     player = Frames("match", say("How well “cat” matches"), MATCHES, captions, match, 0.7)
     with picture:
         show.figure(Film("idling", player, [_idling_frame(*each, curves) for each in found.items()], "plain"))
-    call = f"steadiness.idling({sink})[{match}]['sink'].output"
-    explain("nothing", call, steadiness.idling, modern.gated_output, attend)
+    explain("nothing", idling[match]["sink"].attribute("output"), steadiness.idling, modern.gated_output, attend)
 
 
 def _idling_frame(match: int, ways: dict[str, Idling], curves: Curves) -> Frame:
