@@ -35,7 +35,7 @@ from attention_core.io.corpus import read_corpus, sample_corpus
 from attention_core.io.labelled import read_labelled, sample_labelled
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts
 from attention_core.io.prompts import as_prompts, read_prompts
-from attention_core.models.hooks.changing.interventions import Ablate, Block, Evict, Patch, Swap
+from attention_core.models.hooks.changing.interventions import Ablate, Block, Evict, Patch, Rescore, Swap
 
 __all__ = [
     "Ablate",
@@ -43,6 +43,7 @@ __all__ = [
     "Evict",
     "Needle",
     "Patch",
+    "Rescore",
     "Sampler",
     "Sentence",
     "Stretch",

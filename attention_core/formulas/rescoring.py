@@ -17,15 +17,24 @@ from attention_core.phrases import phrase
 
 
 def rescored(
-    formula: str, scores: Any, allowed: Any, *, head: Any = 0, heads: int = 1, layer: int = 0, library: ModuleType = np
+    formula: str,
+    scores: Any,
+    allowed: Any,
+    *,
+    head: Any = 0,
+    heads: int = 1,
+    layer: int = 0,
+    length: int | None = None,
+    library: ModuleType = np,
 ) -> Any:
     """What the softmax sees: the formula where a key is `allowed`, and -inf elsewhere, whatever the formula says.
 
     `scores` (..., n, m) are arrays of `library`, numpy or torch. The queries are the last n of the m positions.
+    `length` is m, unless these are only the first keys of the text.
     """
     n, m = scores.shape[-2:]
     positions = {"query": np.arange(m - n, m)[:, None], "key": np.arange(m)}
-    values = {"score": scores, "head": head, "heads": heads, "layer": layer, "length": m} | positions
+    values = {"score": scores, "head": head, "heads": heads, "layer": layer, "length": length or m} | positions
     with np.errstate(all="ignore"):  # reported just below, and only where it matters
         changed = library.broadcast_to(evaluate(parse(formula), values, library), scores.shape)
     logits = library.where(allowed, changed, -math.inf)

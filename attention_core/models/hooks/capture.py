@@ -60,6 +60,8 @@ class Call:
     bias: Tensor | None = None
     softcap: float | None = None
     sinks: Tensor | None = None
+    rescore: Callable[["Call", Tensor], Tensor] | None = None  # from this call's logits, mask and all, to others
+    first_head: int = 0  # its number in the layer, where the call is for one head alone
 
     def weights(self, out: Tensor | None = None) -> Tensor:
         logits = torch.matmul(self.q * self.scale, self._for_each_head(self.k).mT, out=out)
@@ -68,6 +70,11 @@ class Call:
         for term in (self.bias, self.mask):
             if term is not None:
                 logits += term
+        if self.rescore is None:
+            return self._softmax(logits)
+        return self._softmax(self.rescore(self, logits)).nan_to_num()  # a row that is all -inf gives zeros
+
+    def _softmax(self, logits: Tensor) -> Tensor:
         if self.sinks is None:
             return torch.softmax(logits, dim=-1, out=None if logits.requires_grad else logits)
         sinks = self.sinks.view(1, -1, 1, 1).expand(*logits.shape[:-1], 1)
@@ -90,6 +97,7 @@ class Call:
             mask=part(self.mask),
             bias=part(self.bias),
             sinks=None if self.sinks is None else self.sinks[head, None],
+            first_head=self.first_head + head,
         )
 
     def output(self, watch: Callable[[slice, Tensor], None] = lambda heads, weights: None) -> Tensor:
@@ -111,7 +119,7 @@ class Call:
 
     def fused_output(self) -> Tensor:
         """The same to within rounding, by PyTorch's kernel, which is quicker and has no weights to show."""
-        if self.softcap or self.sinks is not None or self.bias is not None:
+        if self.softcap or self.rescore or self.sinks is not None or self.bias is not None:
             return self.output()
         mask = None if self.mask is None else self.mask.float()
         return scaled_dot_product_attention(self.q, self.k, self.v, mask, scale=self.scale, enable_gqa=True)

@@ -7,6 +7,7 @@ from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
+from attention_core import formulas
 from attention_core.arrays import as_count
 from attention_core.errors import InputError
 from attention_core.kernels.eviction import POLICIES, READ_THE_WEIGHTS
@@ -43,6 +44,20 @@ class Swap:
     temperature: float = 1.0
     scaled: bool = True
     heads: Sequence[Head] | None = None  # None: all
+
+
+@dataclass(frozen=True)
+class Rescore:
+    """Replace each score with a formula of it, such as "score - 0.1 * (query - key)". See `formulas`.
+
+    It acts last, on what the softmax would have seen, and a key that was masked stays masked.
+    """
+
+    formula: str
+    heads: Sequence[Head] | None = None  # None: all
+
+    def __post_init__(self) -> None:
+        formulas.parse(self.formula)
 
 
 @dataclass(frozen=True)
@@ -106,7 +121,7 @@ class Change:
             raise InputError(phrase("The mode is {mode!r}. Use 'zero' or 'mean'.", mode=self.mode))
 
 
-Intervention = Ablate | Block | Swap | Patch
+Intervention = Ablate | Block | Swap | Rescore | Patch
 
 
 def check(interventions: Sequence[Intervention], card: Card, length: int) -> None:
@@ -115,7 +130,7 @@ def check(interventions: Sequence[Intervention], card: Card, length: int) -> Non
             raise InputError(phrase("Evict works with score, token_losses, perplexity and continuation."))
         if not isinstance(change, Intervention):
             raise InputError(
-                phrase("{change!r} is not an intervention. Use Ablate, Block, Patch or Swap.", change=change)
+                phrase("{change!r} is not an intervention. Use Ablate, Block, Patch, Rescore or Swap.", change=change)
             )
         card.require_qkv()
         checked_heads(change.heads or (), card)

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from attention_core import formulas
 from attention_core.arrays import Bools, Ints
 from attention_core.masks import Combined, Explicit, Mask, Not, as_mask
 from attention_core.models.card import Card
 from attention_core.models.hooks.capture import BLOCKED, Call, Probe
 from attention_core.models.hooks.changing.activations import Kept, activation, output_with, restored, with_input
-from attention_core.models.hooks.changing.interventions import Ablate, Block, Intervention, Patch, Swap
+from attention_core.models.hooks.changing.interventions import Ablate, Block, Intervention, Patch, Rescore, Swap
 from attention_core.models.hooks.logits import Place
 from attention_core.models.hooks.silencing import silenced
 
@@ -52,9 +55,16 @@ def probe_for(
             [each for each in changes if each.heads is None or (layer, head) in map(tuple, each.heads)]
             for head in range(heads)
         ]
+
+        def changed(part: Call, own: Sequence[Intervention]) -> Tensor:
+            if rescores := [each for each in own if isinstance(each, Rescore)]:
+                length = max(call.k.shape[-2], place.added.start)  # a long prompt is read a stretch at a time
+                part = replace(part, rescore=partial(_rescored, rescores, layer=layer, heads=heads, length=length))
+            return _changed(part, own, place)
+
         if all(own == here[0] for own in here):
-            return _changed(call, here[0], place)
-        return torch.cat([_changed(call.one_head(head), own, place) for head, own in enumerate(here)], dim=1)
+            return changed(call, here[0])
+        return torch.cat([changed(call.one_head(head), own) for head, own in enumerate(here)], dim=1)
 
     return probe
 
@@ -84,6 +94,13 @@ def _changed(call: Call, changes: Sequence[Intervention], place: Place) -> Tenso
         if isinstance(change, Ablate):
             output = silenced(output, 0.0, change.mode, place)
     return output
+
+
+def _rescored(rescores: Sequence[Rescore], call: Call, logits: Tensor, **numbers: Any) -> Tensor:
+    head = call.first_head + np.arange(logits.shape[1])[:, None, None]
+    for each in rescores:
+        logits = formulas.rescored(each.formula, logits, logits > BLOCKED / 2, head=head, library=torch, **numbers)
+    return logits
 
 
 def _allowed(change: Intervention, n: int, m: int, place: Place) -> Bools | None:
