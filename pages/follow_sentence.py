@@ -10,7 +10,7 @@ from attention_core.experiments.gpt2 import gpt2_logits
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.follow_sentence import forming, picture, subject, writers, writing
+from attention_core.ui.screens.follow_sentence import forming, picture, sources, subject, writers, writing
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import examples, model_picker, prompt_input, show
 
@@ -32,6 +32,9 @@ with below, prose.errors_in(below):
     subject.say_what_is_left_out(followed)
 examples.offer()
 
+st.subheader(say("Where does this head's score come from?"), anchor=False)
+splitting = sources.draw(followed)
+
 st.subheader(say("Watch the answer form"), anchor=False)
 forming.draw(followed)
 
@@ -39,4 +42,4 @@ st.subheader(say("See who wrote it"), anchor=False)
 writers.draw(followed)
 
 prose.in_depth("follow_sentence", "The residual stream", "Choosing a word", "What the lens and direct effects show")
-show.code(subject.probabilities(followed), gpt2_logits)
+show.code(subject.probabilities(followed), gpt2_logits, printed=splitting)

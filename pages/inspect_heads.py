@@ -10,7 +10,7 @@ from attention_core import attend
 from attention_core.models.catalogue import BERT
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.inspect_heads import inspector, why
+from attention_core.ui.screens.inspect_heads import inspector, sources, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import (
@@ -46,20 +46,24 @@ run = serving.answer(running)
 
 with overview, st.container(horizontal=True, vertical_alignment="bottom"):
     chosen = pick(running, first_picked)
+beside, explained, sourced = overview.container(), st.container(), st.container()
 with detail, prose.errors_in(detail):
     figure = inspector.one_head(chosen)
 with overview, prose.errors_in(overview):
     inspector.all_heads(chosen)
+with prose.errors_in(sourced):
+    splitting = sources.draw(chosen, asked, beside, sourced)
 with detail:
     inspector.reading(chosen)
     examples.offer()
     if first_picked is not None:
         inspector.step_through_generation(chosen)
 
-if asked and first_picked is None:
-    prediction.of_prompt(run.card, asked.prompt)
-st.subheader(say("Why this weight?"), anchor=False)
-why.explain(chosen)
+with explained:
+    if asked and first_picked is None:
+        prediction.of_prompt(run.card, asked.prompt)
+    st.subheader(say("Why this weight?"), anchor=False)
+    why.explain(chosen)
 if asked and run.card.modality == "text" and chosen.head is not None:
     head_writes.of_run(run, (chosen.layer, chosen.head), chosen.query)
 if run.card.modality == "image":
@@ -68,4 +72,4 @@ if run.card.modality == "image":
 
 inspector.offer_as_html(chosen, figure)
 prose.in_depth("inspect_heads", "Reading a head")
-show.code(chosen.mapping.attribute("values"), attend)
+show.code(chosen.mapping.attribute("values"), attend, printed=splitting)

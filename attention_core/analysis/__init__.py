@@ -1,11 +1,15 @@
 """Questions asked of a model. Each answer is an array, a frozen dataclass or a tidy DataFrame."""
 
 from attention_core.analysis.atlas.examples import head_examples
+from attention_core.analysis.atlas.plane import query_key_plane
 from attention_core.analysis.atlas.roles import head_roles
 from attention_core.analysis.atlas.syntax import syntax_heads
 from attention_core.analysis.comparing.heads import changed_heads, compare_heads, linking_heads, word_in_context
 from attention_core.analysis.comparing.link_check import check_link
 from attention_core.analysis.comparing.similarity import fingerprints, moved_heads, similar_heads, similarity_map
+from attention_core.analysis.from_weights.composition import composition
+from attention_core.analysis.from_weights.copying import copying
+from attention_core.analysis.from_weights.words import copied_words, preferred_keys, preferred_offsets, promoted_words
 from attention_core.analysis.labelled.evaluation import evaluate
 from attention_core.analysis.labelled.pruning import pruning_curve
 from attention_core.analysis.long.budgets import budget_curve, cache_history
@@ -26,6 +30,7 @@ from attention_core.analysis.scoring.writing import answer_tokens, continuation,
 from attention_core.analysis.stream.direct_effects import direct_effects, head_writes
 from attention_core.analysis.stream.journey import follow
 from attention_core.analysis.stream.lens import logit_lens
+from attention_core.analysis.stream.score_sources import score_sources
 from attention_core.analysis.stream.sentence import Sentence
 from attention_core.analysis.weights.maps import head_map
 from attention_core.analysis.weights.measures import contact_map, norm_weighted, rollout
@@ -58,8 +63,11 @@ __all__ = [
     "changed_heads",
     "check_link",
     "compare_heads",
+    "composition",
     "contact_map",
     "continuation",
+    "copied_words",
+    "copying",
     "direct_effects",
     "edge_effects",
     "evaluate",
@@ -88,8 +96,12 @@ __all__ = [
     "picture_depth",
     "picture_share",
     "predict",
+    "preferred_keys",
+    "preferred_offsets",
+    "promoted_words",
     "prompts_from_template",
     "pruning_curve",
+    "query_key_plane",
     "read_corpus",
     "read_labelled",
     "read_prompts",
@@ -101,6 +113,7 @@ __all__ = [
     "sample_labelled",
     "sample_prompts",
     "score",
+    "score_sources",
     "similar_heads",
     "similarity_map",
     "syntax_heads",

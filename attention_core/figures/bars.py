@@ -30,10 +30,11 @@ class BarsFigure(Figure):
     bars: Sequence[Bar]
     bar_title: str
     mark_title: str = ""
+    reach: float = 0.0  # the scale goes at least this far, so that figures side by side can share it
 
     @property
     def ends(self) -> tuple[float, float]:
-        values = [0.0, *(each for bar in self.bars for each in (bar.value, *bar.marks))]
+        values = [0.0, self.reach, *(each for bar in self.bars for each in (bar.value, *bar.marks))]
         return min(values), max(values) if max(values) > min(values) else 1.0
 
     def data(self) -> dict[str, Any]:

@@ -68,9 +68,7 @@ class HeadPoints(Figure):
         return list(dict.fromkeys(point.model for point in self.points if point.model))
 
     def rulers(self) -> tuple[Ruler, Ruler]:
-        return _around(self.x[1], [each.x for each in self.points]), _around(
-            self.y[1], [each.y for each in self.points]
-        )
+        return around(self.x[1], [each.x for each in self.points]), around(self.y[1], [each.y for each in self.points])
 
     def data(self) -> dict[str, object]:
         x, y = self.rulers()
@@ -115,7 +113,7 @@ class HeadPoints(Figure):
         ).properties(title=self.title, height=self.height)
 
 
-def _around(title: str, values: Sequence[float]) -> Ruler:
+def around(title: str, values: Sequence[float]) -> Ruler:
     low, high = min(values, default=0.0), max(values, default=0.0)
     room = (high - low) * _MARGIN or 1.0
     ruler = Ruler(title, span=(low - room, high + room))

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from attention_core.figures.charts.base import Chart, alt, plot
 from attention_core.figures.figure import Figure
 from attention_core.phrases import say
 from attention_core.text.tokens import Tokens
+from attention_core.text.words import Span
 
 _REACH = 12  # tokens shown on each side of the query and of the key
 
@@ -18,18 +20,24 @@ class LitPair:
     query: int
     key: int
     weight: float
+    text: str
+    spans: Sequence[Span] | None  # where each token lies in the text, if the tokenizer says
 
     @property
     def pieces(self) -> list[tuple[str, str]]:
-        """The sentence as (text, role). The role is "query", "key", "query key" or nothing."""
-        pieces: list[tuple[str, str]] = []
-        for position, label in enumerate(self.tokens.labels):
-            if min(abs(position - self.query), abs(position - self.key)) > _REACH:
-                pieces += [] if pieces and pieces[-1] == (" …", "") else [(" …", "")]
-            elif not self.tokens.special[position]:
-                role = " ".join(name for name, at in (("query", self.query), ("key", self.key)) if at == position)
-                pieces += [(" ", "")] * (self.tokens.spaced[position] and bool(pieces)) + [(label, role)]
-        return pieces
+        """The sentence as it was written, as (text, role). The role is "query", "key", "query key" or nothing."""
+        text, spans = (self.text, self.spans) if self.spans else _spelt_out(self.tokens)
+        roles: list[str | None] = [None] * len(text)  # of each character; None if it is too far away to show
+        for at in (self.query, self.key):
+            near = [span for span in spans[max(at - _REACH, 0) : at + _REACH + 1] if span[1] > span[0]] or [(0, 0)]
+            roles[near[0][0] : near[-1][1]] = [""] * (near[-1][1] - near[0][0])
+        for name, at in (("query", self.query), ("key", self.key)):
+            start, end = spans[at]
+            start += text[start:end].startswith(" ") and end - start > 1
+            roles[start:end] = [f"{role or ''} {name}".strip() for role in roles[start:end]]
+        runs = groupby(zip(text, roles, strict=True), key=lambda each: each[1])
+        pieces = [("".join(character for character, _ in run), role) for role, run in runs]
+        return [(" … " if role is None and part.strip() else part, role or "") for part, role in pieces]
 
     @property
     def reading(self) -> str:
@@ -69,3 +77,11 @@ class LitPairsFigure(Figure):
             for name, x, weight, limit in columns
         ]
         return alt.layer(*layers).properties(title=self.title, width=620, height=24 * max(len(rows), 1))
+
+
+def _spelt_out(tokens: Tokens) -> tuple[str, list[Span]]:
+    text, spans = "", []
+    for label, is_spaced, is_special in zip(tokens.labels, tokens.spaced, tokens.special, strict=True):
+        text += " " * (is_spaced and bool(text) and not is_special)
+        spans.append((len(text), len(text := text + label * (not is_special))))
+    return text, spans

@@ -33,6 +33,7 @@ class TraceFigure(Figure):
     id: str = ""  # goes before the ids of its tables, where a page has several traces
     sources: Mapping[str, str] | None = None  # the page's editable matrices behind q, k and v, whose arrows then drag
     keeps_choice: bool = False  # the chosen cell goes into the page's state as `step`, `row` and `column`
+    choice_names: Mapping[str, str] | None = None  # or under these names, for the "step", a "key" and a "dimension"
 
     @property
     def key_labels(self) -> Sequence[str]:
@@ -88,6 +89,7 @@ class TraceFigure(Figure):
             "captions": self.captions(),
             "sources": self.sources,
             "keeps_choice": self.keeps_choice,
+            "choice_names": self.choice_names,
             "words": _words(),
         }
 

@@ -19,9 +19,12 @@ class WordBars(Figure):
     title: str
     promoted: Sequence[tuple[str, float]]  # words and their effects, the strongest first
     suppressed: Sequence[tuple[str, float]]
+    headings: tuple[str, str] | None = None  # of the two lists, if they hold something else
 
     def data(self) -> dict[str, Any]:
-        sides = (say("Promotes"), self.promoted), (say("Suppresses"), self.suppressed)
+        sides = zip(
+            self.headings or (say("Promotes"), say("Suppresses")), (self.promoted, self.suppressed), strict=True
+        )
         return {"lists": [{"title": title, "rows": rows} for title, rows in sides]}
 
     def chart(self) -> Chart:

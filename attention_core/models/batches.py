@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 from attention_core.arrays import Floats
-from attention_core.models.hooks.passes import to_numpy
+from attention_core.models.card import Head
+from attention_core.models.hooks.capture import Call, Finished, probing
+from attention_core.models.hooks.passes import forward, to_numpy
 from attention_core.models.hooks.reading.recording import pattern_scores, row_entropy
 from attention_core.models.inputs.base import Encoded
 
@@ -49,6 +51,22 @@ def watch_words(
     summing = _stacked(members, model.network.device)[:, None]
     averaging = summing / summing.sum(dim=-1, keepdim=True).clamp_min(1)
     model.watch(_padded(texts), lambda layer, weights: on_layer(layer, to_numpy(averaging @ weights @ summing.mT)))
+
+
+def queries_and_keys(model: Model, texts: Sequence[Encoded], head: Head) -> Floats:
+    """(texts, n, 2, d_k): one head's query and key at each position. No later layer runs."""
+    found = []
+
+    def keep(call: Call) -> Tensor:
+        if call.index < head[0]:
+            return call.fused_output()
+        one = call.one_head(head[1])
+        found.append(to_numpy(torch.stack([one.q[:, 0], one.k[:, 0]], dim=2)))
+        raise Finished
+
+    with probing(keep):
+        forward(model.network, _padded(texts))
+    return found[0]
 
 
 def _padded(texts: Sequence[Encoded]) -> dict[str, Tensor]:

@@ -43,6 +43,7 @@ class Anatomy:
     wiring: Wiring
     positions: Literal["added", "rotary", "other"]
     parts_sum: bool  # what the heads and MLPs add was proved to sum to the logits
+    has_projections: bool = True  # every layer's matrices for queries, keys and values were found
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,30 @@ class Card:
             "{model} has more than a norm and a matrix after its last block, so its parts do not sum to its logits.",
             model=self.name,
         )
+
+    @property
+    def matrices_limitation(self) -> str:
+        """Why a head cannot be read from its weights, or nothing if it can."""
+        if self.anatomy is None or self.anatomy.has_projections:
+            return self.stream_limitation
+        return phrase(
+            "{model} does not make each layer's queries, keys and values with one matrix each.", model=self.name
+        )
+
+    @property
+    def sources_limitation(self) -> str:
+        """Why a score cannot be split among the earlier heads and MLPs, or nothing if it can."""
+        if self.anatomy is None or self.anatomy.wiring != "norm_after":
+            return self.matrices_limitation
+        return phrase(
+            "{model} normalises its whole stream after each block, so what a head reads is not the sum of what "
+            "earlier heads and MLPs wrote.",
+            model=self.name,
+        )
+
+    def require_matrices(self) -> None:
+        if self.matrices_limitation:
+            raise InputError(self.matrices_limitation)
 
     def require_stream(self) -> None:
         if self.stream_limitation:

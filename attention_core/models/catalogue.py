@@ -13,6 +13,7 @@ BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PYTHIA = "EleutherAI/pythia-70m"
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -44,6 +45,7 @@ _ENTRIES = (
     ),
     Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
     Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
+    Entry(PYTHIA, "Pythia-70M", 166, phrase("small, rotary positions"), DRINK, head=(3, 6), word="to"),
     Entry(
         SMOL,
         "SmolLM2-135M",

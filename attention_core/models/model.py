@@ -14,6 +14,7 @@ from attention_core.lazy import cached_property
 from attention_core.models.card import Card
 from attention_core.models.checkpoints import checkpoint, parts
 from attention_core.models.checkpoints.refusals import cannot_load
+from attention_core.models.head_weights import HeadWeights
 from attention_core.models.hooks.capture import Call, Finished, probing
 from attention_core.models.hooks.passes import forward, to_numpy
 from attention_core.models.hooks.reading import padding
@@ -177,6 +178,12 @@ class Model:
         if self._sites is None:
             raise InputError(self.card.stream_limitation)
         return self._sites
+
+    def head_weights(self, layer: int, head: int, *, folded: bool = False) -> HeadWeights:
+        """One head's matrices `q`, `k`, `v` and `o`, and its biases. `folded` moves the norms' gains into them."""
+        self.card.require_matrices()
+        self.card.check_head(layer, head)
+        return HeadWeights.of(self.sites.blocks[layer], head, folded)
 
     @property
     def text(self) -> TextReader:

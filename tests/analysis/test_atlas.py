@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis
 from attention_core.analysis.atlas.roles import RolesJob, badges
+from attention_core.figures.lit_pairs import LitPair
 from attention_core.io.corpus import as_corpus
 from attention_core.settings import SAMPLES
 
@@ -142,3 +143,23 @@ def test_a_job_gives_partial_results_and_continues(minilm):
 def test_a_model_that_reads_no_text_says_why(load):
     with pytest.raises(InputError, match="is for image: open it in Inspect heads"):
         analysis.head_roles(load("facebook/dinov2-small"))
+
+
+def test_a_stopped_job_has_measured_a_fair_sample_and_counts_it(minilm):
+    """Short sentences come first in the file, and a batch holds sentences of one length."""
+    texts = ["Go."] * 300 + ["The cat sat on the mat because it was tired of the long day."] * 300
+    short, long = (analysis.head_roles(minilm, [text])["distance"].mean() for text in (texts[0], texts[-1]))
+    job = RolesJob(minilm.card, as_corpus(texts))
+    for _ in range(3):
+        job.advance(minilm)
+        table = job.result().table
+        assert (table["distance"].mean() - short) / (long - short) == pytest.approx(0.5, abs=0.1)
+        assert table.attrs["sentences"] + table.attrs["unread"] == 600 > job.done >= table.attrs["sentences"]
+
+
+def test_a_sentence_is_shown_as_it_was_written(gpt2):
+    for text in ("It’s the cat’s own mat.", "猫は疲れていたので、マットの上に座った。"):
+        [pair] = RolesJob(gpt2.card, as_corpus([text])).finish(gpt2).pairs.examples((4, 11))
+        pieces = LitPair(pair.tokens, pair.query, pair.key, pair.weight, text, pair.spans).pieces
+        assert "".join(part for part, _ in pieces).strip(" …") in text
+        assert sorted({name for _, role in pieces for name in role.split()}) == ["key", "query"]

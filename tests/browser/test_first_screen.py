@@ -13,7 +13,7 @@ TOPICS = {
     "positions": ("sinusoids", "rope", "alibi"),
     "efficient_attention": ("flash", "sparse", "linear", "cache"),
     "modern_attention": ("memory", "steady", "top_k", "chart", "formula"),
-    "head_atlas": ("syntax",),
+    "head_atlas": ("syntax", "weights&model=EleutherAI/pythia-70m", "repeat&model=EleutherAI/pythia-70m"),
 }
 ADDRESSES = [
     "",

@@ -38,6 +38,8 @@ def test_a_workbook_is_read_as_the_visitor_says(visit):
     page = visit("head_atlas", model=MINILM, corpus="upload")
     upload(page, "mine.xlsx", file.getvalue())
     expect(page.get_by_text("Over 3 sentences")).to_be_visible()
+    assert page.get_by_text("What does head").bounding_box()["y"] < 800  # the file's settings are folded away
+    press(page, "Preview, and how the file is read")
     page.get_by_label("Starts at line").fill("3")
     page.keyboard.press("Enter")
     for words in ("Over 2 sentences", "2 skipped"):

@@ -30,17 +30,20 @@ def test_an_uploaded_corpus_is_previewed_and_a_long_job_stops(visit):
     upload(page, "corpus.csv", "id;text\r\n1;Le café est fermé.\r\n2;\r\n3;Il était déjà tard.\r\n".encode("cp1252"))
     for words in ("2 sentences, read as Windows-1252", "1 skipped", "Over 2 sentences"):
         expect(page.get_by_text(words)).to_be_visible()
+    press(page, "Preview, and how the file is read")
     page.get_by_role("combobox", name="Encoding").fill("KOI8")
     page.keyboard.press("Enter")
     expect(page.get_by_text("2 sentences, read as KOI8-R")).to_be_visible()
+    page.get_by_text("Over 2 sentences").click()
     press(page, "Remove corpus.csv")
     page.locator("input[type=file]").set_input_files(
         {"name": "a.txt", "mimeType": "", "buffer": b"A cat sat.\n" * 90_000}
     )
     expect(page.get_by_text("Strongest so far")).to_be_visible()
     page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
-    stopped = page.get_by_text(re.compile("Stopped at .* of 90,000")).inner_text().split()[2]
-    expect(page.get_by_text(f"Over {stopped} sentences")).to_be_visible()
+    expect(page.get_by_text(re.compile("Stopped at .* of 90,000"))).to_be_visible()
+    sampled = page.get_by_text("sentences drawn at random").inner_text().split()[4]
+    expect(page.get_by_text(f"Over {sampled} sentences")).to_be_visible()
     expect(page.locator("[data-view=head-grid]")).to_be_visible()
 
 

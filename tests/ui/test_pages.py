@@ -20,6 +20,7 @@ from attention_core.ui.visit import serving
 from tests.languages.on_page import IN_PSEUDO, PSEUDO, english_in, texts_on
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+PYTHIA = "EleutherAI/pythia-70m"
 DISTILBERT, MINILM = "distilbert/distilbert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
 SMALL_TASK = {
     "model": "distilbert/distilgpt2",
@@ -70,7 +71,11 @@ VIEWS = [
     ("compare_heads", {"model": MINILM, "model_b": DISTILBERT, "question": "alike", "panels": 4, "measure": "norm"}),
     ("compare_heads", {"model": DISTILBERT, "model_b": SST2}),
     ("head_atlas", {"model": MINILM, "corpus": "paste", "lines": "One, two.\n=1+1", "role": "induction"}),
-    ("head_atlas", {"model": MINILM, "topic": "syntax"}),
+    ("head_atlas", {"model": MINILM, "topic": "syntax", "about": "plane", "colour": "token"}),
+    ("head_atlas", {"model": PYTHIA, "topic": "weights"}),
+    ("head_atlas", {"model": PYTHIA, "topic": "weights", "measure": "value"}),
+    ("head_atlas", {"model": PYTHIA, "corpus": "paste", "lines": "One, two.", "about": "looks"}),
+    ("head_atlas", {"model": PYTHIA, "topic": "repeat", "off": "2.1"}),
     ("word_effects", {"word": 8}),
     ("word_effects", {"text": "Dull.", "pair": "Or not?", "target": "positive", "steps": 16, "test": "set", "rows": 1}),
     ("word_effects", {"text": "So so.", "steps": 16, "test": "errors", "rows": 8}),

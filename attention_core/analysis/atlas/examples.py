@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attention_core.analysis.atlas.roles import RolesJob
-from attention_core.analysis.atlas.strongest_pairs import Pair
+from attention_core.analysis.atlas.roles import Roles, RolesJob
 from attention_core.analysis.public import public
 from attention_core.arrays import as_count
 from attention_core.io.corpus import Corpus, as_corpus, sample_corpus
 from attention_core.jobs import Job
+from attention_core.models.card import Head
 from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
@@ -38,20 +38,22 @@ def head_examples(
     model.card.check_head(layer, head)
     count = as_count("top", top)
     job = RolesJob(model.card, sample_corpus("varied") if corpus is None else as_corpus(corpus))
-    return job.then(lambda found: job.noted(examples_table(found.corpus, found.pairs.examples((layer, head))[:count])))
+    return job.then(lambda found: examples_table(found, (layer, head), count))
 
 
-def examples_table(corpus: Corpus, pairs: Sequence[Pair]) -> pd.DataFrame:
+def examples_table(found: Roles, head: Head, count: int) -> pd.DataFrame:
     import pandas as pd
 
     rows = [
         (
-            corpus.sentences[each.sentence].text,
+            found.corpus.sentences[each.sentence].text,
             *(each.tokens.labels[at] for at in (each.query, each.key)),
             each.weight,
             each.query,
             each.key,
         )
-        for each in pairs
+        for each in found.pairs.examples(head)[:count]
     ]
-    return pd.DataFrame(rows, columns=["sentence", "query", "key", "weight", "query_position", "key_position"])
+    table = pd.DataFrame(rows, columns=["sentence", "query", "key", "weight", "query_position", "key_position"])
+    table.attrs = found.table.attrs
+    return table

@@ -152,8 +152,7 @@ class RolesJob(CorpusJob[Roles]):
         self._strongest = self._strongest.including(scores, sentences)
         self._weakest = self._weakest.including(scores, sentences)
 
-    def _result(self) -> Roles:
-        self._require_results()
+    def _summary(self) -> Roles:
         assert self._on_random_text is not None
         corpus_means, corpus_spreads = self._moments.mean_and_spread()  # (layers, heads, roles)
         means, spreads = {}, {}  # a column of the table each: (layers, heads)
@@ -165,7 +164,8 @@ class RolesJob(CorpusJob[Roles]):
                 mean, spread = corpus_means[..., index], corpus_spreads[..., index]
             means[role], spreads[f"{role}_sd"] = mean, spread
         links = {"strongest_links": self._pairs.weights[..., :_LINKS].mean(axis=-1, dtype=np.float64)}
-        return Roles(head_table(means | spreads | links), self.corpus, self._strongest, self._weakest, self._pairs)
+        table = self.noted(head_table(means | spreads | links))
+        return Roles(table, self.corpus, self._strongest, self._weakest, self._pairs)
 
 
 def role_scores(model: Model, texts: Sequence[Encoded], finder: PairFinder | None = None) -> Floats:
@@ -190,6 +190,12 @@ def _role_patterns(tokens: Tokens, causal: bool) -> Floats:
 
 
 @public
+def measure_roles(model: Model, corpus: Corpus, seed: int = 0) -> Job[Roles]:
+    """The table of `head_roles` and every head's `head_examples`, from one pass over the corpus."""
+    return RolesJob(model.card, corpus, seed)
+
+
+@public
 def head_roles(
     model: Model,
     corpus: Corpus | str | Path | Iterable[str] | None = None,
@@ -202,6 +208,5 @@ def head_roles(
     induction scores come from random tokens, drawn from `seed` and repeated once. `strongest_links` is the mean
     weight of the head's five strongest pairs of words, as `head_examples` finds them.
     """
-    job = RolesJob(model.card, as_corpus(corpus), seed)
     card = model.card
-    return job.then(lambda found: job.noted(real_heads(found.table, card)))
+    return RolesJob(card, as_corpus(corpus), seed).then(lambda found: real_heads(found.table, card))

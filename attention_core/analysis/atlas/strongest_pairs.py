@@ -16,6 +16,7 @@ from attention_core.analysis.atlas.corpus_job import Item
 from attention_core.arrays import Floats, Ints
 from attention_core.models.card import Head
 from attention_core.text.tokens import Tokens
+from attention_core.text.words import Span
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -30,13 +31,14 @@ class Pair:
     query: int
     key: int
     weight: float
+    spans: Sequence[Span] | None  # where each token lies in the sentence
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
     weights: Floats  # (layers, heads, pairs), the strongest first; 0 where there are too few
     places: Ints  # (3, layers, heads, pairs): the sentence, the query and the key
-    tokens: Mapping[int, Tokens]  # of the sentences that are named there
+    tokens: Mapping[int, tuple[Tokens, Sequence[Span] | None]]  # of the sentences that are named there
 
     @classmethod
     def empty(cls, shape: tuple[int, int]) -> Pairs:
@@ -44,7 +46,11 @@ class Pairs:
 
     def of(self, head: Head) -> list[Pair]:
         found = zip(*self.places[:, head[0], head[1]].tolist(), self.weights[head].tolist(), strict=True)
-        return [Pair(at, self.tokens[at], query, key, weight) for at, query, key, weight in found if weight > 0]
+        return [
+            Pair(at, self.tokens[at][0], query, key, weight, self.tokens[at][1])
+            for at, query, key, weight in found
+            if weight > 0
+        ]
 
     def examples(self, head: Head) -> list[Pair]:
         """The strongest pair of each sentence."""
@@ -89,6 +95,6 @@ class PairFinder:
         places = np.concatenate([earlier.places, places.reshape(*places.shape[:3], -1)], axis=-1)
         order = np.argsort(-joined, axis=-1)[..., :KEPT]
         places = np.take_along_axis(places, order[None], axis=-1)
-        tokens = {**earlier.tokens, **{item.index: item.encoded.tokens for item in self._batch}}
+        tokens = {**earlier.tokens, **{item.index: (item.encoded.tokens, item.spans) for item in self._batch}}
         named = {sentence: tokens[sentence] for sentence in np.unique(places[0]).tolist()}
         return Pairs(np.take_along_axis(joined, order, axis=-1), places, named)

@@ -64,11 +64,10 @@ class SyntaxJob(CorpusJob["pd.DataFrame"]):
                     self._correct[relation] = self._correct.get(relation, 0) + is_right.astype(int)
                     self._offsets[relation][head - dependent] += 1
 
-    def _result(self) -> pd.DataFrame:
+    def _summary(self) -> pd.DataFrame:
         import pandas as pd
 
-        self._require_results()
-        rows = []
+        rows, ties = [], {}
         for relation, in_both_directions in self._correct.items():
             correct = np.where(self._counts_direction, in_both_directions, -1)
             correct[:, self._empty_layers] = -1
@@ -78,9 +77,12 @@ class SyntaxJob(CorpusJob["pd.DataFrame"]):
             rows.append(
                 (relation, count, layer, head, DIRECTIONS[direction], correct.max() / count, hits / count, offset)
             )
-        return pd.DataFrame(rows, columns=COLUMNS).sort_values(
-            ["count", "relation"], ascending=[False, True], ignore_index=True
-        )
+            best = np.argwhere((correct == correct.max()).any(axis=0)).tolist()
+            ties[relation] = [tuple(each) for each in best if each != [layer, head]]
+        table = pd.DataFrame(rows, columns=COLUMNS)
+        table = table.sort_values(["count", "relation"], ascending=[False, True], ignore_index=True)
+        table.attrs["ties"] = ties
+        return self.noted(table)
 
 
 @public
@@ -93,13 +95,12 @@ def syntax_heads(
     """A row for each dependency relation: its best head, in either direction, beside the best fixed offset.
 
     `treebank` is a CoNLL-U file; left out, a small model-labelled sample. `direction` can be narrowed to
-    "dependent_to_head" or "head_to_dependent".
+    "dependent_to_head" or "head_to_dependent". `.attrs["ties"]` gives, for each relation, the heads that do as well.
 
     The model reads the treebank's words joined by spaces, not the sentence as it was written: "I do n't know ."
     for "I don't know." A tokenizer that marks spaces, such as GPT-2's, gives other tokens for that.
     """
-    job = SyntaxJob(model.card, sample_corpus("treebank") if treebank is None else as_corpus(treebank), direction)
-    return job.then(job.noted)
+    return SyntaxJob(model.card, sample_corpus("treebank") if treebank is None else as_corpus(treebank), direction)
 
 
 def examples(

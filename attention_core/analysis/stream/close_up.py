@@ -13,6 +13,7 @@ from attention_core.models.layers import Layer
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from attention_core.models.hooks.reading.linear_parts import Norm
     from attention_core.models.model import Model
 
 
@@ -30,6 +31,18 @@ class Sum:
 
 
 @dataclass(frozen=True, eq=False)
+class Normed:
+    """A vector through a norm. The first number is (before - mean) / scale * gain + bias."""
+
+    before: Floats
+    after: Floats
+    mean: float
+    scale: float
+    gain: float
+    bias: float
+
+
+@dataclass(frozen=True, eq=False)
 class CloseUp:
     layer: Layer  # Q, K and V of the whole text
     word: Floats
@@ -42,6 +55,7 @@ class CloseUp:
     through_output_matrix: Sum  # the first number, from the heads' outputs side by side
     through_down_matrix: Sum | None  # the first number, from the neurons
     through_unembedding: Sum | None  # the likeliest answer's logit, from the normed stream where it is read
+    norms_after: tuple[Normed, Normed] | None  # of the two sums, where a norm follows each
 
 
 def close_up(model: Model, sentence: Sentence, layer: int, position: int) -> CloseUp:
@@ -55,6 +69,11 @@ def close_up(model: Model, sentence: Sentence, layer: int, position: int) -> Clo
         bias = 0.0 if linear.bias is None else float(linear.bias[0])
         return Sum(numbers(inputs), numbers(matrix_of(linear)[:, 0]), bias)
 
+    def through(norm: Norm, total: Tensor) -> Normed:
+        mean, scale = float(total.mean()) * norm.centres, float(norm.scale_of(total))
+        after = norm.share(total, total) + norm.bias
+        return Normed(numbers(total), numbers(after), mean, scale, float(norm.gain[0]), float(norm.bias[0]))
+
     reading, seen = run_through(model, sentence, whole_layer=layer)
     row, stream, block = reading.window.index(position), seen.stream, model.sites.blocks[layer]
     logit = None
@@ -62,6 +81,11 @@ def close_up(model: Model, sentence: Sentence, layer: int, position: int) -> Clo
         best, last = int(stream.logits.argmax()), stream.leaving[-1, -1]
         normed = end.norm.share(last, last) + end.norm.bias
         logit = Sum(numbers(normed), numbers(end.matrix[:, best]), 0.0 if end.bias is None else float(end.bias[best]))
+    norms_after = None
+    if block.norms_after:
+        middle = through(block.norms_after[0], stream.entering[layer, row] + stream.attention[layer, row])
+        mlp = stream.mlp[layer, row]
+        norms_after = middle, through(block.norms_after[1], mlp.new_tensor(middle.after) + mlp)
     assert seen.whole_layer is not None
     return CloseUp(
         seen.whole_layer,
@@ -75,4 +99,5 @@ def close_up(model: Model, sentence: Sentence, layer: int, position: int) -> Clo
         through_output_matrix=first_output(block.output_matrix, stream.heads[layer, row]),
         through_down_matrix=None if seen.neurons is None else first_output(block.down_matrix, seen.neurons[layer, row]),
         through_unembedding=logit,
+        norms_after=norms_after,
     )

@@ -18,7 +18,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -143,7 +143,7 @@ def _size(value: Any) -> int:
     if isinstance(value, list | tuple | dict):
         return sum(map(_size, value.values() if isinstance(value, dict) else value))
     if is_dataclass(value) and not isinstance(value, Call):
-        return sum(map(_size, vars(value).values()))
+        return sum(_size(getattr(value, each.name)) for each in fields(value))
     return 4 * isinstance(value, int)
 
 

@@ -100,7 +100,7 @@ _ENTRIES = (
         MODELS,
         phrase("Head atlas"),
         "map",
-        phrase("What each head does, measured over many sentences."),
+        phrase("What each head does, in sentences and by its weights."),
         BERT,
     ),
     Entry(

@@ -3,7 +3,7 @@
 from attention_core.text.maps import HeadMap
 from attention_core.ui.visit import state
 
-NAMES = ("token", "key")
+NAMES = ("token", "key", "trail")  # the trail holds the cells that were pinned on the way to this one
 _NONE = -1
 
 

@@ -14,6 +14,11 @@ def matrix_of(linear: Any) -> Tensor:
     return linear.weight if isinstance(linear, Conv1D) else linear.weight.T
 
 
+def bias_of(linear: Any) -> Tensor:
+    """(outputs,): zeros if the layer has none."""
+    return torch.zeros_like(matrix_of(linear)[0]) if linear.bias is None else linear.bias
+
+
 @dataclass(frozen=True)
 class Norm:
     """gain * (x - its mean, if it centres) / scale + bias: LayerNorm, RMSNorm and their variants."""
@@ -39,11 +44,21 @@ class Norm:
 
     def share(self, parts: Tensor, whole: Tensor) -> Tensor:
         """What each part of `whole` adds to its norm. With the bias, the shares sum to it."""
-        scale = (self._centred(whole).square().mean(-1, keepdim=True) + self.epsilon).sqrt()
-        return self.gain * self._centred(parts) / scale
+        return self.gain * self.centred(parts) / self.scale_of(whole)
 
-    def _centred(self, x: Tensor) -> Tensor:
+    def pulled_back(self, direction: Tensor, whole: Tensor) -> Tensor:
+        """The same direction before the norm: `part · pulled_back(direction)` is `share(part) · direction`."""
+        return self.centred(self.gain * direction) / self.scale_of(whole)
+
+    def folded_into(self, matrix: Tensor) -> Tensor:
+        """A matrix (..., width, outputs) that reads the norm's output, with the gain and the centring moved into it."""
+        return self.centred(self.gain * matrix.mT).mT
+
+    def centred(self, x: Tensor) -> Tensor:
         return x - x.mean(-1, keepdim=True) if self.centres else x
+
+    def scale_of(self, whole: Tensor) -> Tensor:
+        return (self.centred(whole).square().mean(-1, keepdim=True) + self.epsilon).sqrt()
 
 
 @dataclass(frozen=True)

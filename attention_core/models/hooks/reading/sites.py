@@ -1,4 +1,4 @@
-"""The places beside attention where a pass can be read or changed. `site_survey` finds them.
+"""The places beside attention where a pass can be read or changed. `surveys/sites.py` finds them.
 
 The hooks are fitted once and do nothing by themselves: what happens at a site lives in a ContextVar.
 """
@@ -16,6 +16,7 @@ from torch.nn import Module
 
 from attention_core.models.hooks.passes import forward
 from attention_core.models.hooks.reading.linear_parts import Norm, Unembedding
+from attention_core.models.hooks.reading.projections import Projections
 
 # Each is (batch, n, width), except "heads" (batch, n, heads * d_v) and "neurons" (batch, n, neurons).
 # "attention" and "mlp" join the stream times `Block.multiplier`. "position" comes once, as layer 0.
@@ -32,6 +33,8 @@ class Block:
     down_matrix: Module | None  # the MLP's last linear layer; a mixture of experts has none
     multiplier: float
     extra_outputs: int | None  # how many values follow the stream, if the block returns a tuple
+    norms_after: tuple[Norm, Norm] | None = None  # on the stream after attention's sum and the MLP's, as in BERT
+    projections: Projections | None = None  # None if no matrices give the numbers that attention was handed
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from torch import Tensor
 from attention_core.models.hooks.capture import Call, Probe
 from attention_core.models.hooks.logits import Place, read_logits
 from attention_core.models.hooks.passes import Tensors
-from attention_core.models.hooks.reading.linear_parts import matrix_of
+from attention_core.models.hooks.reading.linear_parts import bias_of, matrix_of
 from attention_core.models.hooks.reading.sites import Block, Site, Sites, tapping
 
 _WORDS_A_SUM = 512
@@ -99,8 +99,7 @@ def _by_head(block: Block, outputs: Tensor, heads: int) -> tuple[Tensor, Tensor]
     """What each head adds to the stream (heads, width), and what the biases add (width,)."""
     matrix = matrix_of(block.output_matrix)  # (heads * d_v, width)
     added = (outputs.view(heads, 1, -1) @ matrix.unflatten(0, (heads, -1)))[:, 0]
-    own_bias: Any = block.output_matrix.bias
-    bias = torch.zeros_like(added[0]) if own_bias is None else own_bias
+    bias = bias_of(block.output_matrix)
     if (norm := block.output_norm) is not None:
         whole = added.sum(0) + bias
         added, bias = norm.share(added, whole), norm.share(bias, whole) + norm.bias

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from attention_core.analysis.stream.close_up import CloseUp, Sum, close_up
+from attention_core.analysis.stream.close_up import CloseUp, Normed, Sum, close_up
 from attention_core.analysis.stream.journey import STRIP
 from attention_core.analysis.stream.sentence import WINDOW
 from attention_core.arrays import Floats
@@ -20,7 +20,7 @@ from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number, operand
 from attention_core.ui.prose import quoted
 from attention_core.ui.screens.follow_sentence.subject import Subject
-from attention_core.ui.visit import serving
+from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
@@ -113,8 +113,7 @@ def _weights(subject: Subject, near: CloseUp) -> Detail:
     trace, keys = _trace(subject, near)
     if len(subject.journey.tokens) <= WINDOW:
         text = say("Why this weight? Press any cell, and go on through the formula to the output.")
-        query, labels = [subject.label(subject.token)], subject.journey.labels
-        return Detail(text, [], trace=TraceFigure(trace, query, labels, "softmax", (0, keys[0]), "stage."))
+        return Detail(text, [], trace=_whole_row(subject, trace, keys[0] if subject.key is None else subject.key))
     text = say(
         "Why does {token} give {key} a weight of {weight}?",
         token=quoted(subject.label(subject.token)),
@@ -125,6 +124,14 @@ def _weights(subject: Subject, near: CloseUp) -> Detail:
     values = np.concatenate(list(steps.values()))[:, keys]
     table = Table("steps", say("The keys with most weight"), values, list(steps), _labels(subject, keys), row_role="")
     return Detail(text, [table], arithmetic.explain(trace, "softmax", 0, keys[0]))
+
+
+def _whole_row(subject: Subject, trace: AttentionTrace, key: int) -> TraceFigure:
+    """The cell that is pressed in it goes into the page's state, and so into links."""
+    step = state.option("within", ["score", "scale", "softmax", "mix"], "softmax")
+    column = state.integer("dimension", 0, 0, trace.v.shape[-1] - 1) if step == "mix" else key
+    query, names = [subject.label(subject.token)], {"step": "within", "key": "key", "dimension": "dimension"}
+    return TraceFigure(trace, query, subject.journey.labels, step, (0, column), "stage.", None, True, names)
 
 
 def _mixed(subject: Subject, near: CloseUp) -> Detail:
@@ -157,14 +164,20 @@ def _stream(subject: Subject, near: CloseUp) -> Detail:
     rows = {say("stream"): near.entering, say("attention"): near.attention, say("sum"): near.entering + near.attention}
     lines = [_product(say("Output matrix"), near.through_output_matrix, "value")]
     lines += _if_rescaled(near.through_output_matrix.total, near.attention[0])
-    return Detail(text, [_vectors(rows)], [*lines, _addition(near.entering, near.attention)])
+    lines.append(_addition(near.entering, near.attention))
+    if near.norms_after:
+        rows[say("after the norm")] = near.norms_after[0].after
+        lines.append(_norm(near.norms_after[0]))
+    return Detail(text, [_vectors(rows)], lines)
 
 
 def _mlp(subject: Subject, near: CloseUp) -> Detail:
-    rows = {say("MLP"): near.mlp, say("layer's end"): near.leaving}
-    lines, middle = [], near.entering + near.attention
-    if subject.card.anatomy and subject.card.anatomy.wiring != "norm_after":
-        rows, lines = {say("stream"): middle} | rows, [_addition(middle, near.mlp)]
+    middle = near.norms_after[0].after if near.norms_after else near.entering + near.attention
+    rows, lines = {say("stream"): middle, say("MLP"): near.mlp}, [_addition(middle, near.mlp)]
+    if near.norms_after:
+        rows[say("sum")] = near.norms_after[1].before
+        lines.append(_norm(near.norms_after[1]))
+    rows[say("layer's end")] = near.leaving
     if (down := near.through_down_matrix) is None:
         return Detail(say("The chosen experts' results are mixed, and added to the stream."), [_vectors(rows)], lines)
     text = say(
@@ -216,9 +229,10 @@ def _answer(subject: Subject, near: CloseUp) -> Detail:
 
 
 def _trace(subject: Subject, near: CloseUp) -> tuple[AttentionTrace, list[int]]:
-    """The followed token's row, and the keys with most weight first."""
+    """The followed token's row, and a few keys: the chosen one, then those with most weight."""
     trace = near.layer.trace(subject.head, slice(subject.token, subject.token + 1))
     keys = np.argsort(-trace.weights[0], kind="stable")[:_KEYS].tolist()
+    keys = keys if subject.key is None else list(dict.fromkeys([subject.key, *keys]))
     return trace, [key for key in keys if trace.allowed[0, key]]
 
 
@@ -237,6 +251,12 @@ def _first_numbers(vector: Floats) -> str:
 
 def _addition(a: Floats, b: Floats) -> Line:
     return Line(say("First number"), [(f"{number(a[0])} + {operand(b[0])} ≈ ", ""), (number(a[0] + b[0]), "accent")])
+
+
+def _norm(normed: Normed) -> Line:
+    standardised = f"({number(normed.before[0])} − {operand(normed.mean)}) ÷ {number(normed.scale)}"
+    working = f"{standardised} × {operand(normed.gain)} + {operand(normed.bias)} ≈ "
+    return Line(say("Norm: (sum − mean) ÷ spread × gain + bias"), [(working, ""), (number(normed.after[0]), "accent")])
 
 
 def _product(title: str, made: Sum, role: str) -> Line:

@@ -22,7 +22,7 @@ from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.widgets import answer_picker, controls, model_picker, prompt_input
 from attention_core.ui.widgets.prompt_input import Asked, plainly
 
-ABOUT_THE_PICTURE = ("unfinished", "blank", "token", "from", "target", "versus")
+ABOUT_THE_PICTURE = ("unfinished", "blank", "token", "key", "trail", "from", "target", "versus")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Subject:
     layer: int
     head: int
     token: int  # the position that is followed
+    key: int | None  # the position that it looks at, if the visitor chose one
     sampler: Sampler
 
     @property
@@ -68,7 +69,7 @@ def pick_sentence(asked: Asked) -> Sentence:
     names = head_names(card.shape())
     off = state.several("off", names, [], say("heads of this model, such as 0.1,2.3"))
     unfinished = state.read("unfinished", "", _checked_ids, say("a few token ids, such as 163,234"))
-    return Sentence(
+    sentence = Sentence(
         plainly(replace(asked.prompt, max_tokens=None)),
         unfinished=_ids(unfinished),
         off=tuple(sorted(divmod(names.index(name), card.shape()[1]) for name in off)),
@@ -78,6 +79,18 @@ def pick_sentence(asked: Asked) -> Sentence:
         answer=picked.text,
         token=picked.first_word if picked.labels and state.latest("part") != answer_picker.END else None,
     )
+    return _about_the_followed_blank(card, sentence) if card.task == "fill_mask" else sentence
+
+
+def _about_the_followed_blank(card: Card, sentence: Sentence) -> Sentence:
+    """Of several blanks, the answer on show and the one that a bar fills are those of the followed one."""
+    with prompt_input.offering_a_cut():
+        journey = serving.answer(following(card, sentence))
+    ids, token = journey.tokens.ids, state.latest("token")
+    blanks = [str(at) for at, each in enumerate(ids) if journey.has_blank and each == ids[journey.answer_at]]
+    if token not in blanks or int(token) == journey.answer_at:
+        return sentence
+    return replace(sentence, blank=blanks.index(token), start=journey.window.start)
 
 
 def followed(card: Card, sentence: Sentence) -> Subject:
@@ -91,6 +104,7 @@ def followed(card: Card, sentence: Sentence) -> Subject:
         state.integer("layer", layer, 0, layers - 1),
         state.integer("head", head, 0, heads - 1),
         state.integer("token", journey.answer_at if journey.answer_at in window else window[-1], window[0], window[-1]),
+        state.integer("key", 0, 0, len(journey.tokens) - 1) if state.is_chosen("key") else None,
         sampler_in_state(card),
     )
 

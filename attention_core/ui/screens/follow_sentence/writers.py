@@ -1,10 +1,14 @@
 """Seeing who wrote the answer: direct effects, and the words that one head writes."""
 
+import re
+from collections.abc import Collection
+
 import numpy as np
 import streamlit as st
 
 from attention_core.analysis.stream.direct_effects import part_table
 from attention_core.analysis.stream.journey import direct_effects_of, head_writes_of
+from attention_core.analysis.stream.sentence import readable
 from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import Scale
@@ -35,6 +39,7 @@ def draw(subject: Subject) -> None:
 def _every_part(subject: Subject) -> None:
     journey, (layers, heads) = subject.journey, subject.card.shape()
     names = {str(each.id): each.label for each in journey.answers}
+    names |= _chosen_answers(subject, besides=names)
     with controls.row():
         target = controls.menu(
             "target",
@@ -84,6 +89,13 @@ def _every_part(subject: Subject) -> None:
             Line(say("The model's own logits"), [(difference, ""), (number(logit - other), "accent")]),
         ]
     )
+
+
+def _chosen_answers(subject: Subject, besides: Collection[str]) -> dict[str, str]:
+    """An answer stays chosen when it is no longer among the likeliest, as when a head is switched off."""
+    chosen = [each for each in map(state.latest, ("target", "versus")) if each not in besides]
+    ids = [int(each) for each in chosen if re.fullmatch("[0-9]{1,7}", each) and int(each) < len(subject.journey.logits)]
+    return {str(each): serving.answer(call(readable, subject.model, each)) for each in ids}
 
 
 def _reading(by_head: Floats, answer: str) -> str:

@@ -1,57 +1,34 @@
-"""What does this head do? Its roles, its strongest pairs, its commonest tokens and what it writes."""
+"""What does this head do? One head from five sides: in real sentences, and from its weights with no text at all."""
+
+from typing import Any
 
 import streamlit as st
 
-from attention_core.analysis.atlas.examples import examples_table
-from attention_core.analysis.atlas.roles import Roles, badges
-from attention_core.figures.lit_pairs import LitPair, LitPairsFigure
-from attention_core.models.card import Card, Head
-from attention_core.phrases import say
+from attention_core.errors import InputError
+from attention_core.phrases import said, say
 from attention_core.ui import prose
-from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, show, writing
+from attention_core.ui.screens.head_atlas import in_sentences, on_words, partners
+from attention_core.ui.screens.head_atlas.subject import Subject
+from attention_core.ui.visit.calls import Call
+from attention_core.ui.widgets import controls
 
-_SHOWN_PAIRS, _EXPORTED_PAIRS, _SHOWN_TOKENS = 8, 20, 6
 
-
-def profile(card: Card, found: Roles, head: Head, offers_more: bool) -> None:
-    name, pairs = f"{head[0]}.{head[1]}", found.pairs.examples(head)
-    st.subheader(say("What does head {head} do?", head=name), anchor=False)
-    if not pairs:
-        prose.small(say("These sentences give it nothing to look at but their first token. Add longer ones."))
-        return
-    title = say("Strongest pairs of head {head}", head=name)
-    exports().add_table("examples", title, examples_table(found.corpus, pairs[:_EXPORTED_PAIRS]))
-    sentences, summary = st.columns([5, 4], gap="medium")
-    with sentences:
-        lit = [LitPair(each.tokens, each.query, each.key, each.weight) for each in pairs[:_SHOWN_PAIRS]]
-        show.figure(LitPairsFigure("examples", title, lit))
-        prose.small(
-            say(
-                "The strongest pair of each sentence, with the first token and separators set aside. "
-                "These are the head's extremes: they suggest what it looks for, and do not show what it is used for."
-            )
-        )
-    with summary:
-        roles = [(f"{score:.2f}", role) for role, score in badges(found.table, head).items()]
-        prose.listing(say("Its roles"), roles or [("", say("No simple role"))])
-
-        def counted(tokens: list[tuple[str, int]]) -> str:
-            return ", ".join(f"{prose.quoted(token)} {count}" for token, count in tokens[:_SHOWN_TOKENS])
-
-        prose.listing(
-            say("Commonest tokens in its strong pairs"),
-            [
-                (say("queries"), counted(found.pairs.commonest(head, "query"))),
-                (say("keys"), counted(found.pairs.commonest(head, "key"))),
-            ],
-        )
-        best = pairs[0]
-        writing.what_it_writes(
-            card, found.corpus.sentences[best.sentence].text, head, best.query, best.tokens.labels[best.query]
-        )
-        if offers_more:
-            values = {"corpus": "varied", "layer": head[0], "head": head[1]}
-            controls.action(
-                say("Look at 309 varied sentences"), values, type="tertiary", icon=":material/library_books:"
-            )
+def draw(subject: Subject, first: str = "sentences") -> list[Call[Any]]:
+    """Returns the calls behind what it shows."""
+    sides = {
+        "sentences": (say("In sentences"), in_sentences.strongest_pairs),
+        "writes": (say("What it writes (OV)"), on_words.what_it_writes),
+        "looks": (say("Where it looks (QK)"), on_words.where_it_looks),
+        "partners": (say("Heads it composes with"), partners.draw),
+        "plane": (say("Its queries and keys"), in_sentences.plane),
+    }
+    st.subheader(say("What does head {head} do?", head=subject.name), anchor=False)
+    titles = {name: title for name, (title, _) in sides.items()}
+    side = controls.segments(
+        "about", say("Part of the profile"), titles, first, label_visibility="collapsed", wrap=True
+    )
+    try:
+        return sides[side][1](subject)
+    except InputError as problem:  # such as a word that is not one token; the rest of the page stands
+        st.error(prose.literal(said(problem)))
+        return []

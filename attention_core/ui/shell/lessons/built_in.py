@@ -9,6 +9,7 @@ from attention_core.io.circuits import Circuit
 from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop
 from attention_core.phrases import phrase, said
 from attention_core.ui import prose
+from attention_core.ui.shell.lessons import induction
 
 
 @dataclass(frozen=True)
@@ -224,4 +225,11 @@ TODAYS_MODELS = BuiltIn(
     },
 )
 
-BUILT_IN = {each.name: each for each in (NEWCOMER, TOUR, FIRST_CIRCUIT, TODAYS_MODELS)}
+INDUCTION = BuiltIn(
+    "induction",
+    phrase("Induction, end to end"),
+    phrase("How a model continues a repeat: the head, why it looks there, and the test. On GPT-2 and on Pythia."),
+    induction.STOPS,
+)
+
+BUILT_IN = {each.name: each for each in (NEWCOMER, TOUR, INDUCTION, FIRST_CIRCUIT, TODAYS_MODELS)}

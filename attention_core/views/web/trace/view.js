@@ -33,6 +33,7 @@ import "./view.css";
  * @property {Record<string, string[]>} captions
  * @property {Record<"q" | "k" | "v", string> | null} sources
  * @property {boolean} keeps_choice
+ * @property {Record<"step" | "key" | "dimension", string> | null} choice_names
  * @property {Record<string, string> & Words} words
  * @typedef {{formula: Parameters<typeof createFormula>[0]} & Record<"reading" | "working", Record<string, string>>} Words
  */
@@ -64,7 +65,12 @@ export default (root, host) => {
   const vectors = el("div", "al-vectors", {}, plane.node);
   const stages = el("div", "al-stages", {}, flow.node, el("div", "al-written", {}, about, working));
 
-  const choiceAsText = () => ({ step: choice.step, row: String(choice.row), column: String(choice.column) });
+  /** @returns {Record<string, string>} */
+  function choiceAsText() {
+    const [{ step, row, column }, names] = [choice, data.choice_names];
+    if (!names) return { step, row: String(row), column: String(column) };
+    return { [names.step]: step, [step === "mix" ? names.dimension : names.key]: String(column) };
+  }
 
   /** @param {Partial<Choice>} change */
   function choose(change) {

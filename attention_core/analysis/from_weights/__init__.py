@@ -1,0 +1,1 @@
+"""What heads can do, read from their matrices with no text at all."""

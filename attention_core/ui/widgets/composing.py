@@ -1,0 +1,30 @@
+"""Composition scores, as the atlas and Circuits both ask for them and speak of them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from attention_core import analysis
+from attention_core.analysis.from_weights.composition import Site
+from attention_core.models.card import Card
+from attention_core.phrases import say
+from attention_core.ui.visit.calls import Call, call, loaded
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def scoring(card: Card, site: Site) -> Call[pd.DataFrame]:
+    return call(analysis.composition, loaded(card.name), site)
+
+
+def plural(site: Site) -> str:
+    return {"query": say("queries"), "key": say("keys"), "value": say("values")}[site]
+
+
+def caveat() -> str:
+    return say(
+        "Composition is how much of what an earlier head writes a later head can read, by their weights alone. A high "
+        "score shows that a path exists, not that any text uses it, and a low one misses a path that runs through an "
+        "MLP or in a single direction."
+    )
