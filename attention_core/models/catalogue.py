@@ -7,6 +7,7 @@ from attention_core.phrases import phrase
 CAT = "The cat sat on the mat because it was tired."
 DRINK = "When Mary and John went to the store, John gave a drink to"
 QUESTION = "The code of the shed is 1958. The code of the boathouse is 7342. What is the code of the boathouse?"
+REPEAT = "<|endoftext|>Lamp river tiger paper cloud stone. Lamp river tiger"  # Pythia needs its start token
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 
 BERT = "google-bert/bert-base-uncased"
@@ -45,7 +46,7 @@ _ENTRIES = (
     ),
     Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
     Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
-    Entry(PYTHIA, "Pythia-70M", 166, phrase("small, rotary positions"), DRINK, head=(3, 6), word="to"),
+    Entry(PYTHIA, "Pythia-70M", 166, phrase("small, rotary positions"), REPEAT, head=(3, 6), word="tiger"),
     Entry(
         SMOL,
         "SmolLM2-135M",

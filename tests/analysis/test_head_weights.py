@@ -106,6 +106,15 @@ def test_each_share_is_what_that_part_adds_with_the_norm_held():
         assert found[name] == pytest.approx(scores[2] - scores.mean(), abs=1e-3)
 
 
+def test_a_cell_may_lie_in_an_answer():
+    _, model = small("phi")
+    after, whole = (
+        analysis.score_sources(model, "a b c", 1, 0, 4, 1, target=" d e"),
+        analysis.score_sources(model, TEXT, 1, 0, 4, 1),
+    )
+    assert_allclose(after.effect, whole.effect, atol=1e-4)
+
+
 def test_a_head_that_is_off_is_no_source():
     _, model = small("qwen3")
     found = analysis.score_sources(model, TEXT, 1, 0, -1, 3, off=[(0, 2)])

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import attention_core as ac
-from attention_core.models.catalogue import CAT, CATALOGUE
+from attention_core.models.catalogue import CAT, CATALOGUE, PYTHIA
 
 SAMPLES = files("attention_core") / "samples"
 FIELDS = {
@@ -52,9 +52,11 @@ def test_every_head_equals_eager_attention(load, entry):
         assert run.card.shape(kind) == (len(layers), layers[0].shape[1])
         assert layers[0].shape[2:] == (len(run.stack(kind).queries), len(run.stack(kind).keys))
         for layer, head in np.ndindex(*run.card.shape(kind)):
-            weights = run.head(layer, head, kind).weights
-            assert weights.dtype == np.float32
-            assert np.abs(weights - layers[layer][0, head].numpy()).max() < 1e-4
+            trace = run.head(layer, head, kind)
+            assert trace.weights.dtype == np.float32
+            # Pythia's late scores reach 100,000, where neighbouring float32 numbers are 0.01 apart.
+            rounding = np.spacing(np.abs(trace.scaled).max()) if entry.name == PYTHIA else 0
+            assert np.abs(trace.weights - layers[layer][0, head].numpy()).max() < 1e-4 + rounding
 
 
 def weight(run, query, key, head=(8, 10)):

@@ -20,6 +20,10 @@ def looks_at_the_name_that_comes_next(model, entry):
     assert strongest_word(model.run(entry.text), entry.head, "to") == "Mary"
 
 
+def looks_at_what_came_next_last_time(model, entry):
+    assert strongest_word(model.run(entry.text), entry.head, "tiger") == "paper"
+
+
 def reads_the_verdict(model, entry):
     assert strongest_word(model.run(entry.text), entry.head, "[CLS]") == "wonderful"
 
@@ -67,6 +71,7 @@ CHECKS = {
     "Multilingual BERT": follows_the_previous_token,
     "GPT-2": looks_at_the_name_that_comes_next,
     "DistilGPT-2": looks_at_the_name_that_comes_next,
+    "Pythia-70M": looks_at_what_came_next_last_time,
     "SmolLM2-135M": looks_at_the_name_that_comes_next,
     "DistilBERT SST-2": reads_the_verdict,
     "T5-small": looks_at_the_word_that_it_translates,

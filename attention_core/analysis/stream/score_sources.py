@@ -10,6 +10,7 @@ from attention_core.analysis.scoring.places import checked_position
 from attention_core.errors import InputError
 from attention_core.jobs import has_memory_for
 from attention_core.models.card import Head
+from attention_core.models.prompt import as_prompt
 from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def score_sources(
     key: int,
     side: Literal["key", "query", "both"] = "key",
     *,
+    target: str | None = None,
     split_embedding: bool = False,
     off: Collection[Head] = (),
 ) -> pd.DataFrame:
@@ -42,11 +44,12 @@ def score_sources(
 
     A bias with no layer stands for all that earlier layers add beside their heads, and the other is this layer's own.
     `split_embedding` takes a row "position" out of the embedding, if the model adds positions to it. The heads in `off`
-    are switched off.
+    are switched off. `target` is an answer that is read after the prompt, as in `Model.run`.
     """
     import pandas as pd
 
     from attention_core.models.hooks.reading.score_parts import lead_of, reach, shares_of
+    from attention_core.models.inputs.base import Request
 
     card = model.card
     if card.sources_limitation:
@@ -56,7 +59,7 @@ def score_sources(
         card.check_head(*each)
     if side not in _SIDES:
         raise InputError(phrase("The side is {side!r}. Choose from key, query and both.", side=side))
-    encoded = model.encode(prompt)
+    encoded = model.reader.encode(Request(as_prompt(prompt), target), card)
     labels = encoded.tokens.labels
     query, key = checked_position(query, len(labels)), checked_position(key, len(labels))
     if not has_memory_for(4 * (2 * layer + 8) * len(labels) * card.anatomy.width):

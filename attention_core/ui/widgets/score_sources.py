@@ -44,6 +44,7 @@ class Scene:
     prompt: Any
     labels: Sequence[str]
     cell: Cell
+    answer: str = ""  # that is read after the prompt
     off: Sequence[Head] = ()
     bringing_into_view: Callable[[int], Mapping[str, object]] = lambda position: {}  # what else a page must set
 
@@ -65,6 +66,7 @@ def draw(scene: Scene, top: int = 5) -> list[Call[Any]]:
         scene.prompt,
         *scene.cell,
         side="both",
+        target=scene.answer or None,
         split_embedding=True,
         off=tuple(scene.off),
     )

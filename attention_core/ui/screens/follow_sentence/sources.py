@@ -9,6 +9,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.follow_sentence.subject import Subject
 from attention_core.ui.visit.calls import Call
 from attention_core.ui.widgets import controls, score_sources
+from attention_core.ui.widgets.prompt_input import plainly
 from attention_core.ui.widgets.score_sources import Cell, Scene
 
 
@@ -27,11 +28,14 @@ def draw(subject: Subject) -> list[Call[Any]]:
     def bringing_into_view(position: int) -> dict[str, object]:
         return {} if position in journey.window else {"from": max(0, position - WINDOW // 2)}
 
-    is_as_typed = card.task != "fill_mask" and not (sentence.answer or sentence.unfinished or sentence.max_tokens)
-    prompt = sentence.text if is_as_typed else list(journey.tokens.ids)
+    prompt, answer = plainly(sentence.prompt), sentence.answer
+    if card.task == "fill_mask" or (sentence.unfinished and sentence.prompt.image is None):  # not quite as typed
+        prompt, answer = list(journey.tokens.ids), ""
     cell = Cell(subject.layer, subject.head, subject.token, key)
     try:
-        return score_sources.draw(Scene(card, prompt, journey.tokens.labels, cell, sentence.off, bringing_into_view))
+        return score_sources.draw(
+            Scene(card, prompt, journey.tokens.labels, cell, answer, sentence.off, bringing_into_view)
+        )
     except InputError as problem:  # such as a masked cell; the rest of the page stands
         prose.small(said(problem))
         return []

@@ -40,9 +40,11 @@ def _sources(chosen: Chosen, asked: Asked, top: int) -> list[Call[Any]]:
     if (pair := _pair(chosen, chosen.head)) is None:
         prose.small(say("This cell is masked, so it has no score. Choose a cell that is not."))
         return []
-    tokens = chosen.stack.keys
-    prompt = list(tokens.ids) if asked.reply or asked.generate else asked.argument
-    return score_sources.draw(Scene(asked.card, prompt, tokens.labels, Cell(chosen.layer, chosen.head, *pair)), top)
+    tokens, prompt, answer = chosen.stack.keys, asked.argument, asked.reply or chosen.run.written
+    if asked.generate and chosen.run.seen is None:  # as text, what the model wrote might be cut up in another way
+        prompt, answer = list(tokens.ids), ""
+    cell = Cell(chosen.layer, chosen.head, *pair)
+    return score_sources.draw(Scene(asked.card, prompt, tokens.labels, cell, answer), top)
 
 
 def _pair(chosen: Chosen, head: int) -> tuple[int, int] | None:
