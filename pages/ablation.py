@@ -11,7 +11,7 @@ from attention_core.analysis.scoring.places import require_prediction_head
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.ablation import head_switches, pruning, rewiring, subject
+from attention_core.ui.screens.ablation import head_switches, pruning, rewiring, sight, subject
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import answer_picker, controls, model_picker, prompt_input, set_picker, show
 
@@ -40,12 +40,14 @@ titles = {name: title for name, (title, _) in CHANGES.items()} | {"prune": say("
 
 top, below = st.container(horizontal=True, wrap=False, key="one-line"), st.container()
 text_slot, choices = top.container(horizontal=True, key="prompt-row"), st.container(horizontal=True)
-with choices:
-    change = controls.segments("experiment", say("Experiment"), titles, "heads", label_visibility="collapsed")
 with top:
     typed = model_picker.pick_model(GPT2, modalities=("text",), resets=ABOUT_THE_MODEL, width=330, is_labelled=False)
 with below, prose.errors_in(below):
     card = serving.card(model_picker.confirmed(typed))
+    with choices:
+        titles = ({"picture": say("Take the picture away")} if card.vision else {}) | titles
+        usual = "picture" if prompt_input.has_a_picture(card) else "heads"
+        change = controls.segments("experiment", say("Experiment"), titles, usual, label_visibility="collapsed")
     require_prediction_head(card)
     card.require_qkv()
     if change != "prune":  # which reads a set of texts, not this one
@@ -56,10 +58,13 @@ with below, prose.errors_in(below):
         prompt_input.tell(asked)
         asked.require_text(say("Type something above to see the model's attention."))
         picked = answer_picker.pick(asked, say("Pick a word, or drag over several, to test just that."))
-        under_test = subject.subject_of(asked, picked, leads_to_a_job=change == "heads")
+        if change != "picture":
+            under_test = subject.subject_of(asked, picked, leads_to_a_job=change == "heads")
 
 if change == "prune":
     *printed, result = pruning.prune_heads(card)
+elif change == "picture":
+    *printed, result = sight.take_the_picture_away(asked, picked)
 else:
     *printed, result = CHANGES[change][1](under_test)
     prose.in_depth("ablation", "What does an effect mean?")

@@ -10,7 +10,7 @@ from attention_core import attend
 from attention_core.models.catalogue import BERT
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.inspect_heads import inspector, sources, why
+from attention_core.ui.screens.inspect_heads import inspector, looking, sources, why
 from attention_core.ui.screens.inspect_heads.chosen import pick
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import (
@@ -27,7 +27,7 @@ from attention_core.ui.widgets import (
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 detail, overview = st.columns([3, 2], gap="medium")
 stale = (*pins.NAMES, "kind", "measure", "sort", "tint")
-asked, first_picked = None, None
+asked, first_picked, looked = None, None, None
 if weights_file.is_chosen():
     with below, prose.errors_in(below):
         running = weights_file.ask(stale).running
@@ -40,15 +40,19 @@ else:
         with top:
             asked = model_inputs.ask(card)
         model_inputs.tell(asked)
-        running = model_inputs.run(asked)
-        first_picked = inspector.pick_answer(asked, serving.answer(running))
+        if tower := looking.tower(asked):
+            running, asked = tower, None
+        else:
+            running = model_inputs.run(asked)
+            looked = looking.show_looks(asked, running)
+            first_picked = looked.first_picked if looked else inspector.pick_answer(asked, serving.answer(running))
 run = serving.answer(running)
 
 with overview, st.container(horizontal=True, vertical_alignment="bottom"):
     chosen = pick(running, first_picked)
 beside, explained, sourced = overview.container(), st.container(), st.container()
 with detail, prose.errors_in(detail):
-    figure = inspector.one_head(chosen)
+    figure = inspector.one_head(chosen, is_lead=not looked)
 with overview, prose.errors_in(overview):
     inspector.all_heads(chosen)
 with prose.errors_in(sourced):
@@ -70,6 +74,8 @@ if run.card.modality == "image":
     st.subheader(say("How far do the heads look?"), anchor=False)
     inspector.distance_by_layer(run)
 
-inspector.offer_as_html(chosen, figure)
+inspector.offer_as_html(chosen, figure, looked.figure if looked else None)
+if looked:
+    prose.in_depth("inspect_heads", "Where did it look?")
 prose.in_depth("inspect_heads", "Reading a head")
-show.code(chosen.mapping.attribute("values"), attend, printed=splitting)
+show.code(looked.maps if looked else chosen.mapping.attribute("values"), attend, printed=splitting)

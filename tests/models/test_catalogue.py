@@ -38,7 +38,10 @@ def reference_inputs(entry, run):
     return inputs
 
 
-@pytest.mark.parametrize("entry", CATALOGUE.values(), ids=lambda entry: entry.title)
+WITHOUT_SMOLVLM = [entry for entry in CATALOGUE.values() if not entry.finders]  # which test_smolvlm.py checks
+
+
+@pytest.mark.parametrize("entry", WITHOUT_SMOLVLM, ids=lambda entry: entry.title)
 def test_every_head_equals_eager_attention(load, entry):
     source = {"image": SAMPLES / "billiards.jpg", "speech": SAMPLES / "cat.flac"}.get(entry.modality, entry.text)
     run = load(entry.name).run(source)

@@ -82,6 +82,9 @@ CHECKS = {
 }
 
 
-@pytest.mark.parametrize("entry", CATALOGUE.values(), ids=lambda entry: entry.title)
+WITHOUT_SMOLVLM = [entry for entry in CATALOGUE.values() if not entry.finders]  # which test_smolvlm.py checks
+
+
+@pytest.mark.parametrize("entry", WITHOUT_SMOLVLM, ids=lambda entry: entry.title)
 def test_the_opening_head_suits_the_example(load, entry):
     CHECKS[entry.title](load(entry.name), entry)

@@ -1,6 +1,6 @@
 """The controls for a translation, a protein, a picture or a recording, and the run that any input leads to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,10 @@ from attention_core.models.checkpoints.hub import split_tower
 from attention_core.models.prompt import Prompt
 from attention_core.models.run import Run
 from attention_core.phrases import said, say, say_as, sentences
-from attention_core.settings import SAMPLES
 from attention_core.ui import prose
 from attention_core.ui.visit import calls, serving, state
 from attention_core.ui.visit.calls import Call, Written, call
-from attention_core.ui.widgets import controls, model_picker, pins, prompt_input
+from attention_core.ui.widgets import controls, model_picker, picture_input, pins, prompt_input
 from attention_core.ui.widgets.prompt_input import Asked
 
 _STALE = (*pins.NAMES, "first")  # choices that were about the previous input
@@ -126,8 +125,7 @@ def _protein(card: Card) -> Asked:
 
 
 def _image(card: Card) -> Asked:
-    types = ["png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif", "heic", "heif"]
-    return Asked(card, Prompt(_file("image", say("Picture"), types, "billiards.jpg")))
+    return Asked(card, Prompt(_file("image", say("Picture"), picture_input.SUFFIXES, "billiards.jpg")))
 
 
 def _speech(card: Card) -> Asked:
@@ -142,11 +140,11 @@ def _speech(card: Card) -> Asked:
     return Heard(card, Prompt(sound), target, start=start if state.is_chosen("start") else None)
 
 
-def _file(slot: str, label: str, types: list[str], sample: str, resets: tuple[str, ...] = _STALE) -> Written:
+def _file(slot: str, label: str, types: Sequence[str], sample: str, resets: tuple[str, ...] = _STALE) -> Written:
     upload = controls.upload(slot, say("{label} (a sample is shown until you choose one)", label=label), types, resets)
     if upload:
         return Written(upload.data, repr(upload.name))
-    return Written((SAMPLES / sample).read_bytes(), f'files("attention_core") / "samples" / "{sample}"')
+    return picture_input.sample(sample)
 
 
 _CONTROLS: dict[str, Callable[[Card], Asked]] = {

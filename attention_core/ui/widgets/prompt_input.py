@@ -23,13 +23,13 @@ from attention_core.text.tokens import Tokens
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import Call, call, loaded
-from attention_core.ui.widgets import controls, conversation, show
+from attention_core.ui.widgets import controls, conversation, picture_input, show
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 # Their names in a page's state. `chat` is 0, 1, or AUTO: a chat that is answered, if the model has a template.
-PROMPT_NAMES = ("text", "pair", "chat", "turns", "start_token", "first")
+PROMPT_NAMES = ("text", "pair", "chat", "turns", "start_token", "first", *picture_input.NAMES)
 ANSWER_NAMES = ("generate", "reply", "part")
 AUTO = "auto"
 _WRITTEN_ON_REQUEST = 16  # tokens, after a plain text
@@ -81,10 +81,13 @@ def ask(
     `answer_field` itself. `more` draws the page's own controls under More.
     With `joins_pair`, a model that has no separator reads a second sentence after the first.
     """
-    example, stale = as_prompt(example), (*stale, "part")
+    example, stale = as_prompt(example), (*stale, "part", *picture_input.ABOUT_THE_ANSWER)
     chat = _chat_setting(card, example, suffix)
+    if has_picture := picture_input.is_wanted(card, chat == AUTO, suffix):
+        chat = AUTO
     is_chat = chat != "0" and card.has_chat_template
     text = QUESTION if is_chat and chat == AUTO and not example.is_chat else as_text(example)
+    text = picture_input.QUESTION if has_picture else text
     with st.container(key=f"prompt-text{suffix}"):
         shown = {"label_visibility": "visible" if label else "collapsed"}
         text = controls.text(
@@ -93,8 +96,9 @@ def ask(
     prompt, generate, typed = Prompt(text, max_tokens=state.integer(f"first{suffix}", 0, 0, 10**6) or None), 0, ""
     if example.pair and not suffix:  # the model is of no use without one, so it stays in sight
         prompt = replace(prompt, pair=_second_sentence(example.pair, stale, suffix))
+    prompt = picture_input.ask(card, prompt, has_picture, stale, suffix)
     with controls.folded(say("More"), suffix=suffix):
-        if card.has_chat_template:
+        if card.has_chat_template and not has_picture:
             _chat_switch(is_chat, stale, suffix)
         if is_chat:
             earlier = conversation.edit(stale, suffix, example)
@@ -110,7 +114,7 @@ def ask(
             if card.task == "next_token":
                 most, label = settings().max_generated, say("Tokens to generate")
                 resets = (*stale, "reply", "target")
-                generate = controls.slider("generate", label, 0, most, most * (is_chat and chat == AUTO), resets=resets)
+                generate = controls.slider("generate", label, 0, most, most * (chat == AUTO), resets=resets)
         if more:
             more()
         controls.toggle(f"reads{suffix}", say("Show what the model reads"))
@@ -119,6 +123,11 @@ def ask(
         values = dict.fromkeys([*stale, "reply", "target", "versus"]) | {"generate": count}
         controls.action(say("Write the answer"), values, icon=":material/edit_note:", key="write")
     return Asked(card, prompt, typed, 0 if typed else generate, stale, suffix)
+
+
+def has_a_picture(card: Card) -> bool:
+    """Whether `ask` will give the prompt one."""
+    return bool(card.vision) and picture_input.is_wanted(card, _chat_setting(card, Prompt(""), "") == AUTO)
 
 
 def answer_field(example: str, stale: Sequence[str]) -> str:
@@ -139,7 +148,8 @@ def tell(asked: Asked) -> None:
         settled["turns"] = say_count("{count} earlier message", "{count} earlier messages", count)
         if not prompt.is_chat:
             settled["turns"] = say("Not used outside a chat: {what}", what=settled["turns"])
-    if prompt.is_chat:
+    settled |= picture_input.settled(card, prompt, suffix)
+    if prompt.is_chat and prompt.image is None:
         settled["chat"] = say("Chat template")
     if prompt.start_token is not None:
         settled["start_token"] = say("With the start token") if prompt.start_token else say("With no start token")
@@ -200,6 +210,7 @@ def in_a_link(asked: Asked) -> dict[str, object]:
     own["turns"] = ",".join(str(number + 1) for number in range(len(earlier))) or None
     if asked.generate or "reply" in values:
         own |= {"generate": asked.generate or None, "reply": asked.reply or None, "part": values.get("part")}
+    own |= picture_input.in_a_link(prompt, asked.suffix)
     return {name: value for name, value in own.items() if value is not None}
 
 

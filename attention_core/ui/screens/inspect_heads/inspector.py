@@ -9,6 +9,7 @@ from attention_core.analysis.atlas.roles import badges
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.grid import Feed
 from attention_core.figures.head import HeadFigure
+from attention_core.figures.looks import LooksFigure
 from attention_core.figures.scale import Scale
 from attention_core.models import viewing
 from attention_core.models.run import Run
@@ -28,7 +29,7 @@ _MOST_LEGIBLE = 150  # rows of a map
 _making_html = threading.Lock()  # one at a time bounds the memory
 
 
-def one_head(chosen: Chosen) -> HeadFigure:
+def one_head(chosen: Chosen, is_lead: bool = True) -> HeadFigure:
     view, shown = chosen.view, chosen.shown
     figure = replace(
         viewing.head_figure(shown, Scale.fitting("weights", shown.values, log=view.log), chosen.picture),
@@ -37,7 +38,7 @@ def one_head(chosen: Chosen) -> HeadFigure:
         pinned=chosen.pin.cell,
         grid_cell=chosen.grid_cell,
     )
-    show.figure(figure, chosen.pin.store, lead=True)
+    show.figure(figure, chosen.pin.store, lead=is_lead)
     return figure
 
 
@@ -96,7 +97,7 @@ def reading(chosen: Chosen) -> None:
         )
 
 
-def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:
+def offer_as_html(chosen: Chosen, figure: HeadFigure, looks: LooksFigure | None = None) -> None:
     if not toolbar.is_open():  # gathering it reads every layer
         return
     run, is_slow = chosen.run, chosen.head is None or chosen.view.measure == "rollout"
@@ -111,6 +112,7 @@ def offer_as_html(chosen: Chosen, figure: HeadFigure) -> None:
         zoom=show.zoom_of(figure),
         values=chosen.values if is_slow else None,
         thumbnails=chosen.thumbnails.weights,
+        looks=looks,
     )
     page = viewing.view_of(run.card, run.stacks, run.picture, run.notes, opening)
     if (megabytes := page.size / MB) > MOST_HTML_MB:
