@@ -55,8 +55,9 @@ def tree(pen: Pen) -> None:
 
 
 def car(pen: Pen) -> None:
-    pen.shape("#dc2626", 204, 436, 232, 396, 304, 396, 338, 436)
-    pen.box("#dc2626", 170, 430, 372, 472, radius=13)
+    """In a colour that a model would not guess without looking."""
+    pen.shape("#9333ea", 204, 436, 232, 396, 304, 396, 338, 436)
+    pen.box("#9333ea", 170, 430, 372, 472, radius=13)
     pen.shape("#cdeafb", 219, 431, 238, 404, 264, 404, 264, 431)
     pen.shape("#cdeafb", 272, 431, 272, 404, 300, 404, 322, 431)
     pen.disc("#ffe98a", 364, 446, 6)

@@ -78,7 +78,7 @@ _ENTRIES = (
         SMOLVLM,
         "SmolVLM-256M",
         513,
-        phrase("answers questions about pictures"),
+        phrase("sees pictures"),
         "What color are the car and the tree?",
         head=(21, 8),
         is_chat_model=True,

@@ -130,6 +130,8 @@ class ModelPool:
             raise
         finally:
             ticket.doing = ""
+        if checkpoint.is_narrow:  # most of its file has been copied to float32, and will not be read again
+            _give_back_weights(model)
         self._loaded[checkpoint.name] = (model, checkpoint.nbytes)
         self.cards[checkpoint.name] = model.card
         if len(self.cards) > _MAX_CARDS:

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.pictures.blocking import ANSWER_TOKENS
+from attention_core.analysis.pictures.blocking import ANSWER_TOKENS, picture_of
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.phrases import say
 from attention_core.ui import prose
@@ -21,7 +21,7 @@ from attention_core.ui.widgets.prompt_input import Asked
 if TYPE_CHECKING:
     import pandas as pd
 
-_KEPT = 0.9  # of the answer's probability
+_KEPT = 0.8  # of the answer's probability
 
 
 def take_the_picture_away(asked: Asked, picked: Picked) -> list[Call[Any]]:
@@ -29,7 +29,9 @@ def take_the_picture_away(asked: Asked, picked: Picked) -> list[Call[Any]]:
     if asked.prompt.image is None:
         prose.halt(say("This experiment needs a picture. Give the model one under Picture."))
     finders, last = picture_results.finders(asked), asked.card.shape()[0] - 1
-    choices, curve = st.columns([2, 3], gap="large")
+    thumbnail, choices, curve = st.columns([1, 2, 3], gap="medium")
+    pixels = serving.answer(call(picture_of, asked.model, asked.argument)).pixels
+    thumbnail.image(pixels, width=180, alt=say("The picture that the model is given"))
     with choices, prose.errors_in(choices):
         label = say("Switch off the heads that find things ({heads})", heads=picture_results.names(finders))
         is_off = bool(finders) and controls.toggle("finders_off", label)

@@ -33,7 +33,7 @@ def tower(asked: Asked) -> Call[Run] | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         _switch(say("Back to the answer"), None)
         prose.small(
-            say("In the vision tower, patches look at one another before any word is read. It is shown without tiles.")
+            say("In the vision tower, patches look at one another before any word is read. Tiles are left out.")
         )
     running = serving.settled(call(analysis.tower_run, asked.model, asked.prompt.image).named("run"))
     prose.small(sentences(*serving.answer(running).notes))

@@ -86,13 +86,13 @@ def verdict(table: pd.DataFrame) -> str:
     about = {"row": int(looked["row"]), "column": int(looked["column"]), "fall": number(looked["effect"], 2)}
     if looked["effect"] == needed["effect"]:
         return say(
-            "They agree. The heads look most at row {row}, column {column} (from 0), and blocking that region lowers "
-            "the score most, by {fall}.",
+            "Attention and blocking agree. The heads look most at row {row}, column {column} (from 0), and blocking "
+            "that region lowers the score most, by {fall}.",
             **about,
         )
     return say(
-        "They disagree. The heads look most at row {row}, column {column} (from 0), where blocking costs {fall}. "
-        "Blocking row {other_row}, column {other_column} costs the most: {most}.",
+        "Attention and blocking disagree. The heads look most at row {row}, column {column} (from 0), where blocking "
+        "costs {fall}. Blocking row {other_row}, column {other_column} costs the most: {most}.",
         other_row=int(needed["row"]),
         other_column=int(needed["column"]),
         most=number(needed["effect"], 2),
