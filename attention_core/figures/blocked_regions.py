@@ -1,8 +1,10 @@
 """A picture on which to paint what is blocked, beside what attention and blocking say of each region."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -15,6 +17,9 @@ from attention_core.figures.figure import Export, Figure
 from attention_core.figures.looks import UNDER_A_VEIL
 from attention_core.figures.word_effects import Shading
 from attention_core.phrases import blanks, say
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SIDE = 260
 
@@ -29,6 +34,7 @@ class BlockedRegions(Figure):
     blocked: Bools  # (rows, columns) of patches
     regions: Sequence[Bools] = ()  # each a rectangle of patches
     panels: Sequence[Shading] = ()  # each with a value for every region
+    table: pd.DataFrame | None = None  # the same numbers, to take away
 
     @property
     def boxes(self) -> list[list[int]]:
@@ -58,11 +64,7 @@ class BlockedRegions(Figure):
         }
 
     def exports(self) -> list[Export]:
-        if not self.panels:
-            return [Export(self.id, self.title, self.chart)]
-        names = [f"{top},{left}" for top, left, _, _ in self.boxes]
-        values, titles = np.array([each.values for each in self.panels]), [each.title for each in self.panels]
-        return [Export(self.id, self.title, self.chart, values, (titles, names))]
+        return [Export(self.id, self.title, self.chart, table=None if (found := self.table) is None else lambda: found)]
 
     def chart(self) -> Chart:
         photograph = Image.fromarray(self.pixels)

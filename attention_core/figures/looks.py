@@ -117,11 +117,13 @@ class LooksFigure(Figure):
 
     def exports(self) -> list[Export]:
         looks, maps = self.looks, self.maps
+        flat = maps.reshape(len(maps), -1)
         patches = [f"{row},{column}" for row, column in np.ndindex(maps.shape[1:])]
         shares = looks.weights.sum(axis=(3, 4)).mean(axis=1)
         layers = [str(layer) for layer in range(len(shares))]
         return [
-            Export(self.id, self.title, self.chart, maps.reshape(len(maps), -1), (looks.words, patches)),
+            Export(self.id, self.title, self.chart, maps),
+            Export(f"{self.id}.patches", say("Each word's weight on each patch"), None, flat, (looks.words, patches)),
             Export(f"{self.id}.shares", say("Weight on the picture, by layer"), None, shares, (layers, looks.words)),
         ]
 

@@ -10,6 +10,7 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis, models
+from tests import tiny_vision
 from tests.models.test_checkpoints import PICTURES, TOWERS, WRAPPERS
 from tests.tiny_models import FULL, HYBRIDS, REFUSED, WEIGHTS_ONLY, tiny, tiny_tokenizer
 
@@ -52,6 +53,7 @@ def test_the_docs_list_exactly_these_families():
     table = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     rows = {"Everything": FULL, "Weights only": WEIGHTS_ONLY, "Hybrids": HYBRIDS, "Pictures": PICTURES}
     rows |= {"Two towers": TOWERS, "Text model of a wrapper": WRAPPERS, "Refused": REFUSED}
+    rows["Pictures with words"] = tiny_vision.FAMILIES
     for label, families in rows.items():
         row = next(line for line in table.splitlines() if line.startswith(f"| {label} |"))
         assert re.findall(r"`(.+?)`", row) == sorted(families)

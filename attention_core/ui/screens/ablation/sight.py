@@ -14,6 +14,7 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, picture_results, show
 from attention_core.ui.widgets.answer_picker import Picked
 from attention_core.ui.widgets.prompt_input import Asked
@@ -53,6 +54,7 @@ def _show_depth(table: pd.DataFrame, is_whole: bool) -> None:
     title = say("The answer's score when the picture is dropped after each layer")
     line = Line(say("with every head on"), table["layer"], table["score"])
     show.figure(Curves("picture_depth", title, title, Ruler(say("layer")), Ruler(say("score")), [line]), lead=True)
+    exports().tables["picture_depth"] = Offer(title, lambda: table)
     if not is_whole:
         return
     hurt = table["layer"][table["score"] < table.attrs["score"] + np.log(_KEPT)]

@@ -59,7 +59,7 @@ def test_the_map(asked: Asked) -> list[Call[Any]]:
         ]
         regions = regions[: len(table)]
     title = say("Attention beside blocking")
-    show.figure(BlockedRegions("regions", title, picture.pixels, blocked, regions, panels), lead=True)
+    show.figure(BlockedRegions("regions", title, picture.pixels, blocked, regions, panels, table), lead=True)
     calls: list[Call[Any]] = []
     if blocked.any():
         count = asked.generate or ANSWER_TOKENS
