@@ -57,8 +57,8 @@ def test_every_head_equals_eager_attention(load, entry):
         for layer, head in np.ndindex(*run.card.shape(kind)):
             trace = run.head(layer, head, kind)
             assert trace.weights.dtype == np.float32
-            # Pythia's late scores reach 100,000, where neighbouring float32 numbers are 0.01 apart.
-            rounding = np.spacing(np.abs(trace.scaled).max()) if entry.name == PYTHIA else 0
+            # Pythia's late scores reach 100,000, where neighbouring float32 numbers are 0.01 apart. A sum rounds often.
+            rounding = 4 * np.spacing(np.abs(trace.scaled).max()) if entry.name == PYTHIA else 0
             assert np.abs(trace.weights - layers[layer][0, head].numpy()).max() < 1e-4 + rounding
 
 

@@ -118,7 +118,7 @@ def _keys(subject: Subject, scores: pd.DataFrame) -> None:
 
 
 def _offsets(scores: pd.DataFrame) -> None:
-    best = int(scores.loc[scores["effect"].idxmax(), "offset"])  # type: ignore[arg-type]
+    best = int(scores["offset"].iloc[int(scores["effect"].argmax())])
     spread = scores["effect"].max() - scores["effect"].min()
     values = {"offset": f"{best:+d}".replace("-", "−") if best else "0", "spread": number(spread, 2)}
     if spread < _SLIGHT:
