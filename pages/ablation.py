@@ -33,7 +33,7 @@ ABOUT_THE_MODEL = (
     "limits",
     "tolerance",
     "rows",
-    *set_picker.MEANINGS,
+    *set_picker.meanings(),
 )
 
 titles = {name: title for name, (title, _) in CHANGES.items()} | {"prune": say("Prune")}

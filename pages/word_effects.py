@@ -15,7 +15,7 @@ from attention_core.ui.screens.word_effects import errors, explained, regions, s
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import controls, examples, model_inputs, model_picker, set_picker, show
 
-ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "first", "reply", "target", "versus", *set_picker.MEANINGS)
+ABOUT_THE_MODEL = (*subject.ABOUT_THE_TEXT, "first", "reply", "target", "versus", *set_picker.meanings())
 
 top, below = st.container(horizontal=True, key="inspected-input"), st.container(key="inspected-notes")
 with top:

@@ -16,7 +16,7 @@ from attention_core.analysis.long.budgets import budget_curve, cache_history
 from attention_core.analysis.long.haystack import Needle
 from attention_core.analysis.long.passages import passage_effects, passage_use
 from attention_core.analysis.long.retrieval import best_heads, needle_recall, retrieval_heads, retrieval_test
-from attention_core.analysis.patching.faithfulness import faithfulness
+from attention_core.analysis.patching.faithfulness import faithfulness, missing_heads
 from attention_core.analysis.patching.head_effects import head_effects
 from attention_core.analysis.patching.paths import edge_effects, path_effects
 from attention_core.analysis.pictures.blocking import changed_answer, picture_block, picture_depth, region_effects
@@ -25,6 +25,7 @@ from attention_core.analysis.pictures.maps import patch_map, picture_share, towe
 from attention_core.analysis.sampling import Sampler
 from attention_core.analysis.scoring.answers import Stretch
 from attention_core.analysis.scoring.predictions import answer_probabilities, predict, score
+from attention_core.analysis.scoring.rows import frame_prompts, with_blanks
 from attention_core.analysis.scoring.set_means import mean_over_prompts
 from attention_core.analysis.scoring.writing import answer_tokens, continuation, perplexity, token_losses
 from attention_core.analysis.stream.direct_effects import direct_effects, head_writes
@@ -75,6 +76,7 @@ __all__ = [
     "finding_heads",
     "fingerprints",
     "follow",
+    "frame_prompts",
     "head_effects",
     "head_examples",
     "head_map",
@@ -84,6 +86,7 @@ __all__ = [
     "logit_lens",
     "masking_trial",
     "mean_over_prompts",
+    "missing_heads",
     "moved_heads",
     "needle_recall",
     "norm_weighted",
@@ -120,6 +123,7 @@ __all__ = [
     "token_effects",
     "token_losses",
     "tower_run",
+    "with_blanks",
     "word_in_context",
     "word_maps",
 ]

@@ -95,6 +95,9 @@ def read_labelled(
     return with_notes(table, headings.note_on_unused(table.attrs["unused"]))
 
 
-def sample_labelled() -> pd.DataFrame:
-    """60 short reviews, model-written and model-labelled as positive or negative. Some are meant to be hard."""
-    return read_labelled(SAMPLES / "reviews.tsv", encoding="utf-8")
+def sample_labelled(*, plain: bool = False) -> pd.DataFrame:
+    """60 short reviews, model-written and model-labelled as positive or negative. Some are meant to be hard.
+
+    `plain` gives 80 others, with no irony or negation to trip over.
+    """
+    return read_labelled(SAMPLES / ("plain_reviews.tsv" if plain else "reviews.tsv"), encoding="utf-8")

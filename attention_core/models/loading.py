@@ -90,7 +90,9 @@ def build(found: Checkpoint, device: str | None = None, preprocessor: Any = None
     with _building, quietly():
         network, is_trained = checkpoint.read_network(found)
         preprocessor = copy.deepcopy(preprocessor) if preprocessor else checkpoint.read_preprocessor(found)
-        return Model(found.name, network.to(target).eval(), preprocessor, is_trained, found.tower)
+        model = Model(found.name, network.to(target).eval(), preprocessor, is_trained, found.tower)
+    model.has_adapter = found.adapter is not None
+    return model
 
 
 def _examine(name: str, folder: Path, dtype: str | None, adapter: Adapter | None = None) -> Checkpoint:

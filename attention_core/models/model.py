@@ -38,6 +38,8 @@ from attention_core.settings import MB, settings
 class Model:
     """Safe to share between threads. Make one with `models.load`."""
 
+    has_adapter = False  # one that was merged into its weights as it loaded
+
     def __init__(self, name: str, network: Any, preprocessor: Any, has_trained_head: bool, tower: str = "") -> None:
         parts.as_language_model(network)
         modality = checkpoint.modality_of(name, network)

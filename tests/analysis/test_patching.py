@@ -155,6 +155,8 @@ def test_faithfulness():
     without = found.table[found.table["kept"] == "without"]
     assert_allclose(without["score"], [keeping(set(heads) - {head}) for head in heads], atol=1e-4)
     assert len(set(found.random)) == 5
+    gains = [keeping({*heads, head}) - keeping(heads) for head in EVERY_HEAD]
+    assert_allclose(analysis.missing_heads(llama()[1], PROMPTS, heads)["effect"], gains, atol=1e-4)
     everything = analysis.faithfulness(llama()[1], PROMPTS, EVERY_HEAD)
     assert_allclose([everything.score, *everything.random], found.full, atol=1e-4)
 

@@ -86,6 +86,16 @@ def moved_heads(base: Model | Fingerprints, tuned: Model | Fingerprints) -> pd.D
     return real_heads(head_table({"moved": moved}), base.card).sort_values("moved", ascending=False, ignore_index=True)
 
 
+def are_related(first: Fingerprints, second: Fingerprints) -> bool:
+    """Whether heads of the same number correspond, as after fine-tuning. The models must have one shape.
+
+    A layer's heads come in an arbitrary order, so in unrelated models only about one a layer is most like its namesake.
+    """
+    layers = first.card.layers()
+    nearest = (first.vectors[layers] @ second.vectors[layers].swapaxes(1, 2)).argmax(axis=-1)
+    return bool((nearest == np.arange(nearest.shape[1])).mean() > 0.5)
+
+
 def similarity_map(*models: Model | Fingerprints) -> pd.DataFrame:
     """Every head as a point (x, y), with heads that are alike close together: the two principal components."""
     import pandas as pd

@@ -14,6 +14,7 @@ from attention_core.analysis.labelled.labels import match_classes, unlabelled
 from attention_core.analysis.public import public
 from attention_core.analysis.scoring.predictions import log_softmax
 from attention_core.analysis.scoring.rows import Row, Rows
+from attention_core.arrays import Floats
 from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
 from attention_core.io.prompts import Prompts, no_usable_row
@@ -98,7 +99,8 @@ class EvaluationJob(Job[Evaluation]):
         self._skipped = list(self._rows.skipped)
         self._counts: Counter[tuple[int, int]] = Counter()
         self._mistakes: list[Mistake] = []
-        self._batches: list[list[tuple[Row, Tensors]]] = []
+        self._batches: list[list[tuple[int, Tensors]]] = []
+        self._ahead: dict[int, Floats | Skipped] = {}  # by the row's place: its classes' probabilities
         super().__init__(len(self._rows))
 
     def _step(self, model: Model) -> int:
@@ -107,38 +109,48 @@ class EvaluationJob(Job[Evaluation]):
         from attention_core.models.hooks.logits import Place, read_logits
 
         if not self._batches:
-            return self._read_ahead(model)
-        rows, tensors = zip(*self._batches[-1], strict=True)
-        batch = {name: torch.cat([text[name] for text in tensors]) for name in tensors[0]}
-        chances = np.exp(log_softmax(read_logits(model.network, batch, Place(0))[:, 0].cpu().numpy()))
-        self._batches.pop()
-        for row, own in zip(rows, chances, strict=True):
-            label, predicted = self._class_of[row.label], int(own.argmax())
-            self._counts[label, predicted] += 1
-            if label != predicted:
-                names = self._classes[label], self._classes[predicted]
-                self._mistakes.append(
-                    Mistake(row.number, as_text(row.prompt), row.prompt.pair, *names, float(own.max()))
-                )
+            self._read_ahead(model)
+        else:
+            places, tensors = zip(*self._batches[0], strict=True)
+            batch = {name: torch.cat([text[name] for text in tensors]) for name in tensors[0]}
+            chances = np.exp(log_softmax(read_logits(model.network, batch, Place(0))[:, 0].cpu().numpy()))
+            self._ahead |= dict(zip(places, chances, strict=True))
+            del self._batches[0]
+        place = self.done
+        while place in self._ahead:  # rows count in their own order, or a stopped job would favour some lengths
+            self._count(self._rows[place], self._ahead.pop(place))
+            place += 1
         self._mistakes = heapq.nlargest(MOST_ERRORS, self._mistakes, key=lambda each: (each.probability, -each.row))
-        return len(rows)
+        return place - self.done
 
-    def _read_ahead(self, model: Model) -> int:
-        """Returns how many rows were skipped."""
-        by_length, skipped_before = defaultdict(list), len(self._skipped)
-        for row in map(self._rows.__getitem__, range(self.done, min(self.done + _ROWS_READ_AHEAD, self.total))):
+    def _count(self, row: Row, chances: Floats | Skipped) -> None:
+        if isinstance(chances, Skipped):
+            self._skipped.append(chances)
+            return
+        label, predicted = self._class_of[row.label], int(chances.argmax())
+        self._counts[label, predicted] += 1
+        if label != predicted:
+            names = self._classes[label], self._classes[predicted]
+            self._mistakes.append(
+                Mistake(row.number, as_text(row.prompt), row.prompt.pair, *names, float(chances.max()))
+            )
+
+    def _read_ahead(self, model: Model) -> None:
+        by_length = defaultdict(list)
+        for place in range(self.done, min(self.done + _ROWS_READ_AHEAD, self.total)):
+            row = self._rows[place]
             try:
                 if row.label not in self._class_of:
                     raise unlabelled(row)
                 encoded = model.encode(row.prompt)
             except InputError as problem:
-                self._skipped.append(row.skipped(problem))
+                self._ahead[place] = row.skipped(problem)
             else:
-                by_length[len(encoded.tokens)].append((row, encoded.tensors))
+                by_length[len(encoded.tokens)].append((place, encoded.tensors))
         for length, same in by_length.items():
             size = max(1, TOKENS_AT_ONCE // length)
             self._batches += [same[start : start + size] for start in range(0, len(same), size)]
-        return len(self._skipped) - skipped_before
+        self._batches.sort(key=lambda batch: batch[0][0])
 
     def _result(self) -> Evaluation:
         if not self._counts:

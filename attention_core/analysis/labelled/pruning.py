@@ -45,6 +45,7 @@ class Pruning:
     tested_on: int
     is_shuffled: bool
     skipped: Sequence[Skipped]
+    lines: Sequence[int] = ()  # of the rows that were ranked on, and then of those that were tested on
 
     def heads(self, count: int, order: int = 0) -> list[Head]:
         return sorted(divmod(int(index), self.importance.shape[1]) for index in self.orders[order, :count])
@@ -68,6 +69,7 @@ class Pruning:
         ]
         table = pd.DataFrame(rows, columns=["order", "removed", self.measure, "heads"])
         about = {"ranked_on": self.ranked_on, "tested_on": self.tested_on, "skipped": list(self.skipped)}
+        table.attrs["lines"] = list(self.lines)
         table.attrs.update(
             about, importance=self.importance.tolist(), orders=self.orders.tolist(), is_shuffled=self.is_shuffled
         )
@@ -78,7 +80,7 @@ class Pruning:
         """The other way round."""
         measure: Measure = "accuracy" if "accuracy" in table else "perplexity"
         importance, orders = np.array(table.attrs["importance"]), np.array(table.attrs["orders"])
-        about = (table.attrs[name] for name in ("ranked_on", "tested_on", "is_shuffled", "skipped"))
+        about = (table.attrs[name] for name in ("ranked_on", "tested_on", "is_shuffled", "skipped", "lines"))
         values = table[measure].to_numpy().reshape(len(orders), -1)
         return cls(measure, importance, orders, table["removed"].unique().tolist(), values, *about)
 
@@ -138,6 +140,7 @@ class PruningJob(Job["Pruning | None"]):
         # A setting of the gates is an order and a count. The first, with every head kept, serves all the orders.
         self._totals = np.zeros(1 + (1 + random_orders) * (len(self._removed) - 1))
         self._this_row: list[float] = []
+        self._lines: list[int] = []
         super().__init__(count)
 
     def _step(self, model: Model) -> int:
@@ -150,12 +153,13 @@ class PruningJob(Job["Pruning | None"]):
             self._skipped.append(row.skipped(problem))
             return 1
         if self.done >= self._ranking_rows:
-            return self._test(model, example)
+            return self._test(model, example, row)
         self._sums += importance(model.network, example, model.card.shape())
         self._ranked_on += 1
+        self._lines.append(row.number)
         return 1
 
-    def _test(self, model: Model, example: Example) -> int:
+    def _test(self, model: Model, example: Example, row: Row) -> int:
         from attention_core.models.hooks.gradients.head_gates import marks
 
         if not self._ranked_on:
@@ -172,6 +176,7 @@ class PruningJob(Job["Pruning | None"]):
         self._this_row = []
         self._answers += len(example.answers)
         self._tested_on += 1
+        self._lines.append(row.number)
         return 1
 
     def _example(self, model: Model, row: Row) -> Example:
@@ -240,6 +245,7 @@ class PruningJob(Job["Pruning | None"]):
             *counts,
             self._is_shuffled,
             (*self._skipped,),
+            (*self._lines,),
         )
 
 

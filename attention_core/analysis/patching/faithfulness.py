@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from attention_core.analysis.patching.sweep_job import SweepJob
+from attention_core.analysis.patching.sweep_job import SweepJob, each_head, effects_table
 from attention_core.analysis.public import public
 from attention_core.analysis.scoring.answers import Named
 from attention_core.analysis.scoring.case_sets import CaseSet, Given, cases_of
 from attention_core.analysis.scoring.scores import Measure
-from attention_core.arrays import Floats, as_count, mean_and_spread
+from attention_core.arrays import Bools, Floats, as_count, mean_and_spread
 from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
 from attention_core.jobs import Job
@@ -75,20 +75,14 @@ class FaithfulnessJob(SweepJob[Faithfulness]):
         self._rows: list[tuple[str, int | None, int | None]] = [("circuit", None, None), ("none", None, None)]
         self._rows += [("random", None, None)] * random_sets + [("without", *head) for head in dropped]
 
-        def mask(kept: Sequence[Head]) -> np.ndarray:
-            is_kept = np.zeros(model.card.shape(), bool)
-            for head in kept:
-                is_kept[head] = True
-            return is_kept
-
         def shuffled() -> np.ndarray:
-            is_kept, layers = mask(heads), model.card.layers()
+            is_kept, layers = _mask(heads, model), model.card.layers()
             is_kept[layers] = random.permuted(is_kept[layers])
             return is_kept
 
-        kept = [mask(heads), mask([])]
+        kept = [_mask(heads, model), _mask([], model)]
         kept += [shuffled() for _ in range(random_sets)]
-        kept += [mask([head for head in heads if head != one]) for one in dropped]
+        kept += [_mask([head for head in heads if head != one], model) for one in dropped]
         super().__init__(model, cases, change, ~np.array(kept))
 
     def _result(self) -> Faithfulness:
@@ -104,6 +98,28 @@ class FaithfulnessJob(SweepJob[Faithfulness]):
         full, score, empty = mean[:3].tolist()
         random = tuple(table["score"][table["kept"] == "random"].dropna())
         return Faithfulness(score, full, empty, random, table, scores, self._cases.skipped)
+
+
+class AdditionsJob(SweepJob["pd.DataFrame"]):
+    """The first trial keeps the circuit, and each later one keeps one head more."""
+
+    def __init__(self, model: Model, cases: CaseSet, change: Change, heads: Sequence[Head], by_prompt: bool) -> None:
+        circuit, self._by_prompt = _mask(checked_heads(heads, model.card), model), by_prompt
+        super().__init__(model, cases, change, ~np.array([circuit, *(circuit | each_head(circuit.shape))]))
+        self.tokens *= 2  # every trial starts at the first layer
+
+    def _result(self) -> pd.DataFrame:
+        scores = self.before_and_after()[1]
+        is_new = (self._trials[1:] != self._trials[0]).any(axis=(1, 2))
+        after = np.where(is_new, scores[:, 1:], scores[:, :1])  # exactly, whatever the rounding of another batch
+        return effects_table(self._cases, scores[:, 0], after, self._by_prompt)
+
+
+def _mask(heads: Sequence[Head], model: Model) -> Bools:
+    is_kept = np.zeros(model.card.shape(), bool)
+    for head in heads:
+        is_kept[head] = True
+    return is_kept
 
 
 @public
@@ -129,3 +145,25 @@ def faithfulness(
     """
     cases = cases_of(model, prompt, target, versus, patch_from, score=score, max_tokens=max_tokens)
     return FaithfulnessJob(model, cases, Change(mode=mode), heads, random_sets, drop_each, seed)
+
+
+@public
+def missing_heads(
+    model: Model,
+    prompt: Given,
+    heads: Sequence[Head],
+    *,
+    target: Named = None,
+    versus: Named = None,
+    patch_from: Any = None,
+    mode: Literal["zero", "mean"] = "zero",
+    score: Measure | None = None,
+    by_prompt: bool = False,
+    max_tokens: int | None = None,
+) -> Job[pd.DataFrame]:
+    """A row for each head: `effect` is how much the circuit's score in `faithfulness` rises if that head joins it.
+
+    The columns are those of `head_effects`. A head that is in the circuit already has the effect 0.
+    """
+    cases = cases_of(model, prompt, target, versus, patch_from, score=score, max_tokens=max_tokens)
+    return AdditionsJob(model, cases, Change(mode=mode), heads, by_prompt)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from attention_core.analysis.scoring.answers import Named
+from attention_core.analysis.scoring.answers import Named, Stretch
 from attention_core.errors import InputError
 from attention_core.io.conllu import Skipped
-from attention_core.io.prompts import as_prompts
-from attention_core.models.prompt import Prompt, as_prompt, as_text
+from attention_core.io.prompts import Prompts, as_prompts
+from attention_core.models.prompt import Message, Prompt, as_prompt, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,41 @@ class Rows:
     @property
     def distinct_labels(self) -> list[str]:
         return sorted({label for label in self.labels if label is not None})
+
+
+def frame_prompts(
+    prompts: Prompts,
+    *,
+    chat: bool | None = None,
+    earlier: Sequence[Message] = (),
+    start_token: bool | None = None,
+    pair: str | None = None,
+    max_tokens: int | None = None,
+    stretch: tuple[int, int] | None = None,
+) -> pd.DataFrame:
+    """A set of texts, with these options of a `Prompt` in every row.
+
+    After `earlier` messages, each text is the user's last. `stretch` is the start and stop of each target's `Stretch`.
+    """
+    columns = {"chat": chat, "start_token": start_token, "pair": pair}
+    table = as_prompts(prompts).assign(**{name: value for name, value in columns.items() if value is not None})
+    if earlier or max_tokens:
+        sources = ([*earlier, {"role": "user", "content": text}] if earlier else text for text in table["text"])
+        table["text"] = [as_prompt(source, max_tokens=max_tokens) for source in sources]
+    if stretch and "target" in table:
+        table["target"] = [each and Stretch(each, *stretch) for each in table["target"]]
+    return table
+
+
+def with_blanks(prompts: Prompts, mask: str) -> pd.DataFrame:
+    """A set of texts for a model that fills blanks. Where a text has no `mask`, that replaces its longest word."""
+
+    def blanked(text: str) -> str:
+        longest = max(re.finditer(r"\w+", text), key=lambda word: len(word[0]), default=None)
+        return text if mask in text or not longest else text[: longest.start()] + mask + text[longest.end() :]
+
+    table = as_prompts(prompts)
+    return table.assign(text=table["text"].map(blanked))
 
 
 def label_text(label: object) -> str | None:

@@ -44,7 +44,7 @@ def offer(page: PageState) -> None:
     if not FOLLOWS[page.name] or not page.from_link or "tour" in page.chosen:
         return
     if page.name in _READ_SETS:
-        if "text" in page.chosen:
+        if "text" in page.chosen and page.name != "circuits":  # which offers it as a row
             prose.small(say("This page reads a set of texts. Your own is kept for the other pages."))
     elif (left := page.memory(_Carried)).values:
         label = say(

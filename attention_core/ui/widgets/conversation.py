@@ -36,10 +36,13 @@ def edit(stale: Sequence[str], suffix: str, example: Prompt) -> list[Message]:
     return [each for each in found if each["content"].strip()]
 
 
-def messages(suffix: str) -> list[str]:
-    """The texts that are not empty."""
-    texts = (state.text(f"said.{number}{suffix}") for number in _numbers(suffix))
-    return [text for text in texts if text.strip()]
+def earlier(suffix: str) -> list[Message]:
+    """The same messages, with nothing drawn."""
+    found = (
+        {"role": state.text(f"role.{number}{suffix}", "user"), "content": state.text(f"said.{number}{suffix}")}
+        for number in _numbers(suffix)
+    )
+    return [each for each in found if each["content"].strip()]
 
 
 def _numbers(suffix: str) -> list[str]:

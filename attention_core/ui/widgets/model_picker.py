@@ -1,6 +1,6 @@
 """Choosing a model and a head. The model pages share these."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal
 
 import streamlit as st
@@ -25,8 +25,9 @@ def pick_model(
     resets: Sequence[str] = (),
     width: int | Literal["stretch"] = "stretch",
     is_labelled: bool = True,
+    also: Callable[[str], Mapping[str, object]] = lambda model: {},
 ) -> str:
-    """The model as chosen or typed. Pass it to `confirmed` before loading it."""
+    """The model as chosen or typed. Pass it to `confirmed` before loading it. `also` gives what changes with it."""
     chosen = access.in_full(state.text(name, default))
     offered = [
         model
@@ -41,7 +42,7 @@ def pick_model(
         head = [f"{part}{name.removeprefix('model')}" for part in ("layer", "head")]  # it was one of the old model's
         suffix, is_chat_model = name.removeprefix("model"), typed not in CATALOGUE or CATALOGUE[typed].is_chat_model
         chat = {f"chat{suffix}": "auto" if is_chat_model else None}  # a chat model opens as a chat
-        state.choose({name: typed} | chat, [*resets, *head, *(() if suffix else ("generate", "part"))])
+        state.choose({name: typed, **chat, **also(typed)}, [*resets, *head, *(() if suffix else ("generate", "part"))])
 
     if controls.is_drawn():
         st.selectbox(

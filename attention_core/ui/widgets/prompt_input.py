@@ -144,7 +144,7 @@ def tell(asked: Asked) -> None:
         settled["pair"] = say("Second sentence: {text}", text=brief(pair))
         if not prompt.pair:
             settled["pair"] = say("Not used, as this model reads one text: {text}", text=brief(pair))
-    if count := len(conversation.messages(suffix)):
+    if count := len(conversation.earlier(suffix)):
         settled["turns"] = say_count("{count} earlier message", "{count} earlier messages", count)
         if not prompt.is_chat:
             settled["turns"] = say("Not used outside a chat: {what}", what=settled["turns"])
@@ -169,13 +169,15 @@ def tell(asked: Asked) -> None:
                 controls.action(prose.literal(label), dict.fromkeys(asked.stale) | values, **options)
     if state.flag(f"reads{suffix}") and as_text(prompt).strip():
         with offering_a_cut(suffix):
-            tokens = serving.answer(call(_tokens_of, asked.model, prompt))
-        labels = [
-            "␣" * (at > 0 and tokens.spaced[at] and not tokens.special[at]) + each
-            for at, each in enumerate(tokens.labels)
-        ]
-        title = say_count("The model reads {count:,} token", "The model reads {count:,} tokens", len(tokens))
-        show.figure(TokensFigure(f"reads{suffix}", title, labels, tokens.ids, tokens.special))
+            show_tokens(f"reads{suffix}", serving.answer(call(_tokens_of, asked.model, prompt)))
+
+
+def show_tokens(id: str, tokens: Tokens) -> None:
+    labels = [
+        "␣" * (at > 0 and tokens.spaced[at] and not tokens.special[at]) + each for at, each in enumerate(tokens.labels)
+    ]
+    title = say_count("The model reads {count:,} token", "The model reads {count:,} tokens", len(tokens))
+    show.figure(TokensFigure(id, title, labels, tokens.ids, tokens.special))
 
 
 @contextmanager

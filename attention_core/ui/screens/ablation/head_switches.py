@@ -13,7 +13,6 @@ from attention_core.analysis.weights import maps
 from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import Scale
-from attention_core.io import prompts
 from attention_core.models.card import Head
 from attention_core.models.hooks.changing.interventions import Ablate
 from attention_core.models.prompt import as_text
@@ -23,7 +22,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads, what_it_writes
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import Call, call
-from attention_core.ui.widgets import controls, head_results, prompt_input, show
+from attention_core.ui.widgets import controls, head_results, prompt_input, prompt_rows, show
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -112,14 +111,13 @@ def _point_to_circuits(subject: Subject, test: _Test) -> None:
                 "Patching from another text asks a sharper question."
             )
         )
-    elif not subject.is_example and isinstance(subject.asked.argument, str) and isinstance(test.target, str | None):
-        row = {
-            "text": subject.asked.argument,
-            "target": test.target,
-            "versus": test.versus,
-            "patch_from": test.patch_from,
-        }
-        values |= {"prompts": "typed", "rows": prompts.to_text([row])}
+    if not subject.is_example:
+        is_part = isinstance(test.target, analysis.Stretch)
+        part = f"{test.target.start}-{test.target.stop}" if is_part else None
+        link = prompt_input.in_a_link(subject.asked) | {"part": part}
+        row = {"text": as_text(subject.asked.prompt), "target": test.target.answer if is_part else test.target}
+        values |= prompt_rows.as_a_row(link, row | {"versus": test.versus, "patch_from": test.patch_from})
+    values = {name: value for name, value in values.items() if value is not None}
     label = say("Trace the circuit over many prompts")
     st.button(label, on_click=state.go, args=("circuits", values), type="tertiary", icon=":material/account_tree:")
 

@@ -22,7 +22,8 @@ from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, corpus_picker, set_picker, show
 
-_FIRST_ROWS = {"accuracy": 500, "perplexity": 20}
+_USUAL_ROWS = {"accuracy": 500, "perplexity": 20}
+_LISTED_LINES = 6
 
 
 def prune_heads(card: Card) -> list[Call[Any]]:
@@ -32,16 +33,16 @@ def prune_heads(card: Card) -> list[Call[Any]]:
         asked = say("Accuracy may fall by, in points") if measure == "accuracy" else say("Perplexity may rise by, in %")
         most, usual = (20.0, 2.0) if measure == "accuracy" else (100.0, 25.0)
         tolerance = controls.slider("tolerance", asked, 0.0, most, usual, step=0.5, format="%.1f") / 100
-        picked = set_picker.pick_set(card, _FIRST_ROWS[measure])
+        picked = set_picker.pick_set(card, _USUAL_ROWS[measure], "plain")
         labels = set_picker.pick_meanings(card, picked) if measure == "accuracy" else None
     with outcome, prose.errors_in(outcome):
-        pruning = call(analysis.pruning_curve, loaded(card.name), picked, labels=labels)
+        pruning = call(analysis.pruning_curve, loaded(card.name), picked.rows, labels=labels)
 
         def preview(so_far: pd.DataFrame | None) -> None:
             if so_far is not None:
                 prose.small(reading(Pruning.of(so_far), tolerance))
 
-        table = serving.follow(pruning, say("rows"), preview).result
+        table = set_picker.follow(pruning, say("rows"), preview)
         if table is None:
             prose.halt(say("It was stopped while the heads were being ranked, so there is no curve yet."))
         found = Pruning.of(table)
@@ -52,6 +53,7 @@ def prune_heads(card: Card) -> list[Call[Any]]:
     heads = found.heads(count)
     exports().tables["pruning_curve"] = Offer(say("Pruning curve"), found.table)
     exports().tables["pruned_heads"] = Offer(say("Heads to remove"), lambda: _ranking(found, count))
+    exports().tables["pruning_rows"] = Offer(say("Rows ranked on and tested on"), lambda: _rows_used(found))
     corpus_picker.list_skipped(found.skipped)
     picture, code = st.columns([2, 3], gap="medium")
     with picture:
@@ -85,12 +87,15 @@ def reading(found: Pruning, tolerance: float) -> str:
 
 
 def _method(found: Pruning, card: Card) -> str:
+    tested = sorted(found.lines[found.ranked_on :])
+    listed = ", ".join(map(str, tested[:_LISTED_LINES])) + ", …" * (len(tested) > _LISTED_LINES)
     parts = [
         say(
             "Rows to rank the heads: {ranked:,}. Other rows to test on: {tested:,}.",
             ranked=found.ranked_on,
             tested=found.tested_on,
-        )
+        ),
+        say("Tested on lines {lines}. Export lists them all.", lines=listed),
     ]
     if found.measure == "accuracy":
         parts.append(say("One row is {points:.2g} points.", points=100 / found.tested_on))
@@ -140,6 +145,11 @@ def _offer_heads(card: Card, heads: list[Head]) -> None:
     )
     st.code(script, wrap_lines=True, height=300)
     st.download_button(say("Script"), script, "remove_heads.py", on_click="ignore", icon=":material/download:")
+
+
+def _rows_used(found: Pruning) -> pd.DataFrame:
+    uses = ["ranking"] * found.ranked_on + ["test"] * found.tested_on
+    return pd.DataFrame({"line": found.lines, "use": uses}).sort_values("line", ignore_index=True)
 
 
 def _ranking(found: Pruning, count: int) -> pd.DataFrame:

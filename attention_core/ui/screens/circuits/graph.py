@@ -21,7 +21,8 @@ from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
-from attention_core.ui.screens.circuits.task import THE_CIRCUIT, Task
+from attention_core.ui.screens.circuits.shelf import THE_CIRCUIT, holds_another
+from attention_core.ui.screens.circuits.task import Task
 from attention_core.ui.visit import calls, serving, state
 from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import Offer, exports
@@ -111,6 +112,8 @@ def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, l
     )
     with picture:
         show.figure(figure, select, lead)
+        if holds_another() and not state.is_chosen("circuit"):
+            prose.small(say("Your circuit for another model or task is kept. Choose them again to see it."))
     exports().add_table("edges", say("The circuit's paths"), edges_table(circuit.all_edges, effects))
     exports().files["circuit.json"] = Offer(say("The circuit as JSON"), lambda: circuit.to_json(name, effects))
     return effects

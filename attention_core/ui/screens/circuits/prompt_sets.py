@@ -5,21 +5,28 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from attention_core import analysis
 from attention_core.figures.fields import digest
 from attention_core.io import headings
 from attention_core.io import prompts as tables
 from attention_core.io.prompt_templates import prompts_from_template, sample_prompts, sample_template, word_lists
 from attention_core.io.table_files import SUFFIXES
 from attention_core.models.card import Card
+from attention_core.models.prompt import Prompt
 from attention_core.phrases import blanks, say, sentences
+from attention_core.settings import settings
+from attention_core.text.typed_answers import as_typed
 from attention_core.ui import prose
+from attention_core.ui.screens.circuits import shelf
 from attention_core.ui.visit import keeper, serving, state
-from attention_core.ui.visit.calls import Call, Written, call
+from attention_core.ui.visit.calls import Call, Written, call, loaded
 from attention_core.ui.visit.session import Event
-from attention_core.ui.widgets import controls, table_choices
+from attention_core.ui.widgets import controls, conversation, prompt_rows, table_choices
+from attention_core.ui.widgets.prompt_input import AUTO, brief, plainly
 
 MAX_PROMPTS = 200
-SAMPLES = ("indirect_object", "induction", "agreement")
+SAMPLES = (shelf.USUAL_TASK, "induction", "agreement")
+_ABOUT_THE_SET = ("step", "position", "prompt")
 
 
 def pick_origin(card: Card) -> str:
@@ -28,25 +35,56 @@ def pick_origin(card: Card) -> str:
         titles = say("Indirect objects"), say("Induction"), say("Subject and verb")
         origins = dict(zip(SAMPLES, titles, strict=True)) | origins
     default = next(iter(origins))
-    return controls.menu(
-        "prompts",
-        say("Prompts"),
-        origins,
-        default,
-        resets=("step", "position", "prompt"),
-        width=190,
-        label_visibility="collapsed",
-    )
+    origin = state.option("prompts", origins, default)
+
+    def store(given: str) -> None:
+        task = None if given == default else given
+        state.choose({"prompts": task, **shelf.changing_to(task=task or shelf.USUAL_TASK)}, _ABOUT_THE_SET)
+
+    tie, index = controls.tied("prompts", origin, store, default), list(origins).index(origin)
+    st.selectbox(say("Prompts"), origins, index, origins.__getitem__, width=190, label_visibility="collapsed", **tie)
+    return origin
 
 
 def pick_prompts(card: Card, origin: str, is_editing: bool) -> Call[pd.DataFrame]:
-    """Draws the controls only while `is_editing`."""
+    """Draws most controls only while `is_editing`."""
+    state.protect("rows", "words", *(f"template_{name}" for name in tables.TYPED_COLUMNS))
     picked = serving.settled(_from(origin, card, is_editing)).named("prompts")
     table = serving.answer(picked)
     unused = headings.note_on_unused(table.attrs["unused"])  # an upload's columns have been told already
     if notes := [note for note in table.attrs["notes"] if note not in unused]:
         st.info(prose.literal(sentences(*notes)))
-    return picked
+    with controls.row():
+        return prompt_rows.pick(card, picked, origin)
+
+
+def offer_own_prompt(card: Card) -> None:
+    """The prompt that came with the visitor from another page, with its answer."""
+    link = dict(state.current().chosen)
+    text, rows = link.get("text", ""), link.get("rows", "")
+    if not text.strip() or any(row["text"] == text for row in tables.from_text(rows)):
+        return
+    is_chat = card.has_chat_template and link.get("chat") in (AUTO, "1", "true")
+    most = settings().max_generated
+    count = state.integer("generate", most * (is_chat and link["chat"] == AUTO), 0, most)
+    answer = link.get("reply", "")
+    if count and not answer and card.task == "next_token":
+        earlier = conversation.earlier("") if is_chat else []
+        prompt = Prompt(
+            [*earlier, {"role": "user", "content": text}] if earlier else text,
+            link.get("pair") or None,
+            chat=is_chat and not earlier,
+            start_token={"1": True, "0": False}.get(link.get("start_token", "")),
+            max_tokens=state.integer("first", 0, 0, 10**6) or None,
+        )
+        written = serving.answer(call(analysis.continuation, loaded(card.name), plainly(prompt), count=count))
+        answer = written if is_chat else as_typed(prompt.pair or text, written)
+    part = link["part"] if answer and "-" in link.get("part", "") else None
+    own = {**link, "chat": is_chat or None, "part": part}
+    values = prompt_rows.as_a_row(own, {"text": text, "target": answer}, after=rows)
+    values |= {**dict.fromkeys(_ABOUT_THE_SET), **shelf.changing_to(task="typed")}
+    label = prose.literal(say("Use your prompt as a row: {text}", text=brief(text)))
+    controls.action(label, values, key="own_prompt", type="tertiary", icon=":material/move_down:")
 
 
 def _from(origin: str, card: Card, is_editing: bool) -> Call[pd.DataFrame]:
@@ -60,10 +98,20 @@ def _from(origin: str, card: Card, is_editing: bool) -> Call[pd.DataFrame]:
         count, seed = _count_and_seed(is_editing)
         sample = call(sample_prompts, origin, count, seed=seed, mask=_mask(card)).run_in("here")
         if is_editing:
-            as_grid = {"prompts": "typed", "rows": tables.to_text(serving.answer(sample).to_dict("records"))}
+            table = serving.answer(sample)
+            as_grid = _copied(origin, "typed", table) | {"rows": tables.to_text(table.to_dict("records"))}
             controls.action(say("Edit in a grid"), as_grid, icon=":material/edit:")
-            controls.action(say("Edit the template"), {"prompts": "template"} | _template_values(origin, card))
+            as_template = _copied(origin, "template", table) | _template_values(origin, card)
+            controls.action(say("Edit the template"), as_template)
     return sample
+
+
+def _copied(sample: str, origin: str, table: pd.DataFrame) -> dict[str, object]:
+    """It is the same task in another form, so the circuit and the start token go with it."""
+    values = prompt_rows.copied(sample, origin) | shelf.changing_to(task=origin, takes_a_copy=True)
+    if "start_token" in table and values[f"start_token.{origin}"] in (None, AUTO):
+        values[f"start_token.{origin}"] = True
+    return values | {"prompts": origin}
 
 
 def _mask(card: Card) -> str:
@@ -85,8 +133,8 @@ def _titles() -> dict[str, str]:
 def _explain_columns() -> None:
     prose.small(
         say(
-            "The score is the logit of the answer minus that of its rival. The contrast is a text of as many tokens "
-            "that lacks what the task needs. A leading space matters to some models: type it as ␣."
+            "The score says how much likelier the answer is than its rival (Versus). Either may be any length. The "
+            "contrast is a corrupted text of as many tokens. A leading space matters to some models: type it as ␣."
         )
     )
 
@@ -125,7 +173,6 @@ def _uploaded(is_editing: bool) -> Call[pd.DataFrame]:
 def _typed(card: Card, is_editing: bool) -> Call[pd.DataFrame]:
     default = tables.to_text(_classifier_rows(card) or sample_prompts(count=4, mask=_mask(card)).to_dict("records"))
     text = state.text("rows", default)
-    state.protect("rows")
     rows = tables.from_text(text)
 
     if is_editing:

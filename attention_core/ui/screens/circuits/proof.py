@@ -12,11 +12,14 @@ from attention_core.io.circuits import head_name
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
+from attention_core.ui.screens.circuits import head_map
 from attention_core.ui.screens.circuits.task import Task, heads_in
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import show
+
+_ENOUGH = 0.5  # of the way from no head to all of them
 
 
 def proof(task: Task) -> Call[Any]:
@@ -27,9 +30,10 @@ def proof(task: Task) -> Call[Any]:
         prose.small(reading(so_far, len(heads)))
 
     with task.layout.summary:
-        found = serving.follow(testing, say("trials"), preview).result
+        so_far = serving.follow(testing, say("trials"), preview)
+        found = so_far.result
         if found is not None:
-            prose.takeaway(reading(found, len(heads)))
+            prose.takeaway(sentences(reading(found, len(heads)), *([verdict(found)] if so_far.is_finished else [])))
     with task.layout.advice:
         prose.small(
             say(
@@ -44,7 +48,36 @@ def proof(task: Task) -> Call[Any]:
             show.figure(_kept(found), lead=True)
         with task.layout.choices:
             _needed(task, found)
+        if so_far.is_finished and not holds(found):
+            with task.layout.question:
+                _offer_missing(task)
     return testing.attribute("table")
+
+
+def holds(found: Faithfulness) -> bool:
+    return found.full > found.empty and found.share >= _ENOUGH and found.score > max(found.random)
+
+
+def verdict(found: Faithfulness) -> str:
+    if holds(found):
+        return say("The circuit holds: it restores {share:.0%} of what the heads add.", share=found.share)
+    if found.score > max(found.random):
+        return say("It beats them, but restores under half of what the heads add.")
+    return say("It does not beat them all, so heads are missing.")
+
+
+def _offer_missing(task: Task) -> None:
+    adding, editor = task.call(analysis.missing_heads, list(task.circuit.heads)), task.editor()
+    so_far = serving.follow(adding, say("trials"), ask_first=say("Find the heads that would help most"))
+    if so_far.result is None:
+        return
+    exports().add_table("missing_heads", say("Gain from adding each head"), so_far.result)
+    best = head_map.strongest(so_far.result[so_far.result["effect"] > 0])
+    if best.empty:
+        prose.small(say("No single head raises the score. Look for heads that work together, in step 3."))
+        return
+    prose.takeaway(say("Added one at a time, these heads raise its score most: {heads}.", heads=head_map.listed(best)))
+    head_map.add_button(best, lambda heads: editor.apply(lambda circuit: circuit.adding(heads)))
 
 
 def reading(found: Faithfulness, size: int) -> str:

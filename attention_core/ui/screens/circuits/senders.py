@@ -15,7 +15,7 @@ from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
 from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
-from attention_core.ui.screens.circuits.task import Task
+from attention_core.ui.screens.circuits.task import Task, heads_in
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call
 from attention_core.ui.widgets import controls
@@ -60,8 +60,8 @@ def senders(task: Task) -> Call[Any]:
             prose.takeaway(reading(table, receivers, site, so_far.is_finished))
             head_map.tables(task, table, so_far.result)
             with row:
-                if not feeding:
-                    head_map.add_button(head_map.strongest(table, besides=receivers), add)
+                named = _named(table, receivers)
+                head_map.add_button(named.loc[[head not in feeding for head in heads_in(named)]], add)
     if further := [head for head in feeding if head[0] > 0 and head not in receivers]:
         with row:
             controls.action(say("Ask who feeds these"), {"receivers": heads_text(further)}, icon=":material/south:")
@@ -77,7 +77,7 @@ def senders(task: Task) -> Call[Any]:
 
 
 def reading(table: pd.DataFrame, receivers: Sequence[Head], site: Input, is_finished: bool) -> str:
-    values = {"heads": head_map.listed(head_map.strongest(table)), "receivers": ", ".join(map(head_name, receivers))}
+    values = {"heads": head_map.listed(_named(table, receivers)), "receivers": ", ".join(map(head_name, receivers))}
     if not values["heads"]:
         found = say("No head has an effect along this path.")
     elif not receivers:
@@ -89,6 +89,12 @@ def reading(table: pd.DataFrame, receivers: Sequence[Head], site: Input, is_fini
             "value": say("The values of {receivers} are fed most by {heads}.", **values),
         }[site]
     return found if is_finished else sentences(found, say("That covers only the paths measured so far."))
+
+
+def _named(table: pd.DataFrame, receivers: Sequence[Head]) -> pd.DataFrame:
+    """The strongest senders. Receivers may feed one another, which must not hide the heads further back."""
+    rows = head_map.strongest(table).index.union(head_map.strongest(table, besides=receivers).index)
+    return table.loc[rows].sort_values("effect", key=abs, ascending=False)
 
 
 def _unexplained(circuit: Circuit) -> set[Head]:

@@ -15,6 +15,7 @@ from attention_core.analysis.scoring.case_sets import CaseSet, cases_of
 from attention_core.errors import InputError
 from attention_core.io import circuits
 from attention_core.io.circuits import MAX_EDGES, MAX_HEADS, Circuit
+from attention_core.jobs import SoFar
 from attention_core.lazy import cached_property
 from attention_core.models.card import Card, Head
 from attention_core.phrases import phrase, said, say, say_count
@@ -24,7 +25,6 @@ from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.widgets import prompt_input, show
 
 MAX_TOKENS = 128
-THE_CIRCUIT = ("circuit", "edges", "names", "receivers", "node")  # its names in the page's state
 _FIRST_HEADS = 3
 
 
@@ -77,6 +77,12 @@ class Task:
     def has_contrasts(self) -> bool:
         return self.cases.cases[0].donor is not None
 
+    @property
+    def has_answer(self) -> pd.Series:
+        """For each row: whether it names its answer. If not, the model's own is scored, and cannot be wrong."""
+        columns = ["target", "label"] if self.card.classes else ["target"]
+        return serving.answer(self._prompts).reindex(columns=columns).notna().any(axis=1)
+
     def call(self, function: Any, *arguments: Any, **options: Any) -> Call[Any]:
         return call(function, loaded(self.card.name), self._prompts, *arguments, **options)
 
@@ -86,6 +92,11 @@ class Task:
     def link(self, index: int = 0) -> dict[str, object]:
         """One prompt, as another page's state."""
         return prompt_input.in_a_link(prompt_input.Asked(self.card, self.cases.cases[index].prompt))
+
+    @cached_property
+    def scores(self) -> SoFar[pd.DataFrame]:
+        with self.layout.summary:
+            return serving.follow(self.call(analysis.predict), say("prompts"))
 
     @cached_property
     def circuit(self) -> Circuit:

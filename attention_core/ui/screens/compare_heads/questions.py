@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from attention_core import analysis
-from attention_core.analysis.comparing.similarity import Fingerprints, fingerprints
+from attention_core.analysis.comparing.similarity import Fingerprints, are_related, fingerprints
 from attention_core.errors import BusyError, InputError
 from attention_core.figures.curves import Curves, Ruler, lines_of
 from attention_core.figures.head_points import HeadPoints
@@ -104,6 +104,14 @@ def which_change(a: Panel, b: Panel) -> Call[Any] | None:
             say(
                 "These models differ in their numbers of layers or heads, so no head has a counterpart. "
                 "Ask which heads are like this one instead."
+            )
+        )
+        return None
+    if a.card.name != b.card.name and not (a.opened or b.opened) and not _are_related(a, b):
+        prose.takeaway(
+            say(
+                "Neither model seems to be tuned from the other, so heads with the same number have nothing to do with "
+                "each other. Ask which heads are like this one instead."
             )
         )
         return None
@@ -245,6 +253,12 @@ def word_in_context(a: Panel, b: Panel) -> Call[Any]:
         )
         exports().add_table("context", say("A word through the layers"), cosines)
     return comparing
+
+
+def _are_related(a: Panel, b: Panel) -> bool:
+    if "protein" in (a.card.modality, b.card.modality):  # they cannot read the built-in sentences
+        return True
+    return serving.answer(call(are_related, _fingerprints(a), _fingerprints(b)).run_in("here"))
 
 
 def _fingerprints(panel: Panel) -> Call[Fingerprints]:

@@ -14,7 +14,6 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.word_effects.explained import Explanation
 from attention_core.ui.screens.word_effects.subject import ABOUT_THE_TEXT, Subject
-from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import corpus_picker, prediction, set_picker, show
@@ -25,9 +24,10 @@ _SHOWN_CHARACTERS = 240
 
 def over_a_labelled_set(subject: Subject, found: Explanation) -> Call[Any]:
     """Returns the call that it shows."""
-    rows = set_picker.pick_set(subject.card)
-    marking = call(analysis.evaluate, subject.asked.model, rows, labels=set_picker.pick_meanings(subject.card, rows))
-    marked = serving.follow(marking, say("rows"), lambda so_far: prose.small(reading(so_far))).result
+    picked = set_picker.pick_set(subject.card)
+    labels = set_picker.pick_meanings(subject.card, picked)
+    marking = call(analysis.evaluate, subject.asked.model, picked.rows, labels=labels)
+    marked = set_picker.follow(marking, say("rows"), lambda so_far: prose.small(reading(so_far)))
     if marked is None:
         return marking
     prose.takeaway(reading(marked))

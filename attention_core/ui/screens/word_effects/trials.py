@@ -17,7 +17,7 @@ from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import corpus_picker, set_picker, show
 
-_FIRST_ROWS = 12
+_USUAL_ROWS = 12
 
 
 def on_this_input(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
@@ -42,8 +42,14 @@ def on_this_input(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
 
 
 def over_a_set(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
-    trial = call(analysis.masking_trial, subject.asked.model, set_picker.pick_set(subject.card, _FIRST_ROWS))
-    verdict = serving.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far))).result
+    rows = set_picker.pick_set(subject.card, _USUAL_ROWS).rows
+    if subject.card.task == "fill_mask":
+        rows = call(analysis.with_blanks, rows, subject.card.mask_token).run_in("here").named("rows")
+        prose.small(
+            say("This model fills a blank. In a text that has none, the longest word is hidden for it to fill.")
+        )
+    trial = call(analysis.masking_trial, subject.asked.model, rows)
+    verdict = set_picker.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far)))
     if verdict is None:
         return trial
     prose.takeaway(_reading(verdict))
