@@ -14,8 +14,9 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.hand_lab.inputs import editors_for
 from attention_core.ui.shell.lessons import player
-from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once, given
+from attention_core.ui.widgets import controls, show
 
 picture = st.container()
 numbers, choices = st.columns([5, 3], gap="medium")
@@ -36,14 +37,16 @@ with numbers:
 
 with picture, prose.errors_in(picture):
     sources = {name: "x" if is_self else name for name in "qkv"}
-    q, k, v = (editors.values()[source] for source in sources.values())
+    q, k, v = (given(source, editors.values()[source]) for source in sources.values())
+    mask = at_once(masks.causal) if is_causal else None
+    attending = at_once(ac.attend, q, k, v, mask=mask, scale=None if is_scaled else 1.0).named("trace")
     queries, keys = (editors.tokens("tokens" if is_self else axis) for axis in ("queries", "keys"))
-    trace = ac.attend(q, k, v, mask=masks.causal() if is_causal else None, scale=None if is_scaled else 1.0)
+    trace = serving.answer(attending)
     player.note_trace(trace, queries, keys)
 
     step = state.option("step", formula.steps(), "score")
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)
-    column = min(state.integer("column", 2, 0, 10**4), (v.shape[1] if step == "mix" else len(keys)) - 1)
+    column = min(state.integer("column", 2, 0, 10**4), (trace.v.shape[1] if step == "mix" else len(keys)) - 1)
     figure = TraceFigure(
         trace, queries, None if is_self else keys, step, (row, column), sources=sources, keeps_choice=True
     )
@@ -52,4 +55,4 @@ with picture, prose.errors_in(picture):
 with choices:
     prose.lesson("hand_lab", step)
 prose.in_depth("hand_lab", "Self-attention and cross-attention")
-show.code(lambda: snippets.attention(trace, "masks.causal()" if is_causal else ""), ac.attend, ac.softmax)
+show.code(attending.attribute("weights"), ac.attend, ac.softmax)

@@ -4,10 +4,8 @@ from attention_core.ui.app import ensure_frame
 
 ensure_frame(__file__)
 
-from attention_core.io import homework
 from attention_core.ui import prose
 from attention_core.ui.screens.lessons import choosing, editing, outline, taking
-from attention_core.ui.widgets import show
 
 source = choosing.pick_lesson()
 if source.is_preview:
@@ -16,4 +14,4 @@ else:
     taking.draw(source)
 
 prose.in_depth("lessons", "How to make a lesson")
-show.code(lambda: outline.snippet(source), homework.own_values)
+outline.show_code(source)

@@ -4,6 +4,7 @@ from attention_core.ui.app import ensure_frame
 
 ensure_frame(__file__)
 
+import numpy as np
 import streamlit as st
 
 import attention_core as ac
@@ -14,6 +15,8 @@ from attention_core.figures.table import Tables
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.masks import inputs, leak_test, painter
+from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import at_once
 from attention_core.ui.widgets import examples, mask_picker, show, stages
 
 picture, rules, given = st.container(), st.container(), st.container()
@@ -24,7 +27,8 @@ tokens, n = example.tokens, len(example.tokens)
 
 with rules, prose.errors_in(rules):
     picked = mask_picker.pick_mask(n, [], ["causal"])
-unpainted = picked.mask or masks.padding(n)
+rule = picked or at_once(masks.from_array, at_once(np.full, (n, n), True))
+unpainted = serving.answer(rule)
 painted = painter.painted_cells(unpainted.matrix(n))
 mask = masking.with_cells_painted(unpainted, n, painter.within(n, painted))
 
@@ -37,7 +41,7 @@ with leaks:
     leak_test.draw(example, mask)
 with sides:
     st.subheader(say("Encoder and decoder"), anchor=False)
-    encoder, decoder = (ac.attend(*example.qkv, rule, example.scale) for rule in (None, masks.causal()))
+    encoder, decoder = (ac.attend(*example.qkv, each, example.scale) for each in (None, masks.causal()))
     tables = [
         stages.weights_table(encoder, tokens, tokens, id="encoder", title=say("Encoder"), note=say("sees everything")),
         stages.weights_table(
@@ -47,4 +51,4 @@ with sides:
     show.figure(Tables(*tables))
 
 prose.in_depth("masks", "How a mask works")
-show.code(lambda: painter.snippet(figure, picked.source), ac.attend, masking.leaks)
+show.code(painter.step_by_step(figure, rule), ac.attend, masking.leaks)

@@ -4,17 +4,18 @@ from attention_core.ui.app import ensure_frame
 
 ensure_frame(__file__)
 
-import numpy as np
 import streamlit as st
 
 from attention_core import masks, multihead
+from attention_core.experiments import presets
 from attention_core.experiments.torch_check import run_in_pytorch
 from attention_core.figures.multi_head import MultiHeadFigure
 from attention_core.phrases import say, say_as
 from attention_core.ui import prose
 from attention_core.ui.screens.multi_head import picture, pytorch_check
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit.calls import at_once, call
+from attention_core.ui.widgets import controls, show
 
 stage = st.container()
 with controls.row():
@@ -30,11 +31,12 @@ with controls.row():
         batch = controls.number("batch", say("Batch"), 1, 8, 1)
 
 with stage, prose.errors_in(stage):
-    weights = multihead.Weights.random(width, heads, kv_heads, seed)
-    random = np.random.default_rng([seed, 1])
-    x = random.standard_normal((batch, n, width))
-    context = random.standard_normal((batch, m, width)) if kind == "cross" else None
-    trace = multihead.multi_head(x, weights, context, masks.causal() if kind == "causal" else None)
+    weights = at_once(multihead.Weights.random, width, heads=heads, kv_heads=kv_heads, seed=seed).named("weights")
+    sizes = {"batch": batch, "length": n, "width": width, "other_length": m if kind == "cross" else None}
+    x, context = at_once(presets.random_sequences, **sizes, seed=seed).unpacked("x", "context")
+    mask = at_once(masks.causal) if kind == "causal" else None
+    attending = serving.settled(at_once(multihead.multi_head, x, weights, context, mask))
+    trace = serving.answer(attending)
     figure = MultiHeadFigure(trace, picture.words(n), picture.other_words(m) if kind == "cross" else picture.words(n))
     picture.draw(figure)
 prose.small(
@@ -45,21 +47,9 @@ prose.small(
 )
 
 if controls.toggle("pytorch", say("Check against `torch.nn.MultiheadAttention`")):
-    theirs = serving.in_turn(
-        ("multi-head", heads, width, n, m, batch, kv_heads, seed, kind),
-        lambda: run_in_pytorch(trace, weights, is_causal=kind == "causal"),
-    )
+    theirs = serving.answer(call(run_in_pytorch, attending, weights, is_causal=kind == "causal"))
     pytorch_check.draw(figure, theirs)
 
 picture.numbers(figure)
 prose.in_depth("multi_head", "Why several heads?")
-show.code(
-    lambda: snippets.script(
-        "import numpy as np\nfrom attention_core import masks, multihead",
-        f"weights = multihead.Weights.random({width}, heads={heads}, kv_heads={kv_heads}, seed={seed})",
-        f"random = np.random.default_rng([{seed}, 1])\nx = random.standard_normal({x.shape})",
-        f"context = {None if context is None else f'random.standard_normal({context.shape})'}",
-        result=f"multihead.multi_head(x, weights, context, {'masks.causal()' if kind == 'causal' else None}).output[0]",
-    ),
-    multihead.multi_head,
-)
+show.code(attending.attribute("output")[0], multihead.multi_head)

@@ -4,6 +4,8 @@ from attention_core.ui.app import ensure_frame
 
 ensure_frame(__file__)
 
+from operator import matmul
+
 import streamlit as st
 
 import attention_core as ac
@@ -14,7 +16,8 @@ from attention_core.ui import prose
 from attention_core.ui.screens.projection_lab import inputs
 from attention_core.ui.screens.projection_lab.mistakes import mistakes
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit.calls import at_once, given
+from attention_core.ui.widgets import controls, show
 
 first, second = st.container(), st.container()
 with controls.row():
@@ -35,12 +38,6 @@ if shows_mistakes:
         mistakes(figure.trace, tokens, mistakes_lead)
 
 prose.in_depth("projection_lab", "Why three matrices?")
-show.code(
-    lambda: snippets.script(
-        "import numpy as np\nimport attention_core as ac",
-        *(snippets.array(name, values) for name, values in editors.values().items()),
-        "trace = ac.attend(x @ wq, x @ wk, x @ wv)",
-        result="trace.output",
-    ),
-    ac.attend,
-)
+x, *matrices = (given(name, editors.values()[name]) for name in ("x", "wq", "wk", "wv"))
+attending = at_once(ac.attend, *(at_once(matmul, x, each) for each in matrices)).named("trace")
+show.code(attending.attribute("output"), ac.attend)

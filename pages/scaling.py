@@ -12,7 +12,8 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.scaling import draws, one_row
 from attention_core.ui.visit import serving
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit.calls import at_once, call
+from attention_core.ui.widgets import controls, show
 
 picture = st.container()
 with controls.row():
@@ -28,31 +29,26 @@ with controls.row():
         trials = controls.steps("trials", say("Trials"), (50, 100, 200, 500), 200)
         d_k = controls.steps("d_k", say("dₖ of the histogram"), widths, 64)
 options = {"n": n, "temperature": temperature, "variance": variance, "seed": seed}
+row = serving.settled(at_once(scaling.growing_row, **options)).named("row")
 
 with picture:
-    row_d_k = one_row.draw(scaling.growing_row(**options))
+    row_d_k = one_row.draw(serving.answer(row))
 
 st.subheader(say("Every row of one draw"), anchor=False)
-entropies = scaling.entropy_table(widths, **options)
+tabling = at_once(scaling.entropy_table, widths, **options)
+entropies = serving.answer(tabling)
 draws.heatmaps(scaling.one_draw(widths, **options), entropies)
 
 st.subheader(say("Over many draws"), anchor=False)
 prose.small(say("Lines are means over {trials} trials. Bands hold the middle 80% of them.", trials=trials))
-key = ("sweep", widths, trials, *options.values())
-sweep, histograms = serving.in_worker(key, scaling.many_draws, widths, trials=trials, **options)
+sweeping = call(scaling.many_draws, widths, trials=trials, **options).run_in("worker")
+sweep, histograms = serving.answer(sweeping)
 draws.curves(sweep, histograms[d_k], widths, d_k)
 draws.numbers(entropies, sweep, is_open=is_table)
 
 prose.in_depth("scaling", "Where does √dₖ come from?")
+place = serving.answer(row).widths.index(row_d_k)
+printed = [*(row.attribute("weights")[name][place] for name in ("unscaled", "scaled")), tabling]
 show.code(
-    lambda: snippets.script(
-        "from attention_core.experiments import scaling",
-        f"row = {snippets.call('scaling.growing_row', **options)}",
-        f"print({{name: weights[row.widths.index({row_d_k})] for name, weights in row.weights.items()}})",
-        f"print({snippets.call('scaling.entropy_table', widths, **options)})",
-        result=snippets.call("scaling.sweep", widths, trials=trials, **options),
-    ),
-    scaling.growing_row,
-    scaling.one_draw,
-    ac.entropy,
+    sweeping.unpacked("sweep", "histograms")[0], scaling.growing_row, scaling.one_draw, ac.entropy, printed=printed
 )

@@ -70,3 +70,11 @@ def planted(strength: float = VISIBLE_STRENGTH, seed: int = PLANTED_SEED) -> Pro
     for query, key, pull in PLANTED_PULLS:
         q[query] += strength * pull * k[key]
     return Projection(PLANTED_TOKENS, np.eye(len(PLANTED_TOKENS)), q, k, v)
+
+
+def random_sequences(
+    batch: int, length: int, width: int, seed: int, other_length: int | None = None
+) -> tuple[Floats, Floats | None]:
+    """Normal random vectors (batch, length, width), and for cross-attention those of another sequence."""
+    draw = np.random.default_rng([seed, 1]).standard_normal
+    return draw((batch, length, width)), None if other_length is None else draw((batch, other_length, width))

@@ -19,6 +19,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 
 from attention_core import models
+from attention_core.jobs import Job
 from attention_core.lazy import cached_property
 from attention_core.settings import settings
 
@@ -36,6 +37,7 @@ class Call(Generic[T]):
     where: Where = "queue"
     name: str = ""  # its variable in the script; with none it is written in place
     result: T | None = None  # if it is at hand already
+    remark: str = ""  # a comment on its line
 
     @cached_property
     def key(self) -> tuple[str, bytes]:
@@ -53,8 +55,12 @@ class Call(Generic[T]):
         """Of the model that it takes as an argument of its own."""
         return next((each.arguments[0] for each in self.arguments if is_model(each)), None)
 
-    def named(self, name: str) -> Call[T]:
-        return replace(self, name=name)
+    def named(self, name: str, remark: str = "") -> Call[T]:
+        return replace(self, name=name, remark=remark)
+
+    def unpacked(self, *names: str) -> list[Call[Any]]:
+        """The parts of a tuple, each with its own variable."""
+        return [self.named(", ".join(names))[index] for index in range(len(names))]
 
     def run_in(self, where: Where) -> Call[T]:
         return replace(self, where=where)
@@ -81,6 +87,25 @@ class Written:
 
 def call(function: Callable[..., T], /, *arguments: Any, **options: Any) -> Call[T]:
     return Call(function, arguments, options)
+
+
+def at_once(function: Callable[..., T], /, *arguments: Any, **options: Any) -> Call[T]:
+    """For work so light that neither the queue nor the cache is worth it."""
+    return Call(function, arguments, options, "each time")
+
+
+def given(name: str, value: T) -> Call[T]:
+    """A value that the script spells out, in a variable."""
+    return at_once(as_it_is, value).named(name)
+
+
+def as_it_is(value: T) -> T:
+    return value
+
+
+def finished(make_job: Callable[..., Job[T]], /, *arguments: Any, **options: Any) -> Call[T]:
+    """The result of a lab's job, for `serving.follow`."""
+    return call(Job.finish, Call(make_job, arguments, options, "here"))
 
 
 def loaded(model_name: str, variable: str = "model") -> Call[Any]:

@@ -14,8 +14,21 @@ from attention_core.ui.visit import calls
 from attention_core.ui.visit.calls import Call, Written
 
 _PUBLIC = ("analysis", "kernels", "masks", "models", "multihead", "positions")  # what users import, if it has the name
-_IMPORTS = {"np": "import numpy as np", "pd": "import pandas as pd", "ac": "import attention_core as ac"}
-_OPERATORS: dict[Any, str] = {operator.and_: "&", operator.or_: "|", operator.sub: "-", operator.add: "+"}
+_IMPORTS = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "ac": "import attention_core as ac",
+    "math": "import math",
+}
+_OPERATORS: dict[Any, str] = {
+    operator.and_: "&",
+    operator.or_: "|",
+    operator.sub: "-",
+    operator.add: "+",
+    operator.matmul: "@",
+    operator.truediv: "/",
+}
+_LONGEST_LIST = 200  # characters; a longer one has an item on each line
 
 
 def script(result: Call[Any], *printed: Call[Any]) -> str:
@@ -47,9 +60,13 @@ class _Writer:
         if isinstance(value, dict):
             return "{" + ", ".join(f"{name!r}: {self.source(each)}" for name, each in value.items()) + "}"
         if isinstance(value, list):
-            return f"[{', '.join(map(self.source, value))}]"
+            return f"[{self._items(value)}]"
         if isinstance(value, tuple):
-            return f"({', '.join(map(self.source, value))}{',' * (len(value) == 1)})"
+            return f"({self._items(value)})"
+        if isinstance(value, slice):
+            return ":".join("" if end is None else str(end) for end in (value.start, value.stop))
+        if isinstance(value, float) and np.isinf(value):
+            return f"{'-' * (value < 0)}{self._short('np')}.inf"
         if is_dataclass(value) and not isinstance(value, type):
             own = [
                 (each.name, each.default is MISSING, getattr(value, each.name)) for each in fields(value) if each.init
@@ -60,9 +77,15 @@ class _Writer:
             )
         return repr(str(value) if isinstance(value, str) else value.item() if isinstance(value, np.generic) else value)
 
+    def _items(self, values: list[Any] | tuple[Any, ...]) -> str:
+        items = list(map(self.source, values))
+        if len(", ".join(items)) > _LONGEST_LIST and all(len(item) > 20 for item in items):
+            return "\n" + "".join(f"    {item},\n" for item in items)
+        return ", ".join(items) + "," * (isinstance(values, tuple) and len(items) == 1)
+
     def _variable(self, call: Call[Any]) -> str:
         if self._variables.get(call.name) != call:
-            self.lines.append(f"{call.name} = {self._call(call)}")
+            self.lines.append(f"{call.name} = {self._call(call)}" + f"  # {call.remark}" * bool(call.remark))
             self._variables[call.name] = call
         return call.name
 
@@ -70,17 +93,21 @@ class _Writer:
         function, first = call.function, call.arguments[0] if call.arguments else None
         if calls.is_model(call):
             call = Call(function, (call.arguments[0].removeprefix("local:"),), call.options)
+        if function is calls.as_it_is:
+            return self.source(first)
         if function is getattr:
-            return f"{self.source(first)}.{call.arguments[1]}"
+            return f"{self._operand(first)}.{call.arguments[1]}"
+        if function is operator.getitem and isinstance(first, Call) and "," in first.name:  # an unpacked tuple
+            return self.source(first).split(", ")[call.arguments[1]]
         if function is operator.getitem:
-            return f"{self.source(first)}[{self.source(call.arguments[1])}]"
+            return f"{self._operand(first)}[{self.source(call.arguments[1])}]"
         if function in _OPERATORS:
             return f" {_OPERATORS[function]} ".join(map(self._operand, call.arguments))
         arguments, options = _without_defaults(call)
         written = [self.source(each) for each in arguments]
         named = [f"{name}={source}" for name, each in options.items() if (source := self.source(each))]
         if function is calls.run or (inspect.isfunction(function) and "." in function.__qualname__):  # a method
-            return f"{written[0]}.{function.__name__}({', '.join([*written[1:], *named])})"
+            return f"{self._operand(first)}.{function.__name__}({', '.join([*written[1:], *named])})"
         return f"{self._name_of(function)}({', '.join([*written, *named])})"
 
     def _operand(self, value: Any) -> str:
@@ -89,8 +116,11 @@ class _Writer:
 
     def _name_of(self, function: Any) -> str:
         name, root = function.__name__, function.__module__.partition(".")[0]
+        if inspect.ismethod(function):  # of a class
+            return f"{self._name_of(function.__self__)}.{name}"
         if root != "attention_core":
-            return name if root == "builtins" else f"{self._short({'numpy': 'np', 'pandas': 'pd'}[root])}.{name}"
+            short = {"numpy": "np", "pandas": "pd"}.get(root, root)
+            return name if root == "builtins" else f"{self._short(short)}.{name}"
         if vars(sys.modules[root]).get(name) is function:
             return f"{self._short('ac')}.{name}"
         public = (f"{root}.{each}" for each in _PUBLIC)

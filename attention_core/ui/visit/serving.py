@@ -110,6 +110,8 @@ def _started(call: Call[Any], least: Length) -> Any:
     """The result, or the job that leads to it."""
     if call.result is not None:
         return call.result
+    if call.function is Job.finish:
+        return _started(call.arguments[0], least)
     if call.where != "each time" and (found := host.results.get(call.key)) is not None:
         return found
 

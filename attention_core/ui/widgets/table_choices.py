@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from attention_core.errors import InputError
 from attention_core.io import prompts, table_files, text_files
@@ -10,6 +11,7 @@ from attention_core.io.table_files import Choices, Layout
 from attention_core.phrases import listed, said, say, say_as, sentences
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import call
 from attention_core.ui.widgets import controls
 
 _COLUMNS = ("column", *(f"{part}_column" for part in prompts.COLUMNS))
@@ -62,11 +64,11 @@ def layout_of(name: str, data: bytes, choices: Choices) -> Layout:
 
 def pick(file: Upload, describe: Callable[[str, bytes, Choices], Layout] = layout_of) -> tuple[Choices, Layout]:
     """Draw the controls that apply to this file. The choices hold only what differs from the guess."""
-    digest, suffix, choices = serving.fingerprint(file.data), table_files.suffix_of(file.name), Choices()
+    suffix, choices = table_files.suffix_of(file.name), Choices()
+    describing = cache(partial(call, describe, file.name, file.data))  # so that the file is hashed once
 
     def read() -> Layout:
-        key = ("layout", describe.__module__, file.name, digest, choices)
-        return serving.in_turn(key, lambda: describe(file.name, file.data, choices))
+        return serving.answer(describing(choices))
 
     def so_far() -> Layout:
         """The controls must come before any error, since one of them may be its remedy."""

@@ -62,7 +62,7 @@ def swap_the_kernel(subject: Subject) -> list[Call[Any]]:
             is_scaled = controls.toggle("scaled", say("Divide by √dₖ"), True)
         heads = _pick_scope(subject)
         controls.presets(say("Attention sinks"), sink_presets(), label_visibility="collapsed")
-    swap = [call(Swap, picked.making, temperature, is_scaled, heads).run_in("each time")]
+    swap = [call(Swap, picked, temperature, is_scaled, heads).run_in("each time")]
     with outcome:
         found = show_the_change(subject, swap)
     return [found.after]

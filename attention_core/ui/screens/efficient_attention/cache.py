@@ -14,9 +14,9 @@ from attention_core.figures.table import Table
 from attention_core.kernels import plain
 from attention_core.phrases import say, say_count
 from attention_core.ui import prose
-from attention_core.ui.screens.efficient_attention.explaining import explain, gap
-from attention_core.ui.visit import state
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.screens.efficient_attention.explaining import explain, gap, random_qkv
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once
 from attention_core.ui.widgets import controls, show
 
 _WIDTH, _LONGEST = 8, len(WORDS)
@@ -24,7 +24,8 @@ _WIDTH, _LONGEST = 8, len(WORDS)
 
 def draw() -> None:
     picture, seed = st.container(), controls.seed()
-    q, k, v = kernel_demos.random_qkv(_LONGEST, _WIDTH, seed)
+    inputs = random_qkv(_LONGEST, _WIDTH, seed)
+    q, k, v = map(serving.answer, inputs)
     exact, counts = attend(q, k, v, masks.causal()), range(1, _LONGEST + 1)
     weights, work = np.where(exact.allowed, exact.weights, np.nan), _work()
     with_cache, without = (np.asarray(line.y, int) for line in reversed(work.lines))
@@ -55,10 +56,11 @@ def draw() -> None:
     player = Frames("tokens", say("Tokens written"), counts, captions, n, 0.8)
     with picture:
         show.figure(Film("cache", player, [frame(count) for count in counts], "masked"))
-    output = kernels.decode(q[:n], k[:n], v[:n]).output
-    prose.small(say("The result is within {gap} of full causal attention.", gap=gap(output, exact.output[:n])))
-    exports().add_array("output", say("Output"), output)
-    explain("cache", (_LONGEST, _WIDTH, seed), f"kernels.decode(q[:{n}], k[:{n}], v[:{n}]).output", plain.decode)
+    output = serving.settled(at_once(kernels.decode, *(each[:n] for each in inputs)).attribute("output"))
+    prose.small(
+        say("The result is within {gap} of full causal attention.", gap=gap(serving.answer(output), exact.output[:n]))
+    )
+    explain("cache", output, plain.decode)
 
 
 def _store(id: str, title: str, vectors: np.ndarray, role: str) -> Cells:

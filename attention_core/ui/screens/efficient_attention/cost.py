@@ -1,5 +1,6 @@
 """What attention costs, counted at each length."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,9 +11,10 @@ from attention_core.figures.film import Facts, Film, Frame
 from attention_core.figures.frames import Frames
 from attention_core.phrases import say, say_as
 from attention_core.ui import prose
-from attention_core.ui.visit import state
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once
 from attention_core.ui.visit.exports import Offer, exports
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 _LENGTHS = [2**power for power in range(7, 21)]
 
@@ -33,9 +35,9 @@ def draw() -> None:
     with picture:
         show.figure(Film("cost", Frames("length", say("Length, n"), _LENGTHS, captions, length), frames, "plain"))
     prose.lesson("efficient_attention", "cost")
-    exports().tables["cost"] = Offer(say("Cost by length"), lambda: costs.by_length(_LENGTHS, **model))
-    result = snippets.call("cost.by_length", _LENGTHS, **model)
-    show.code(lambda: snippets.script("from attention_core.experiments import cost", result=result), costs.cost)
+    table = at_once(costs.by_length, _LENGTHS, **model)
+    exports().tables["cost"] = Offer(say("Cost by length"), partial(serving.answer, table))
+    show.code(table, costs.cost)
 
 
 def _pick_model() -> dict[str, Any]:

@@ -13,9 +13,9 @@ from attention_core.figures.table import Table
 from attention_core.kernels import plain
 from attention_core.phrases import say, say_as, say_count, sentences
 from attention_core.ui import prose
-from attention_core.ui.screens.efficient_attention.explaining import explain, gap
-from attention_core.ui.visit import state
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.screens.efficient_attention.explaining import explain, gap, random_qkv
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once
 from attention_core.ui.widgets import controls, show
 
 _WIDTH = 4
@@ -28,8 +28,8 @@ def draw() -> None:
         tile = controls.slider("tile", say("Tile"), 2, 6, 4, resets=("step",), width=140)
         is_causal = controls.toggle("causal", say("Causal mask"), True, resets=("step",))
         seed = controls.seed()
-    q, k, v = kernel_demos.random_qkv(n, _WIDTH, seed)
-    mask = masks.causal() if is_causal else None
+    inputs, rule = random_qkv(n, _WIDTH, seed), at_once(masks.causal) if is_causal else None
+    (q, k, v), mask = map(serving.answer, inputs), serving.answer(rule) if rule else None
     steps, exact = kernel_demos.flash_steps(q, k, v, mask, tile), attend(q, k, v, mask)
     numbers, most_telling = range(1, len(steps) + 1), int(np.argmax([step.rises for step in steps])) + 1
     captions = [say("Tile {number} of {tiles}", number=number, tiles=len(steps)) for number in numbers]
@@ -46,17 +46,15 @@ def draw() -> None:
     frames = [_frame(step, scores, exact, tile) for step in steps]
     with picture:
         show.figure(Film("flash", player, frames, "masked" if is_causal else "plain"))
-    output = kernels.flash(q, k, v, mask, tile=tile)
+    output = serving.settled(at_once(kernels.flash, *inputs, rule, tile=tile))
     prose.small(
         say(
             "Tiles that the mask lets it skip: {skipped}. After the last, it is within {gap} of plain attention.",
             skipped=len(plain.runs(range(n), tile)) ** 2 - len(steps),
-            gap=gap(output, exact.output),
+            gap=gap(serving.answer(output), exact.output),
         )
     )
-    exports().add_array("output", say("Output"), output)
-    result = f"kernels.flash(q, k, v, {'masks.causal()' if is_causal else None}, tile={tile})"
-    explain("flash", (n, _WIDTH, seed), result, plain.flash, plain.RunningSoftmax)
+    explain("flash", output, plain.flash, plain.RunningSoftmax)
 
 
 def _frame(step: FlashStep, scores: Table, exact: AttentionTrace, tile: int) -> Frame:

@@ -14,8 +14,9 @@ from attention_core.figures.scale import Scale
 from attention_core.kernels import plain
 from attention_core.phrases import say
 from attention_core.text.maps import map_of_trace
-from attention_core.ui.screens.efficient_attention.explaining import explain
+from attention_core.ui.screens.efficient_attention.explaining import explain, random_qkv
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once, call
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import controls, show
 
@@ -29,10 +30,8 @@ def draw() -> None:
         is_causal, seed = controls.toggle("causal", say("Causal mask")), controls.seed()
     spread = state.number("spread", 1.5, _SPREADS[0], _SPREADS[-1])
     spreads = sorted({*_SPREADS, spread})  # a link may name one between them
-    trials = serving.remembered(
-        ("linear", is_causal, seed, *spreads),
-        lambda: [kernel_demos.linear_trial(_LENGTH, _WIDTH, is_causal, seed, each) for each in spreads],
-    )
+    trying = (call(kernel_demos.linear_trial, _LENGTH, _WIDTH, is_causal, seed, each) for each in spreads)
+    trials = [serving.answer(each.run_in("here")) for each in trying]
     lines = [
         Line(say("linear"), spreads, [trial.error for trial in trials]),
         Line(say("plain average"), spreads, [trial.error_of_average for trial in trials]),
@@ -58,8 +57,6 @@ def draw() -> None:
     player = Frames("spread", say("Size of Q and K (sharpness)"), spreads, captions, spread)
     with picture:
         show.figure(Film("linear", player, list(map(frame, trials, spreads)), equation="exp(q · k)  →  f(q) · f(k)"))
-    q, k, v = kernel_demos.random_qkv(_LENGTH, _WIDTH, seed, spread)
-    exports().add_array("output", say("Output"), kernels.linear(q, k, v, causal=is_causal))
     exports().tables["error"] = Offer(title, lambda: kernel_demos.linear_error(_LENGTH, _WIDTH, is_causal, seed))
-    result = f"kernels.linear(q, k, v, causal={is_causal})"
-    explain("linear", (_LENGTH, _WIDTH, seed, spread), result, plain.linear, plain.feature_map)
+    output = at_once(kernels.linear, *random_qkv(_LENGTH, _WIDTH, seed, spread), causal=is_causal)
+    explain("linear", output, plain.linear, plain.feature_map)

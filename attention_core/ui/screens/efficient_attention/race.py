@@ -11,8 +11,9 @@ from attention_core.figures.curves import Curves, Line, Panels, Ruler
 from attention_core.phrases import listed, say, say_as, sentences, together
 from attention_core.ui import prose
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import finished
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 
 def draw() -> None:
@@ -22,12 +23,12 @@ def draw() -> None:
         is_causal = controls.toggle("causal", say("Causal mask"))
         with_pytorch, seed = controls.toggle("pytorch", say("Add PyTorch's fused kernel")), controls.seed()
     with picture:
-        key = ("race", longest, is_causal, with_pytorch, seed)
-        job = serving.remembered(key, lambda: race.Race(longest, is_causal, with_pytorch, seed))
-        results = serving.run_job(key, job, None, say("kernels"))
+        racing = finished(race.Race, longest, causal=is_causal, with_pytorch=with_pytorch, seed=seed)
+        so_far = serving.follow(racing, say("kernels"))
+        results = so_far.result
         if results is None:
             return
-        prose.takeaway(sentence(results, job.total))
+        prose.takeaway(sentence(results, so_far.total))
         titles = {
             "seconds": say("Seconds"),
             "megabytes": say("Peak memory, MB"),
@@ -35,7 +36,7 @@ def draw() -> None:
         }
         show.figure(Panels(*(_curves(results, column, title) for column, title in titles.items())), lead=True)
         prose.small(_method(results))
-    if not job.is_finished:
+    if not so_far.is_finished:
         exports().left_out.append(say("The race was stopped. Its link and its code run it to the end."))
     columns = {
         "kernel": say("Kernel"),
@@ -46,8 +47,7 @@ def draw() -> None:
         "predicted": say_as("worked out, not measured", "Predicted"),
     }
     show.csv_table("race", say("The race"), results, columns, height=220)
-    call = snippets.call("race.Race", longest, causal=is_causal, with_pytorch=with_pytorch, seed=seed)
-    show.code(lambda: snippets.script("from attention_core.experiments import race", result=f"{call}.finish()"))
+    show.code(racing)
 
 
 def sentence(results: pd.DataFrame, entrants: int) -> str:

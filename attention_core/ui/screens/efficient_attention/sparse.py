@@ -3,16 +3,15 @@
 import streamlit as st
 
 from attention_core import attend, kernels
-from attention_core.experiments import kernel_demos
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.kernels import patterned, plain
 from attention_core.phrases import say
 from attention_core.text.maps import map_of_trace
 from attention_core.ui import prose
-from attention_core.ui.screens.efficient_attention.explaining import explain, gap
-from attention_core.ui.visit import state
-from attention_core.ui.visit.exports import exports
+from attention_core.ui.screens.efficient_attention.explaining import explain, gap, random_qkv
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once
 from attention_core.ui.widgets import controls, mask_picker, show
 
 _WIDTH = 16
@@ -26,11 +25,12 @@ def draw() -> None:
             n = controls.steps("n", say("Length, n"), (64, 128, 256, 512), 256, width=200)
             seed = controls.seed()
         picked = mask_picker.pick_mask(n, ["window", "strided"], ["causal"], {"window": 16, "stride": 16})
-        if not state.current().shown["patterns"] or picked.mask is None:
+        if not state.current().shown["patterns"] or picked is None:
             prose.halt(say("Choose at least one pattern to look at. Without one, nothing is sparse."))
-    q, k, v = kernel_demos.random_qkv(n, _WIDTH, seed)
-    exact, output = attend(q, k, v, picked.mask), kernels.sparse(q, k, v, picked.mask)
-    scored = patterned.pairs_scored(picked.mask, n, n)
+    inputs, mask = random_qkv(n, _WIDTH, seed), serving.answer(picked)
+    q, k, v = map(serving.answer, inputs)
+    exact, output = attend(q, k, v, mask), serving.settled(at_once(kernels.sparse, *inputs, picked))
+    scored = patterned.pairs_scored(mask, n, n)
     with picture:
         shown = map_of_trace(exact, [str(i) for i in range(n)])
         scale = Scale.fitting("weights", shown.values, log=True)
@@ -44,8 +44,7 @@ def draw() -> None:
                 pairs=f"{n * n:,}",
                 scored=f"{scored:,}",
                 share=f"{scored / n**2:.0%}",
-                gap=gap(output, exact.output),
+                gap=gap(serving.answer(output), exact.output),
             )
         )
-    exports().add_array("output", say("Output"), output)
-    explain("sparse", (n, _WIDTH, seed), f"kernels.sparse(q, k, v, {picked.source})", plain.sparse)
+    explain("sparse", output, plain.sparse)

@@ -1,19 +1,19 @@
 """The home page's live picture."""
 
-from collections.abc import Callable
-
-from attention_core.attention import attend
+from attention_core.arrays import Floats
+from attention_core.attention import AttentionTrace, attend
 from attention_core.experiments import presets, welcome
 from attention_core.figures.glance import GlanceFigure
 from attention_core.phrases import say
 from attention_core.text.maps import HeadMap, map_of_trace
 from attention_core.ui import prose
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, readings, show, snippets
+from attention_core.ui.visit.calls import Call, at_once, given
+from attention_core.ui.widgets import controls, readings, show
 
 
-def picture() -> Callable[[], str]:
-    """Returns what writes the snippet. A link that names a `strength` shows relations that are planted by hand."""
+def picture() -> Call[Floats]:
+    """Returns the call for its weights. A link that names a `strength` shows relations that are planted by hand."""
     if state.is_chosen("strength"):
         strength = controls.slider(
             "strength", say("Planted pull between related words"), 0.0, 12.0, presets.VISIBLE_STRENGTH
@@ -22,12 +22,18 @@ def picture() -> Callable[[], str]:
         trace = attend(*example.project())
         _draw(say("Planted relations"), {"planted": map_of_trace(trace, example.tokens)}, "planted", "cat")
         prose.small(say("These relations are planted by hand, not learned."))
-        return lambda: snippets.attention(trace)
+        return _weights_of(trace)
 
     ending = state.option("ending", welcome.ENDINGS, welcome.ENDINGS[0])
-    maps = {each: map_of_trace(*welcome.recorded_head(each)) for each in welcome.ENDINGS}
+    heads = {each: welcome.recorded_head(each) for each in welcome.ENDINGS}
+    maps = {each: map_of_trace(*head) for each, head in heads.items()}
     _draw(say("One head of BERT"), maps, ending, "it")
-    return lambda: snippets.attention(welcome.recorded_head(ending)[0])
+    return _weights_of(heads[ending][0])
+
+
+def _weights_of(trace: AttentionTrace) -> Call[Floats]:
+    inputs = given("q", trace.q), given("k", trace.k), given("v", trace.v)
+    return at_once(attend, *inputs).named("trace").attribute("weights")
 
 
 def _draw(title: str, maps: dict[str, HeadMap], variant: str, first_word: str) -> None:

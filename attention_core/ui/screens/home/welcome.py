@@ -19,11 +19,11 @@ def home() -> None:
     if not state.is_chosen("tour"):
         invitation = say("In a language model, every word looks at the others. Point at a word to see where.")
         st.html(f'<p class="al-welcome">{html.escape(invitation)}</p>')
-    snippet = picture()
+    weights = picture()
     _ways_in()
     _every_page()
     prose.in_depth("home", "Why attention?")
-    show.code(snippet, attend)
+    show.code(weights, attend)
 
 
 def _ways_in() -> None:

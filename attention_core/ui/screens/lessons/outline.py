@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from operator import add
 
 from attention_core.figures.outline import OutlineFigure, Station
-from attention_core.io import lessons
-from attention_core.io.lesson_files import write_lesson
-from attention_core.io.lessons import Choice, Lesson, Number, Stop
+from attention_core.io import homework, lessons
+from attention_core.io.lesson_files import pack, write_lesson
+from attention_core.io.lessons import Choice, Lesson, Number, Stop, outline
 from attention_core.models.catalogue import title_of
 from attention_core.phrases import listed, say, say_count, sentences
 from attention_core.ui import prose
@@ -14,10 +15,11 @@ from attention_core.ui.shell.lessons import answers, draft, player
 from attention_core.ui.shell.lessons.player import Place
 from attention_core.ui.shell.lessons.sources import Source, page_title
 from attention_core.ui.visit import state
+from attention_core.ui.visit.calls import at_once, given
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.visit.session import Event
 from attention_core.ui.visit.sitemap import PAGES
-from attention_core.ui.widgets import show, snippets
+from attention_core.ui.widgets import show
 
 FILE_NAME = "attention-lab-lesson.json"
 
@@ -49,16 +51,10 @@ def reading(lesson: Lesson) -> str:
     )
 
 
-def snippet(source: Source) -> str:
-    lesson = as_plain(source)
-    stops = "".join(f"    {stop!r},\n" for stop in lesson.stops)
-    return snippets.script(
-        "from attention_core.io.lesson_files import pack\n"
-        "from attention_core.io.lessons import Cell, Choice, Exercise, Lesson, Number, Stop, outline",
-        f"lesson = Lesson({lesson.title!r}, (\n{stops}))",
-        'print("/lessons?lesson=" + pack(lesson))',
-        result="outline(lesson)",
-    )
+def show_code(source: Source) -> None:
+    lesson = given("lesson", as_plain(source))
+    link = at_once(add, "/lessons?lesson=", at_once(pack, lesson))
+    show.code(at_once(outline, lesson), homework.own_values, printed=[link])
 
 
 def _models(stop: Stop) -> list[str]:

@@ -1,13 +1,21 @@
 """The mask as the visitor has painted it, and the script that repeats it."""
 
+import math
 import re
+from operator import matmul, truediv
+from typing import Any
 
-from attention_core.arrays import Bools
+import numpy as np
+
+from attention_core.arrays import Bools, Floats
+from attention_core.attention import softmax
+from attention_core.experiments import masking
 from attention_core.figures.mask_painter import MaskFigure
 from attention_core.figures.table import Cell
+from attention_core.masks import Mask
 from attention_core.phrases import say
 from attention_core.ui.visit import state
-from attention_core.ui.widgets import snippets
+from attention_core.ui.visit.calls import Call, at_once, given
 
 _STROKES = {"opened": True, "shut": False}  # the names in the page's state, and whether their cells are allowed
 
@@ -45,19 +53,14 @@ def _take_over_flips(unpainted: Bools) -> None:
     page.unclaimed.discard("flips")
 
 
-def snippet(figure: MaskFigure, rules: str) -> str:
-    """`rules` is the source of the mask before any painting."""
+def step_by_step(figure: MaskFigure, rule: Call[Mask]) -> Call[Floats]:
+    """The weights, written out so that a learner sees where the mask acts."""
     n, trace = len(figure.tokens), figure.trace
-    unpainted = f"np.ones(({n}, {n}), bool)" if rules == "None" else f"({rules}).matrix({n}).copy()"
-    painted = within(n, dict(figure.painted))
-    painting = f"for cell, is_allowed in {painted}.items():  # what you painted\n    allowed[cell] = is_allowed"
-    return snippets.script(
-        "import numpy as np\nimport attention_core as ac\nfrom attention_core import masks",
-        snippets.array("q", trace.q),
-        snippets.array("k", trace.k),
-        f"allowed = {unpainted}",
-        painting if painted else "",
-        "scores = q @ k.T" + ("" if trace.scale == 1 else f" / np.sqrt({trace.q.shape[1]})"),
-        "masked = np.where(allowed, scores, -np.inf)  # the mask acts here: exp(-inf) is 0",
-        result="ac.softmax(masked)",
-    )
+    if painted := within(n, dict(figure.painted)):
+        rule = at_once(masking.with_cells_painted, rule, n, painted)
+    scores: Call[Any] = at_once(matmul, given("q", trace.q), given("k", trace.k).attribute("T"))
+    if trace.scale != 1:
+        scores = at_once(truediv, scores, at_once(math.sqrt, trace.q.shape[1]))
+    allowed = at_once(Mask.matrix, rule, n).named("allowed")
+    masked = at_once(np.where, allowed, scores.named("scores"), -np.inf)
+    return at_once(softmax, masked.named("masked", "the mask acts here: exp(-inf) is 0"))

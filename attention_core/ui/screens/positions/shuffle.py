@@ -12,8 +12,9 @@ from attention_core.phrases import say
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.positions.signals import EQUATIONS
-from attention_core.ui.visit import state
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import at_once
+from attention_core.ui.widgets import controls, show
 
 
 def draw() -> None:
@@ -21,7 +22,8 @@ def draw() -> None:
     signals = {"none": say("None"), "sinusoids": say("Sinusoids"), "rope": "RoPE", "alibi": "ALiBi"}
     with controls.row():
         signal, seed = controls.segments("signal", say("Position signal"), signals, "none"), controls.seed()
-    found = order.shuffles(signal, seed)
+    shuffling = at_once(order.shuffles, signal, seed)
+    found = serving.answer(shuffling)
     turns = range(len(found))
     turn = state.integer("order", 1, 0, turns[-1])
     scale = Scale.fitting("signed", *(1.5 * each.shuffled.output for each in found))
@@ -31,10 +33,7 @@ def draw() -> None:
     with picture:
         show.figure(Film("shuffle", player, frames, None if equation else "plain", equation))
     prose.lesson("positions", "shuffle")
-    result = f"order.shuffles({signal!r}, {seed})[{turn}].difference"
-    show.code(
-        lambda: snippets.script("from attention_core.experiments import order", result=result), order.with_positions
-    )
+    show.code(shuffling[turn].attribute("difference"), order.with_positions)
 
 
 def _frame(found: order.Shuffle, scale: Scale) -> Frame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -19,16 +20,16 @@ from attention_core.phrases import say, say_as
 from attention_core.text.maps import map_of_matrix
 from attention_core.text.numbers import number
 from attention_core.ui import prose
-from attention_core.ui.visit import state
+from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import Call, at_once
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 EQUATIONS = {
     "sinusoids": "xₚ + (sin pω₀, cos pω₀, sin pω₁, cos pω₁, …)",
     "rope": "Rₘ q · Rₙ k = q · Rₙ₋ₘ k",
     "alibi": "softmax(Q Kᵀ / √dₖ − m |i − j|) V",
 }
-_IMPORTS = "from attention_core import positions\nfrom attention_core.experiments import order"
 _MOST_DIALS, _LAST_START, _REACH, _ALIBI_TOKENS = 8, 40, 24, 8
 
 
@@ -37,7 +38,8 @@ def sinusoids() -> None:
     with controls.row():
         n = controls.slider("n", say_as("how many positions", "Positions"), 8, 128, 48, width=220)
         width = controls.steps("width", say("Width"), (8, 16, 32, 64), 32, width=220)
-    waves = positions.sinusoids(n, width)
+    making = at_once(positions.sinusoids, n, width)
+    waves = serving.answer(making)
     likeness, pairs = order.likeness(waves), waves.reshape(n, -1, 2)[:, :_MOST_DIALS]
 
     def heatmap(id: str, title: str, values: np.ndarray, across: str, height: int) -> HeadFigure:
@@ -75,7 +77,7 @@ def sinusoids() -> None:
     film = Film("sinusoids", player, [frame(at) for at in range(n)], equation=EQUATIONS["sinusoids"])
     with picture:
         show.figure(film)
-    _explain("sinusoids", f"positions.sinusoids({n}, {width})", positions.sinusoids)
+    _explain("sinusoids", making, positions.sinusoids)
 
 
 def rope() -> None:
@@ -112,15 +114,17 @@ def rope() -> None:
     player = Frames("start", say("Move both tokens"), starts, captions, start, 0.2)
     with picture:
         show.figure(Film("rope", player, [frame(at) for at in starts], equation=EQUATIONS["rope"]))
-    exports().add_table("offsets", say("Score against offset"), order.score_by_offset(start))
-    _explain("rope", f"order.score_by_offset({start})", positions.rope)
+    scoring = at_once(order.score_by_offset, start)
+    exports().add_table("offsets", say("Score against offset"), serving.answer(scoring))
+    _explain("rope", scoring, positions.rope)
 
 
 def alibi() -> None:
     picture = st.container()
     heads = controls.slider("heads", say("Heads"), 1, 16, 8, resets=("head",), width=320)
     n, words, shown = _ALIBI_TOKENS, WORDS[:_ALIBI_TOKENS], state.integer("head", 0, 0, heads - 1)
-    biases, slopes, trace = positions.alibi(n, heads), positions.alibi_slopes(heads), order.bias_alone(n, heads)
+    biasing = at_once(positions.alibi, n, heads)
+    biases, slopes, trace = serving.answer(biasing), positions.alibi_slopes(heads), order.bias_alone(n, heads)
 
     def frame(head: int) -> Frame:
         weights = np.where(np.tri(n, dtype=bool), trace.weights[head], np.nan)
@@ -148,9 +152,9 @@ def alibi() -> None:
     film = Film("alibi", player, [frame(head) for head in range(heads)], equation=EQUATIONS["alibi"])
     with picture:
         show.figure(film)
-    _explain("alibi", f"positions.alibi({n}, {heads})[{shown}]", positions.alibi)
+    _explain("alibi", biasing[shown], positions.alibi)
 
 
-def _explain(topic: str, result: str, function: Callable[..., object]) -> None:
+def _explain(topic: str, result: Call[Any], function: Callable[..., object]) -> None:
     prose.lesson("positions", topic)
-    show.code(lambda: snippets.script(_IMPORTS, result=result), function)
+    show.code(result, function)

@@ -1,6 +1,6 @@
 """Two learners against each other, over several seeds."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
@@ -12,8 +12,9 @@ from attention_core.phrases import say, say_as, say_count, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving
+from attention_core.ui.visit.calls import Call, finished
 from attention_core.ui.visit.exports import exports
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.widgets import controls, show
 
 
 def scaled_or_not() -> None:
@@ -30,22 +31,20 @@ def scaled_or_not() -> None:
             scores=_scores(standing),
         )
 
+    contest = finished(training.scaling_contest, task=task, d_k=d_k, seeds=seeds, seed=seed)
     with picture:
-        key = ("scaling", seeds, seed, task, d_k)
-        _follow(key, lambda: training.scaling_contest(task, d_k, seeds=seeds, seed=seed), "step", sentence)
-    call = snippets.call("training.scaling_contest", seeds=seeds, seed=seed, task=task, d_k=d_k)
-    setup.explain(f"{call}.finish()", AttentionLearner)
+        _follow(contest, "step", sentence)
+    setup.explain(contest, AttentionLearner)
 
 
 def against_an_rnn() -> None:
     picture = st.container()
     with controls.row():
         seeds, seed = _pick_seeds(3), controls.seed()
+    contest = finished(training.distance_contest, seeds=seeds, seed=seed)
     with picture:
-        key = ("distance", seeds, seed)
-        _follow(key, lambda: training.distance_contest(seeds=seeds, seed=seed), "distance", distance_sentence)
-    call = snippets.call("training.distance_contest", seeds=seeds, seed=seed)
-    setup.explain(f"{call}.finish()", AttentionLearner, RecurrentLearner)
+        _follow(contest, "distance", distance_sentence)
+    setup.explain(contest, AttentionLearner, RecurrentLearner)
 
 
 def distance_sentence(standing: training.Standing) -> str:
@@ -62,11 +61,9 @@ def _pick_seeds(default: int) -> int:
     return controls.slider("seeds", say("Seeds"), 2, 8, default, width=140)
 
 
-def _follow(
-    key: Hashable, make: Callable[[], training.Contest], along: str, sentence: Callable[[training.Standing], str]
-) -> None:
-    contest = serving.remembered(key, make)
-    results = serving.run_job(key, contest, None, say("training runs"))
+def _follow(contest: Call[pd.DataFrame], along: str, sentence: Callable[[training.Standing], str]) -> None:
+    so_far = serving.follow(contest, say("training runs"))
+    results = so_far.result
     if results is None:
         return
     runs, note = training.like_for_like(results), ""
@@ -80,7 +77,7 @@ def _follow(
     show.figure(Panels(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items())), lead=True)
     prose.small(sentences(say("Lines are means over the seeds, and bands run from the worst seed to the best."), note))
     exports().add_table("runs", say("Every run"), results)
-    if not contest.is_finished:
+    if not so_far.is_finished:
         exports().left_out.append(say("The contest was stopped. Its link and its code run it to the end."))
 
 

@@ -1,10 +1,13 @@
 """What the three experiments share: their controls, their measures and their code."""
 
+from typing import Any
+
 from attention_core.experiments.learners import Learner
 from attention_core.figures.curves import Ruler
 from attention_core.phrases import say, say_as
 from attention_core.ui import prose
-from attention_core.ui.widgets import controls, show, snippets
+from attention_core.ui.visit.calls import Call
+from attention_core.ui.widgets import controls, show
 
 
 def pick_task() -> str:
@@ -29,6 +32,6 @@ def measures() -> dict[str, Ruler]:
     }
 
 
-def explain(result: str, *learners: type[Learner]) -> None:
+def explain(result: Call[Any], *learners: type[Learner]) -> None:
     prose.in_depth("training", "What is being trained?")
-    show.code(lambda: snippets.script("from attention_core.experiments import training", result=result), *learners)
+    show.code(result, *learners)

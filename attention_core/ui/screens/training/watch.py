@@ -12,6 +12,7 @@ from attention_core.figures.table import Table
 from attention_core.phrases import say
 from attention_core.ui.screens.training import setup
 from attention_core.ui.visit import serving, state
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
@@ -20,7 +21,8 @@ def draw() -> None:
     picture = st.container()
     with controls.row():
         trial = training.Trial(setup.pick_task(), d_k=setup.pick_width(16), seed=controls.seed())
-    history = serving.in_worker(trial, training.train, trial)
+    learning = call(training.train, trial).run_in("worker")
+    history = serving.answer(learning)
     steps = history.curves["step"].tolist()
     shown = int(state.option("step", [str(step) for step in steps], "0"))
     curves = [
@@ -44,7 +46,7 @@ def draw() -> None:
     with picture:
         show.figure(Film("watch", Frames("step", say("Training step"), steps, captions, shown, 0.25), frames, "plain"))
     exports().add_table("curves", say("Learning curves"), history.curves)
-    setup.explain(f"training.train(training.{trial!r}).curves", AttentionLearner)
+    setup.explain(learning.attribute("curves"), AttentionLearner)
 
 
 def _sentence(step: int, accuracy: float) -> str:

@@ -15,6 +15,7 @@ from attention_core.phrases import in_this_language, say
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.shell.lessons.player import Place
 from attention_core.ui.visit import address, record, serving
+from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.session import visit
 
 _EXERCISE_STOPS = {
@@ -59,7 +60,7 @@ def to_exercise(name: str, chosen: str) -> Answer | None:
     exercise = EXERCISES[name]
     if chosen not in exercise.choices:
         return None
-    right, why = serving.remembered(("exercise", name), exercise.solve)
+    right, why = serving.answer(call(exercise.solve).run_in("here"))
     labels = exercise.choices[chosen], exercise.choices[right]
     return Answer(TOUR.title, _EXERCISE_STOPS[name], exercise.question, *labels, chosen == right, why)
 
