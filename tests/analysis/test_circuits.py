@@ -36,9 +36,10 @@ def test_the_first_circuit_lesson_tells_its_proofs_as_they_come_out(gpt2):
         heads = [tuple(map(int, name.split("."))) for name in FIRST_CIRCUIT.stops[stop].values["circuit"].split(",")]
         return analysis.faithfulness(gpt2, analysis.sample_prompts("indirect_object", 8), heads, random_sets=2)
 
-    ten, thirteen, paper = map(proof, ("proof", "deeper", "paper"))
+    ten, fourteen, eighteen, paper = map(proof, ("proof", "deeper", "holds", "paper"))
     assert ten.score < max(ten.random)
-    assert max(thirteen.random) + 0.5 < thirteen.score < paper.score
+    assert fourteen.score > max(fourteen.random) + 0.5 and fourteen.share < 0.5
+    assert eighteen.score > max(eighteen.random) + 1 and eighteen.share == pytest.approx(2 / 3, abs=0.03)
     assert paper.share > 0.5
 
 

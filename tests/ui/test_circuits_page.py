@@ -74,7 +74,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def circuits(folder, configure, visit):
-    configure(model_dir=folder)
+    configure(models_dir=folder)
     return lambda **values: visit("circuits", {"model": "local:one", "count": 2} | values)
 
 

@@ -39,7 +39,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture
 def folder(root, configure):
-    configure(model_dir=root)
+    configure(models_dir=root)
     return root
 
 

@@ -138,8 +138,8 @@ _MOVERS, _INHIBITORS = [(9, 6), (9, 9), (10, 0)], [(7, 3), (7, 9), (8, 6), (8, 1
 _WRITERS = Circuit().adding(_MOVERS)
 _STEERED = _WRITERS.adding(_INHIBITORS, _MOVERS, "query")
 _FOUND = _STEERED.adding([(3, 0), (5, 5), (6, 9)], _INHIBITORS, "value")
-_INDUCTION = [(5, 5), (6, 9)]
-_DEEPER = _FOUND.adding([(2, 2), (4, 11)], _INDUCTION, "key").adding([(0, 1)], _INDUCTION, "query")
+_DEEPER = _FOUND.adding([(0, 1), (0, 10), (10, 7), (11, 10)])  # what the proof offers, and then offers next
+_HOLDING = _DEEPER.adding([(2, 2), (4, 3), (4, 11), (9, 7)])
 FIRST_CIRCUIT = BuiltIn(
     "first_circuit",
     phrase("A first circuit"),
@@ -179,7 +179,8 @@ FIRST_CIRCUIT = BuiltIn(
                 phrase("That is no better than random heads. These ten matter, but they are not enough."),
             ),
         ),
-        "deeper": Stop(phrase("Three more heads"), "circuits", _DEEPER.to_values() | {"step": "proof"}),
+        "deeper": Stop(phrase("The missing heads"), "circuits", _DEEPER.to_values() | {"step": "proof"}),
+        "holds": Stop(phrase("A circuit that holds"), "circuits", _HOLDING.to_values() | {"step": "proof"}),
         "paper": Stop(
             phrase("The published circuit"),
             "circuits",
