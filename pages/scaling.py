@@ -12,7 +12,7 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.scaling import draws, one_row
 from attention_core.ui.visit import serving
-from attention_core.ui.visit.calls import at_once, call
+from attention_core.ui.visit.calls import at_once, call, given
 from attention_core.ui.widgets import controls, show
 
 picture = st.container()
@@ -47,7 +47,7 @@ draws.curves(sweep, histograms[d_k], widths, d_k)
 draws.numbers(entropies, sweep, is_open=is_table)
 
 prose.in_depth("scaling", "Where does √dₖ come from?")
-place = serving.answer(row).widths.index(row_d_k)
+place = given("place", serving.answer(row).widths.index(row_d_k), "of the width on screen in row.widths")
 printed = [*(row.attribute("weights")[name][place] for name in ("unscaled", "scaled")), tabling]
 show.code(
     sweeping.unpacked("sweep", "histograms")[0], scaling.growing_row, scaling.one_draw, ac.entropy, printed=printed

@@ -73,7 +73,7 @@ def test_a_stopped_job_says_in_its_exports_that_it_is_a_sample(folder, visit, mo
         return job.so_far() if isinstance(job, EvaluationJob) else None
 
     monkeypatch.setattr(serving, "_as_stopped", stopped_early)
-    app = with_upload(visit, "word_effects", ACCURACY | {"means.a": "0", "means.z": "1"}, "set", SORTED)
+    app = with_upload(visit, "word_effects", ACCURACY | {"means.a": "1", "means.z": "0"}, "set", SORTED)
     stopped, sample = exports_of(app).notes
     assert stopped.startswith("Stopped at") and "shuffled order" in sample and sample in words_on(app)
 

@@ -94,9 +94,9 @@ def at_once(function: Callable[..., T], /, *arguments: Any, **options: Any) -> C
     return Call(function, arguments, options, "each time")
 
 
-def given(name: str, value: T) -> Call[T]:
+def given(name: str, value: T, remark: str = "") -> Call[T]:
     """A value that the script spells out, in a variable."""
-    return at_once(as_it_is, value).named(name)
+    return at_once(as_it_is, value).named(name, remark)
 
 
 def as_it_is(value: T) -> T:

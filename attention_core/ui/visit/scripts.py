@@ -15,10 +15,10 @@ from attention_core.ui.visit.calls import Call, Written
 
 _PUBLIC = ("analysis", "kernels", "masks", "models", "multihead", "positions")  # what users import, if it has the name
 _IMPORTS = {
+    "math": "import math",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "ac": "import attention_core as ac",
-    "math": "import math",
 }
 _OPERATORS: dict[Any, str] = {
     operator.and_: "&",
@@ -37,7 +37,8 @@ def script(result: Call[Any], *printed: Call[Any]) -> str:
         writer.lines.append(f"print({writer.source(each)})")
     ending = [f"result = {writer.source(result)}", "print(result)"]
     packages = [f"from {package} import {', '.join(sorted(names))}" for package, names in sorted(writer.names.items())]
-    return "\n".join([*sorted(writer.imports), *packages, "", *writer.lines, *ending])
+    imports = [line for line in _IMPORTS.values() if line in writer.imports]
+    return "\n".join([*imports, *packages, "", *writer.lines, *ending])
 
 
 class _Writer:
@@ -102,7 +103,9 @@ class _Writer:
         if function is operator.getitem:
             return f"{self._operand(first)}[{self.source(call.arguments[1])}]"
         if function in _OPERATORS:
-            return f" {_OPERATORS[function]} ".join(map(self._operand, call.arguments))
+            is_chained = isinstance(first, Call) and first.function is function  # a & b & c needs no brackets
+            left = self.source(first) if is_chained else self._operand(first)
+            return f"{left} {_OPERATORS[function]} {self._operand(call.arguments[1])}"
         arguments, options = _without_defaults(call)
         written = [self.source(each) for each in arguments]
         named = [f"{name}={source}" for name, each in options.items() if (source := self.source(each))]

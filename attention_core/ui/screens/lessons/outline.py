@@ -8,8 +8,9 @@ from attention_core.figures.outline import OutlineFigure, Station
 from attention_core.io import homework, lessons
 from attention_core.io.lesson_files import pack, write_lesson
 from attention_core.io.lessons import Choice, Lesson, Number, Stop, outline
+from attention_core.languages import ENGLISH
 from attention_core.models.catalogue import title_of
-from attention_core.phrases import listed, say, say_count, sentences
+from attention_core.phrases import listed, say, say_count, sentences, speaking
 from attention_core.ui import prose
 from attention_core.ui.shell.lessons import answers, draft, player
 from attention_core.ui.shell.lessons.player import Place
@@ -52,7 +53,8 @@ def reading(lesson: Lesson) -> str:
 
 
 def show_code(source: Source) -> None:
-    lesson = given("lesson", as_plain(source))
+    with speaking(ENGLISH):
+        lesson = given("lesson", as_plain(source))
     link = at_once(add, "/lessons?lesson=", at_once(pack, lesson))
     show.code(at_once(outline, lesson), homework.own_values, printed=[link])
 
