@@ -26,6 +26,7 @@ from attention_core.settings import settings
 T = TypeVar("T")
 
 # In the queue for heavy work; in the labs' own process; in the visitor's thread; there too, and never cached.
+# For the labs' process, the function, its arguments and its result travel by pickle.
 Where = Literal["queue", "worker", "here", "each time"]
 
 

@@ -14,13 +14,12 @@ shared, so it is made in English and never changed. A loop that can last longer 
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
@@ -43,7 +42,6 @@ if TYPE_CHECKING:
     from attention_core.models.model import Model
 
 T = TypeVar("T")
-P = ParamSpec("P")
 
 _LONG_INPUT = 600  # characters of text, or bytes of a file
 _SECONDS_UNASKED, _OPERATIONS_A_SECOND = 10, 100e9  # two cores, at a model's linear layers
@@ -60,7 +58,8 @@ class _Asked:
 
 
 def card(name: str) -> Card:
-    return host.pool.cards.get(name) or with_model(("card", name), name, lambda model: model.card)
+    key = ("card", name)
+    return host.pool.cards.get(name) or _cached(key, partial(host.with_model, key, name, lambda model: model.card))
 
 
 def answer(call: Call[T], *, leads_to_a_job: bool = False) -> T:
@@ -135,7 +134,10 @@ def _started(call: Call[Any], least: Length) -> Any:
     work = partial(start, *arguments, **options)
     if call.where in ("queue", "worker"):
         return _cached(call.key, partial(host.in_turn if call.where == "queue" else host.in_worker, call.key, work))
-    return remembered(call.key, work) if call.where == "here" else work()
+    if call.where == "each time":
+        return work()
+    with speaking(ENGLISH):  # the result is shared with visitors of every language
+        return host.results.get_or_make(call.key, work)
 
 
 def _size(value: Any) -> int:
@@ -147,39 +149,6 @@ def _size(value: Any) -> int:
     if is_dataclass(value) and not isinstance(value, Call):
         return sum(_size(getattr(value, each.name)) for each in fields(value))
     return 4 * isinstance(value, int)
-
-
-def fingerprint(source: Any) -> Hashable:
-    """A short stand-in for an upload, so that the cache's keys do not hold on to it."""
-    return hashlib.blake2b(source).digest() if isinstance(source, bytes) else source
-
-
-def with_model(key: Hashable, name: str, work: Callable[[Model], T]) -> T:
-    """`work` must not keep the model."""
-    return _cached(key, partial(host.with_model, key, name, work))
-
-
-def in_turn(key: Hashable, work: Callable[[], T]) -> T:
-    return _cached(key, partial(host.in_turn, key, work))
-
-
-def in_worker(key: Hashable, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """`function(*args, **kwargs)` in another process, where it cannot freeze other visitors' pages.
-
-    All three travel by pickle, and so does the result: pass a function of `experiments`, and plain values.
-    """
-    return _cached(key, partial(host.in_worker, key, partial(function, *args, **kwargs)))
-
-
-def remembered(key: Hashable, work: Callable[[], T]) -> T:
-    with speaking(ENGLISH):  # the result is shared with visitors of every language
-        return host.results.get_or_make(key, work)
-
-
-def run_job(
-    key: Hashable, job: Job[T], name: str | None, label: str, preview: Callable[[T], None] | None = None
-) -> T | None:
-    return _followed(key, job, name, label, preview).result
 
 
 def _followed(

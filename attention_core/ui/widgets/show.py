@@ -107,16 +107,14 @@ def decimals(label: str, digits: int = 3, **options: Any) -> Any:
     return st.column_config.NumberColumn(label, format=f"%.{digits}f", **options)
 
 
-def code(
-    result: Call[Any] | Callable[[], str], *functions: Callable[..., Any], printed: Sequence[Call[Any]] = ()
-) -> None:
+def code(result: Call[Any], *functions: Callable[..., Any], printed: Sequence[Call[Any]] = ()) -> None:
     """The script of the calls that gave the page's numbers, and the source of these functions."""
     fold = prose.expander(say("Show the code"), "code", "show_code")
     if not fold.open:
         return
     fold.caption(say("Run this to get the numbers on this page:"))
     with speaking(ENGLISH):
-        script = scripts.script(result, *printed) if isinstance(result, Call) else result()
+        script = scripts.script(result, *printed)
     fold.code(script, wrap_lines=True)
     for function in functions:
         fold.caption(say("How it is computed, from `{module}`:", module=function.__module__))

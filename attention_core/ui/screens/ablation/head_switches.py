@@ -111,7 +111,7 @@ def _point_to_circuits(subject: Subject, test: _Test) -> None:
                 "Patching from another text asks a sharper question."
             )
         )
-    if not subject.is_example:
+    if not subject.is_example and subject.asked.prompt.image is None:
         is_part = isinstance(test.target, analysis.Stretch)
         part = f"{test.target.start}-{test.target.stop}" if is_part else None
         link = prompt_input.in_a_link(subject.asked) | {"part": part}

@@ -21,7 +21,7 @@ from attention_core.ui.screens.circuits import shelf
 from attention_core.ui.visit import keeper, serving, state
 from attention_core.ui.visit.calls import Call, Written, call, loaded
 from attention_core.ui.visit.session import Event
-from attention_core.ui.widgets import controls, conversation, prompt_rows, table_choices
+from attention_core.ui.widgets import controls, conversation, picture_input, prompt_rows, table_choices
 from attention_core.ui.widgets.prompt_input import AUTO, brief, plainly
 
 MAX_PROMPTS = 200
@@ -63,6 +63,9 @@ def offer_own_prompt(card: Card) -> None:
     link = dict(state.current().chosen)
     text, rows = link.get("text", ""), link.get("rows", "")
     if not text.strip() or any(row["text"] == text for row in tables.from_text(rows)):
+        return
+    if link.keys() & set(picture_input.NAMES):
+        prose.small(say("This page reads a set of texts. Your own is kept for the other pages."))
         return
     is_chat = card.has_chat_template and link.get("chat") in (AUTO, "1", "true")
     most = settings().max_generated

@@ -31,7 +31,7 @@ class Arranged:
 
 def pick_cut() -> str:
     cuts = {"blank_lines": say("Blank lines"), "sentences": say("Sentences"), "hand": say("By hand")}
-    has_messages = state.latest("chat") != "0" and conversation.messages("")
+    has_messages = state.latest("chat") != "0" and conversation.earlier("")
     cuts |= {"messages": say("Messages")} if has_messages else {}
     default = "messages" if has_messages and not state.is_chosen("documents") else "blank_lines"
     cut = controls.segments("cut", say("Cut into passages at"), cuts, default, resets=ABOUT_THE_PASSAGES)

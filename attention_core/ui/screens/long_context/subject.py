@@ -91,7 +91,7 @@ def ask(card: Card, more: Callable[[], object] = lambda: None, beside: Callable[
         counts.append(controls.slider("count", say("Tokens to generate"), 1, most, WRITTEN, resets=ABOUT_THE_ANSWER))
         more()
 
-    is_whole = len(spans_of(state.latest("text"), "passages")) > 1 or conversation.messages("")
+    is_whole = len(spans_of(state.latest("text"), "passages")) > 1 or conversation.earlier("")
     with controls.folded(say("Documents"), "description"):
         typed = own_text("documents", say("Your documents"), "" if is_whole else DOCUMENTS, _ABOUT_THE_DOCUMENTS)
         beside()
