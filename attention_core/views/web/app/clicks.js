@@ -101,7 +101,7 @@ for (const type of ["touchend", "mousedown"]) beforeAnyOther(type, (event) => pr
 
 // The field keeps the focus until the click. Or the page could move between the press and the release.
 beforeAnyOther("mousedown", (event) => {
-  if (pressed || (typingIn() && within(event, "a, .al button"))) event.preventDefault();
+  if (pressed || (typingIn() && within(event, "a, [data-view] button"))) event.preventDefault();
 });
 
 beforeAnyOther("click", (event) => {
