@@ -121,7 +121,7 @@ def ask(
     if card.task == "next_token" and reply is not None and (typed or not generate):
         count = settings().max_generated if is_chat else min(_WRITTEN_ON_REQUEST, settings().max_generated)
         values = dict.fromkeys([*stale, "reply", "target", "versus"]) | {"generate": count}
-        controls.action(say("Write the answer"), values, icon=":material/edit_note:", key="write")
+        controls.action(say("Write the answer"), values, icon=":material/edit_note:", key="prompt-write")
     return Asked(card, prompt, typed, 0 if typed else generate, stale, suffix)
 
 
@@ -149,7 +149,7 @@ def tell(asked: Asked) -> None:
         if not prompt.is_chat:
             settled["turns"] = say("Not used outside a chat: {what}", what=settled["turns"])
     settled |= picture_input.settled(card, prompt, suffix)
-    if prompt.is_chat and prompt.image is None:
+    if prompt.is_chat and prompt.image is None and not asked.generate:  # an answer on screen says as much
         settled["chat"] = say("Chat template")
     if prompt.start_token is not None:
         settled["start_token"] = say("With the start token") if prompt.start_token else say("With no start token")
