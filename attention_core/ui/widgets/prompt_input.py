@@ -140,7 +140,8 @@ def tell(asked: Asked) -> None:
     """What is set under More, what this model cannot use, and the tokens if they are asked for."""
     card, prompt, suffix = asked.card, asked.prompt, asked.suffix
     settled: dict[str, str] = {}
-    if (pair := state.latest(f"pair{suffix}").strip()) and card.modality == "text":
+    is_given = card.modality == "text" and state.is_chosen(f"pair{suffix}")
+    if is_given and (pair := state.text(f"pair{suffix}").strip()):
         settled["pair"] = say("Second sentence: {text}", text=brief(pair))
         if not prompt.pair:
             settled["pair"] = say("Not used, as this model reads one text: {text}", text=brief(pair))
