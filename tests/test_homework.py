@@ -2,6 +2,7 @@
 
 import math
 import re
+import weakref
 from functools import partial
 from pathlib import Path
 
@@ -181,3 +182,36 @@ def test_the_docs_list_every_slip():
 def test_a_language_that_we_lack_is_refused():
     with pytest.raises(ac.InputError, match="Use one of en"):
         ac.check_attention(ac.attend, lang="xx")
+
+
+def test_an_inverted_mask_for_pytorchs_kernel_is_one_slip():
+    def mine(q, k, v, mask=None):
+        return functional.scaled_dot_product_attention(q, k, v, None if mask is None else ~mask)
+
+    assert ac.check_attention(mine).slips == ["mask_inverted"]
+
+
+def test_a_softmax_on_a_batchs_second_axis_is_found():
+    mine = edited(TORCH, {"torch.bmm(q, k.transpose(1, 2))": "q @ k.transpose(-2, -1)", "dim=-1": "dim=1"})
+    assert ac.check_attention(mine).slips == ["softmax_axis"]
+
+
+def test_a_function_that_gives_its_mask_an_axis_for_the_heads_passes():
+    edits = {"torch.bmm(q, k.transpose(1, 2))": "q @ k.transpose(-2, -1)", "mask == 0": "mask.unsqueeze(1) == 0"}
+    assert ac.check_attention(edited(TORCH, edits)).passed
+
+
+def test_a_function_that_raises_leaves_none_of_its_arrays_behind():
+    alive, most = weakref.WeakValueDictionary(), []
+
+    def mine(q, k, v, mask=None):
+        alive[len(most)] = scratch = np.ones(10)
+        most.append(len(alive))
+        raise ValueError(len(scratch))
+
+    assert ac.check_attention(mine).slips == ["exception"]
+    assert len(most) > 50 and max(most) == 1
+
+
+def test_an_empty_output_has_the_wrong_shape():
+    assert ac.check_attention(lambda q, k, v, mask=None: np.zeros((0, 3))).slips == ["wrong_shape"]

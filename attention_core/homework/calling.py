@@ -35,9 +35,13 @@ class Attempt:
             return self.error is not None and output is None
         if self.output.shape != output.shape:
             return False
-        if abs(self.output.item(0) - output.item(0)) > 1e-3 * (1 + abs(output.item(0))):
+        if output.size and abs(self.output.item(0) - output.item(0)) > 1e-3 * (1 + abs(output.item(0))):
             return False  # one cell rules out most of the thousands of recipes
         return np.allclose(self.output, output, 1e-4, 1e-4, equal_nan=True)
+
+    @property
+    def has_right_shape(self) -> bool:
+        return self.output is not None and self.output.shape == self.case.expected.shape
 
     @cached_property
     def is_right(self) -> bool:
@@ -57,15 +61,19 @@ class Caller:
     uses_torch: bool = False
     batch_axes: int = 0  # in front of (tokens, width): none, a batch, or a batch and heads
     mask_type: type = bool  # or float, for arithmetic such as `1 - mask`, which PyTorch refuses on booleans
+    mask_has_heads: bool = True  # false if the function adds that axis itself, as with `mask.unsqueeze(1)`
 
     def __call__(self, case: Case) -> Attempt:
         added = (1,) * (self.batch_axes + 2 - case.q.ndim)
         given = {name: self._converted(name, each.reshape(added + each.shape)) for name, each in case.inputs.items()}
+        if "mask" in given and not self.mask_has_heads:
+            given["mask"] = given["mask"][:, 0]
         before = {name: as_floats(name, each).copy() for name, each in given.items()}
         try:
             with _undisturbed(self.function):
                 result = self._call(given)
         except Exception as error:
+            traceback.clear_frames(error.__traceback__)  # their lines stay, and their arrays go
             return Attempt(case, error=error)
         changed = tuple(name for name, each in given.items() if not np.array_equal(as_floats(name, each), before[name]))
         try:
@@ -90,17 +98,22 @@ class Caller:
 
 
 def caller_for(function: Function) -> Caller:
-    """The first form in which the function runs; or else the one in which it gets furthest."""
-    failures = []
+    """The first form in which the function takes a mask; or else runs; or else gets furthest."""
+    running, failures = [], []
     for uses_torch in _libraries(function):
-        for batch_axes in range(3):
-            caller = Caller(function, uses_torch, batch_axes)
-            attempt = caller(SQUARE)
-            if not attempt.error:
-                with_numbers = replace(caller, mask_type=float)
-                needs_numbers = caller(MASKED_SQUARE).error and not with_numbers(MASKED_SQUARE).error
-                return with_numbers if needs_numbers else caller
-            failures.append((getattr(attempt.failing_line, "lineno", 0), caller))
+        for batch_axes, mask_has_heads in ((0, True), (1, True), (2, True), (2, False)):
+            caller = Caller(function, uses_torch, batch_axes, mask_has_heads=mask_has_heads)
+            if (attempt := caller(SQUARE)).error:
+                failures.append((getattr(attempt.failing_line, "lineno", 0), caller))
+                continue
+            with_numbers = replace(caller, mask_type=float)
+            running.append(
+                with_numbers if caller(MASKED_SQUARE).error and not with_numbers(MASKED_SQUARE).error else caller
+            )
+            if not attempt.has_right_shape or running[-1](MASKED_SQUARE).has_right_shape:
+                return running[-1 if attempt.has_right_shape else 0]
+        if running:
+            return running[0]
     return max(failures, key=lambda failure: failure[0])[1]
 
 

@@ -10,7 +10,7 @@ from attention_core import languages
 from attention_core.errors import InputError
 from attention_core.homework import cases
 from attention_core.homework.calling import Attempt, Caller, Function, body_of, caller_for, takes_mask
-from attention_core.homework.recipes import MASK_STEPS, PLAIN_STEPS, RIGHT, Recipe, follow, variations
+from attention_core.homework.recipes import MASK_STEPS, PLAIN_STEPS, RIGHT, STEPS, Recipe, follow, variations
 from attention_core.homework.report import Finding, Report
 
 
@@ -35,6 +35,8 @@ def check_attention(function: Function, *, lang: str = languages.ENGLISH) -> Rep
         findings = [Finding("unknown", each) for each in wrong[:1]]
     if not findings and call.batch_axes and not batch.is_right:  # one that takes single matrices need not take more
         findings.append(Finding("batch", batch))
+    if not findings and not call.batch_axes and _has_softmax_over_queries(batch):
+        findings.append(Finding("softmax_axis", batch))
     name = getattr(function, "__name__", type(function).__name__)
     return Report(name, tuple(findings), call.uses_torch, call.batch_axes, batch.is_right, _source(function), lang)
 
@@ -91,7 +93,7 @@ def _explained(recipe: Recipe | None, steps: Sequence[str], attempts: Sequence[A
     for step, slip in slips.items():
         showing = [each for each in explained if recipe and not _explains({**recipe, step: RIGHT[step]}, each)]
         if showing:  # wrong numbers teach more than an error about shapes
-            yield Finding(slip, min(showing, key=lambda each: not _has_right_shape(each)))
+            yield Finding(slip, min(showing, key=lambda each: not each.has_right_shape))
     if rest := [each for each in wrong if each not in explained]:
         yield Finding(_kind(rest, attempts), rest[0])
 
@@ -108,7 +110,7 @@ def _kind(wrong: Sequence[Attempt], attempts: Sequence[Attempt]) -> str:
             return "unequal_lengths"
         if all(each.case.k.shape != each.case.v.shape for each in wrong):
             return "unequal_widths"
-    return "exception" if first.error else "unknown" if _has_right_shape(first) else "wrong_shape"
+    return "exception" if first.error else "unknown" if first.has_right_shape else "wrong_shape"
 
 
 def _overflow(call: Caller, recipe: Recipe) -> Iterator[Finding]:
@@ -122,8 +124,11 @@ def _overflow(call: Caller, recipe: Recipe) -> Iterator[Finding]:
             return
 
 
-def _has_right_shape(attempt: Attempt) -> bool:
-    return attempt.output is not None and attempt.output.shape == attempt.case.expected.shape
+def _has_softmax_over_queries(batch: Attempt) -> bool:
+    """`dim=1` is right for one matrix. In a batch it is the queries' axis."""
+    recipe, case = {**RIGHT, "softmax": STEPS["softmax"][1]}, batch.case
+    outputs = [follow(recipe, cases.Case(*each)) for each in zip(case.q, case.k, case.v, strict=True)]
+    return batch.gave(np.array(outputs))
 
 
 def _first_wrong(attempts: Sequence[Attempt]) -> Attempt:

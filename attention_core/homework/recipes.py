@@ -82,6 +82,8 @@ STEPS = {
     "apply_mask": [
         Way("", lambda x, mask, softmax: softmax(np.where(mask, x, -np.inf))),
         Way("", lambda x, mask, softmax: softmax(np.where(mask, x, -1e9))),
+        # PyTorch's kernel gives zeros to a query with no key, and an inverted mask can leave one.
+        Way("", lambda x, mask, softmax: softmax(np.where(mask, x, -1e9)) * mask.any(-1, keepdims=True)),
         Way("mask_ignored", lambda x, mask, softmax: softmax(x)),
         Way("mask_as_zero", lambda x, mask, softmax: softmax(x * mask)),
         Way("mask_added", lambda x, mask, softmax: softmax(x + mask)),
