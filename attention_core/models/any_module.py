@@ -1,7 +1,9 @@
 """A `Run` from any `torch.nn.Module`: what it was seen to do, sorted into layers and stacks."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -25,8 +27,11 @@ def record(module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, A
         raise InputError(phrase("`record` takes a torch.nn.Module, not {type}.", type=type(module).__name__))
     tensors = list(tensors_in([inputs, named]))
     seen = _watch(module, inputs, named, tensors)
+    seen = _with_steps_joined([_with_batch_apart(each, tensors) for each in seen])
     size = _batch_size(seen[0], tensors)
     notes = given.batch_notes(size, example)
+    if any(len(_shape(each)) == 4 and _shape(each)[0] > size for each in seen):
+        notes.append(phrase("Where a layer attends within windows, the heads of each window follow those of the last."))
     groups: dict[tuple[str, int, int, int], list[given.AnyLayer]] = {}
     # Heads written as modules of their own run one after another, but none reads what another wrote.
     for (kind, _, (heads, n, m)), calls in groupby(seen, lambda each: _place(each, seen, size)):
@@ -41,16 +46,23 @@ def _watch(
     module: torch.nn.Module, inputs: Sequence[Any], named: Mapping[str, Any], tensors: list[Tensor]
 ) -> list[Seen]:
     """One pass with dropout off and no statistics updated. Each part then gets its own mode back."""
-    modes = [(part, part.training) for part in module.modules()]
+    modes, watcher = [(part, part.training) for part in module.modules()], Watcher(tensors)
     try:
-        for part, _ in modes:
-            part.training = False
-        with torch.no_grad(), Watcher(tensors) as watcher:
+        with ExitStack() as hooks, torch.no_grad(), watcher:
+            for part, _ in modes:
+                part.training = False
+                if not isinstance(part, torch.jit.ScriptModule):
+                    hooks.enter_context(
+                        part.register_forward_pre_hook(lambda part, _: watcher.running.append(id(part)))
+                    )
+                    hooks.enter_context(part.register_forward_hook(partial(_leave, watcher)))
             module(*inputs, **named)
     finally:
         for part, was_training in modes:
             part.training = was_training
-    if not (seen := watcher.attentions or watcher.square_softmaxes):
+    lengths = {length for each in tensors if not each.is_nested for length in each.shape[:2]}
+    attentions = [each for each in watcher.attentions if not each.is_summed or _shape(each)[-1] in lengths]
+    if not (seen := attentions or watcher.square_softmaxes):
         raise InputError(
             phrase(
                 "No attention was seen in {module}. It must call nn.MultiheadAttention, scaled_dot_product_attention "
@@ -59,6 +71,41 @@ def _watch(
             )
         )
     return seen
+
+
+def _leave(watcher: Watcher, *_: object) -> None:
+    watcher.running.pop()
+
+
+def _with_batch_apart(seen: Seen, inputs: Sequence[Tensor]) -> Seen:
+    """Attention pooling has one query and no axis for it, so its examples would pass for queries."""
+    *leading, n, m = _shape(seen)
+    batched = [each for each in inputs if not each.is_nested and each.ndim == 2 + each.is_floating_point()]
+    has_examples = any(n > 1 and sorted((n, m)) == sorted(each.shape[:2]) for each in batched)
+    if seen.weights is None or np.prod(leading) > 1 or not has_examples:
+        return seen
+    return replace(seen, weights=seen.weights.reshape(n, 1, 1, m))
+
+
+def _with_steps_joined(everything: list[Seen]) -> list[Seen]:
+    """A recurrent decoder attends once for each step. One module's single rows make one alignment."""
+    steps: dict[object, list[Seen]] = {}
+    for each in everything:
+        steps.setdefault((each.owner, _shape(each)) if _shape(each)[-2] == 1 else id(each), []).append(each)
+    return [joined for own in steps.values() for joined in _joined(own)]
+
+
+def _joined(steps: list[Seen]) -> list[Seen]:
+    first = steps[0]
+    if len(steps) == 1:
+        return steps
+    if first.weights is not None:
+        return [replace(first, weights=torch.cat([each.weights for each in steps if each.weights is not None], dim=-2))]
+    masks = [each.mask.expand(_shape(each)) for each in steps if each.mask is not None]
+    if len(masks) not in (0, len(steps)) or not all(torch.equal(each.qkv[1], first.qkv[1]) for each in steps):
+        return steps
+    queries = torch.cat([each.qkv[0] for each in steps], dim=-2)
+    return [replace(first, qkv=(queries, *first.qkv[1:]), mask=torch.cat(masks, dim=-2) if masks else None)]
 
 
 def _shape(seen: Seen) -> tuple[int, ...]:
@@ -72,6 +119,9 @@ def _shape(seen: Seen) -> tuple[int, ...]:
 def _batch_size(seen: Seen, inputs: Sequence[Tensor]) -> int:
     """With three axes, the first may be the batch, the heads or both, and only the input can tell."""
     *leading, n, m = _shape(seen)
+    pictures = inputs[0].shape[0] if inputs and not inputs[0].is_nested and inputs[0].ndim == 4 else 0
+    if pictures and len(leading) == 2 and leading[0] % pictures == 0:  # Swin puts its windows on the batch's axis
+        return pictures
     if len(leading) != 1 or not inputs:
         return leading[0] if leading else 1
     first = inputs[0]

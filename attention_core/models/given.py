@@ -47,6 +47,8 @@ def run_of_weights(
     if (is_blank := np.isnan(values)).any():
         values[is_blank] = 0
         notes.append(phrase("Cells that hold NaN are shown as 0."))
+    if _is_from_generate(weights) and isinstance(tokens, Sequence) and len(tokens) == n + 1:
+        tokens = tokens[:n]  # the last token was written, and never read
     queries = tokens_of(tokens, n)
     key_tokens = queries if keys is None and n == m else tokens_of(keys, m)
     layers = [weights_only(layer) for layer in values]
@@ -177,6 +179,8 @@ def _as_batch(weights: Any) -> np.ndarray:
             )
         )
     try:
+        if _is_from_generate(weights):
+            weights = [_with_steps_joined(steps) for steps in zip(*weights, strict=True)]
         array = np.asarray([_on_processor(layer) for layer in weights] if is_listed else _on_processor(weights))
     except (TypeError, ValueError):
         raise InputError(phrase("The layers or rows differ in shape. Give those of one shape at a time.")) from None
@@ -200,6 +204,25 @@ def _as_batch(weights: Any) -> np.ndarray:
             )
         )
     return batch
+
+
+def _is_from_generate(weights: Any) -> bool:
+    """`generate` gives a tuple of steps, each a tuple of layers, each (batch, heads, new tokens, keys)."""
+    steps = getattr(weights, "attentions", weights)
+    is_nested = isinstance(steps, tuple) and all(isinstance(each, tuple) and each for each in steps)
+    return is_nested and bool(steps) and getattr(steps[0][0], "ndim", 0) == 4
+
+
+def _with_steps_joined(steps: Sequence[Any]) -> np.ndarray:
+    """One layer's rows, each at its own place. A cache with a window has only the latest keys."""
+    first, *later = (np.asarray(_on_processor(step)) for step in steps)
+    if first.shape[-2] != first.shape[-1]:  # cross-attention, whose keys stay the same
+        return np.concatenate([first, *later], axis=-2)
+    whole = np.pad(first, [(0, 0), (0, 0), (0, len(later)), (0, len(later))])
+    for query, step in enumerate(later, first.shape[-1]):
+        row = step[..., -1, : query + 1]
+        whole[..., query, query + 1 - row.shape[-1] : query + 1] = row
+    return whole
 
 
 def _on_processor(values: Any) -> Any:

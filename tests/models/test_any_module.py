@@ -3,11 +3,15 @@ import copy
 import numpy as np
 import pytest
 import torch
+import transformers
 from numpy.testing import assert_allclose
 from torch import nn
 from torch.nn import functional
+from torch.nn.attention.bias import causal_lower_right
 
 from attention_core import InputError, analysis, models
+from attention_core.models import given
+from tests.tiny_models import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore:enable_nested_tensor")
 FUTURE = torch.ones(5, 5, dtype=torch.bool).triu(1)
@@ -137,3 +141,87 @@ def test_what_cannot_be_recorded_says_why():
     with pytest.raises(RuntimeError):
         models.record(model, ids.float())
     assert model.dropout.training
+
+
+def test_swins_windows_are_not_taken_for_examples():
+    config = transformers.SwinConfig(image_size=16, patch_size=2, embed_dim=8, depths=[1], num_heads=[2], window_size=4)
+    network = transformers.AutoModel.from_config(config, attn_implementation="eager").eval()
+    pictures = torch.randn(2, 3, 16, 16)
+    run = models.record(network, pictures, example=1)
+    expected = network(pictures[1:], output_attentions=True).attentions[0].flatten(0, 1).detach()
+    assert_allclose([run.weights(0, head) for head in range(run.card.shape()[1])], expected, atol=1e-6)
+    assert "windows" in run.notes[-1]
+
+
+class Pooling(nn.Module):
+    def __init__(self, mix):
+        super().__init__()
+        self.score, self.mix = nn.Linear(8, 1), mix
+
+    def forward(self, states):
+        return self.mix(self.score(states).softmax(1), states)
+
+
+@pytest.mark.parametrize(
+    "mix", [lambda w, x: w.mT @ x, lambda w, x: (w * x).sum(1), lambda w, x: torch.einsum("btq,btd->bd", w, x)]
+)
+def test_attention_pooling_has_one_query_for_each_example(mix):
+    module, states = Pooling(mix), torch.randn(3, 5, 8)
+    expected = module.score(states[2]).softmax(0).T.detach()
+    assert_allclose(models.record(module, states, example=2).weights(0, 0), expected, atol=1e-6)
+
+
+def test_a_mixture_of_experts_is_not_attention():
+    experts = Pooling(lambda weights, x: (x[..., :3].softmax(-1)[..., None] * x[..., None, :]).sum(2))
+    with pytest.raises(InputError, match="No attention was seen"):
+        models.record(experts, torch.randn(2, 5, 8))
+
+
+class RecurrentDecoder(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell, self.attention, self.rows = nn.GRUCell(8, 8), nn.MultiheadAttention(8, 1, batch_first=True), []
+
+    def forward(self, source, target):
+        state, self.rows = source[:, -1], []
+        for word in target.unbind(1):
+            context, row = self.attention((state + word)[:, None], source, source)
+            state = self.cell(context[:, 0], state)
+            self.rows.append(row[0])
+        return state
+
+
+def test_a_recurrent_decoders_steps_make_one_alignment():
+    module = RecurrentDecoder()
+    run = models.record(module, torch.randn(1, 6, 8), torch.randn(1, 4, 8))
+    assert run.card.shapes == {"cross": (1, 1)}
+    assert_allclose(run.weights(0, 0), torch.cat(module.rows), atol=1e-6)
+    assert not module.attention._forward_hooks and not module._forward_pre_hooks
+
+
+class Fused(nn.Module):
+    def forward(self, q, k, **options):
+        self.output = functional.scaled_dot_product_attention(q, k, k, **options)
+
+
+def test_a_mask_that_is_aligned_at_the_lower_right():
+    module, q, k = Fused(), torch.randn(1, 2, 3, 8), torch.randn(1, 2, 5, 8)
+    run = models.record(module, q, k, attn_mask=causal_lower_right(3, 5))
+    assert_allclose(run.head(0, 1).output, module.output[0, 1], atol=1e-5)
+
+
+def test_nested_tensors_are_padded():
+    texts = [torch.randn(3, 2, 8), torch.randn(5, 2, 8)]
+    module, nested = Fused(), torch.nested.nested_tensor(texts, layout=torch.jagged).transpose(1, 2)
+    run = models.record(module, nested, nested)
+    assert_allclose(run.head(0, 1).output[:3], module.output.unbind()[0][1], atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "mistral"])
+def test_the_attentions_of_generate_make_one_causal_matrix(family):
+    network = tiny(family, transformers.AutoModelForCausalLM, eos_token_id=None)
+    options = {"max_new_tokens": 4, "output_attentions": True, "return_dict_in_generate": True}
+    written = network.generate(torch.tensor([[3, 4, 5]]), **options)
+    run = given.run_of_weights(written.attentions, list("abcdefg"))
+    expected = network(written.sequences[:, :-1], output_attentions=True).attentions[1][0, 2].detach()
+    assert_allclose(run.weights(1, 2), expected, atol=1e-5)

@@ -11,11 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention.bias import CausalBias, CausalVariant
+from torch.nn.utils.rnn import pad_sequence
 from torch.overrides import TorchFunctionMode, redispatch_function
 from torch.utils.weak import WeakIdKeyDictionary
 
 Sides = tuple[frozenset[int], frozenset[int]]  # the inputs behind the queries, and behind the keys
 _PRODUCTS = {"matmul", "__matmul__", "linalg_matmul", "bmm", "mm", "baddbmm", "einsum"}
+_MULTIPLICATIONS = {"mul", "__mul__", "__rmul__", "multiply"}
 
 
 @dataclass(eq=False)
@@ -28,6 +31,8 @@ class Seen:
     qkv: tuple[Tensor, ...] = ()
     mask: Tensor | None = None  # True where allowed, or added to the scores
     scale: float | None = None
+    owner: int = 0  # the id of the innermost module that was running
+    is_summed: bool = False  # its weights were multiplied in and summed, which a mixture of experts does too
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class _Lineage:
     depth: int = 0
     sides: Sides | None = None  # of the last matrix product, if it may have made scores
     softmax: Seen | None = None  # whose result this still is, apart from dropout, a cast or a new shape
+    weighted: Seen | None = None  # whose weights this has just been multiplied by
 
 
 def tensors_in(value: Any) -> Iterator[Tensor]:
@@ -51,6 +57,7 @@ class Watcher(TorchFunctionMode):
         super().__init__()
         self.attentions: list[Seen] = []
         self.square_softmaxes: list[Seen] = []  # attention too, perhaps, in a module that only returns its weights
+        self.running: list[int] = [0]  # the ids of the modules whose `forward` has begun and not ended
         self._lineages = WeakIdKeyDictionary()
         for index, tensor in enumerate(inputs):
             self._lineages[tensor] = _Lineage(frozenset([index]))
@@ -68,6 +75,11 @@ class Watcher(TorchFunctionMode):
             lineage = replace(lineage, softmax=self._softmax(result, lineage, *args[1:2], **kwargs))
         elif name in _PRODUCTS and len(given) > 1:
             lineage = self._product(name, given[-2], given[-1], lineage)
+        elif name in _MULTIPLICATIONS and lineage.softmax and len(given) == 2:
+            lineage = replace(lineage, weighted=lineage.softmax)
+        elif name == "sum" and (seen := self._of(given[0]).weighted):
+            seen.is_summed = seen not in self.attentions
+            lineage = self._after(seen, lineage)
         for tensor in given[:1] if name == "__setitem__" else tensors_in(result):
             weights = lineage.softmax.weights if lineage.softmax else None
             is_still_weights = weights is not None and (tensor.numel() == weights.numel() or name == "__getitem__")
@@ -88,6 +100,7 @@ class Watcher(TorchFunctionMode):
 
     def _after(self, seen: Seen, lineage: _Lineage) -> _Lineage:
         if seen not in self.attentions:
+            seen.owner = self.running[-1]
             self.attentions.append(seen)
         return _Lineage(lineage.inputs, seen.depth + 1)
 
@@ -110,11 +123,18 @@ class Watcher(TorchFunctionMode):
         scale: float | None = None,
         enable_gqa: bool = False,
     ) -> Seen:
-        mask = None if attn_mask is None else attn_mask.clone()
-        if is_causal:
-            past = torch.ones(query.shape[-2], key.shape[-2], dtype=torch.bool, device=query.device).tril()
-            mask = past if mask is None else mask.masked_fill(~past, False if mask.dtype == torch.bool else -torch.inf)
         sides, depth = (self._of(query).inputs, self._of(key).inputs), self._merged([query, key]).depth
+        offset = 0  # of the keys before the first query
+        if isinstance(attn_mask, CausalBias):
+            offset = (attn_mask.seq_len_kv - attn_mask.seq_len_q) * (attn_mask.variant == CausalVariant.LOWER_RIGHT)
+            attn_mask, is_causal = None, True
+        mask = None if attn_mask is None else attn_mask.clone()
+        if query.is_nested:
+            (query, is_query), (key, is_key), (value, _) = map(_padded, (query, key, value))
+            mask = is_query[:, None, :, None] & is_key[:, None, None, :]
+        if is_causal:
+            past = torch.ones(query.shape[-2], key.shape[-2], dtype=torch.bool, device=query.device).tril(offset)
+            mask = past if mask is None else mask.masked_fill(~past, False if mask.dtype == torch.bool else -torch.inf)
         return Seen(sides, depth, qkv=(query.clone(), key.clone(), value.clone()), mask=mask, scale=scale)
 
     def _softmax(self, result: Tensor, lineage: _Lineage, dim: int | None = -1, **others: object) -> Seen:
@@ -138,3 +158,10 @@ class Watcher(TorchFunctionMode):
                 return self._after(seen, lineage)
         sides = (self._of(left).inputs, self._of(right).inputs)
         return replace(lineage, sides=sides if all(sides) else lineage.sides, softmax=None)
+
+
+def _padded(nested: Tensor) -> tuple[Tensor, Tensor]:
+    """(batch, heads, longest, width), and which of its positions are real."""
+    examples = [each.transpose(0, 1) for each in nested.unbind()]
+    is_real = [each.new_ones(len(each), dtype=torch.bool) for each in examples]
+    return pad_sequence(examples, batch_first=True).transpose(1, 2), pad_sequence(is_real, batch_first=True)
