@@ -226,6 +226,35 @@ def test_an_adapter_acts_as_its_side_branch_would(family, path, outputs, scale, 
     assert_equals_eager(run, network, input_ids=ids_of(run.stack().keys))
 
 
+def test_an_adapter_on_the_embedding_with_a_bias_and_added_tokens(tmp_path):
+    network, path = (
+        tiny("llama", transformers.AutoModelForCausalLM, vocab_size=MOST_IDS),
+        "model.layers.0.self_attn.q_proj",
+    )
+    base = saved(network, tmp_path / "base")
+    network.resize_token_embeddings(MOST_IDS + 2)
+    down, up, bias, rows = torch.randn(2, 32) / 4, torch.randn(32, 2) / 4, torch.randn(32), torch.randn(2, MOST_IDS + 2)
+    tensors = {f"{path}.lora_A.weight": down, f"{path}.lora_B.weight": up, f"{path}.lora_B.bias": bias}
+    tensors |= {"model.embed_tokens.lora_embedding_A": rows, "model.embed_tokens.lora_embedding_B": up.clone()}
+    tensors |= {
+        "model.embed_tokens.base_layer.weight": network.model.embed_tokens.weight,
+        "lm_head.weight": network.lm_head.weight,
+    }
+    model = models.load(save_adapter(tmp_path / "mine", base, tensors, lora_bias=True))
+    network.get_submodule(path).register_forward_hook(lambda _, x, y: y + 3 / 2 * (x[0] @ down.T @ up.T + bias))
+    network.model.embed_tokens.register_forward_hook(lambda _, x, y: y + 3 / 2 * rows.T[x[0]] @ up.T)
+    run = model.run([5, MOST_IDS + 1, 7, 9])
+    assert_equals_eager(run, network, input_ids=ids_of(run.stack().keys))
+
+
+def test_an_adapter_with_no_task_is_known_by_its_class(tmp_path):
+    base = saved(tiny("bert", vocab_size=MOST_IDS), tmp_path / "base")
+    head = {"classifier.weight": torch.zeros(3, 32), "classifier.bias": torch.tensor([0.0, 2.0, 1.0])}
+    mapping = {"base_model_class": "BertForSequenceClassification", "parent_library": "never.imported"}
+    model = models.load(save_adapter(tmp_path / "mine", base, head, auto_mapping=mapping))
+    assert_allclose(analysis.predict(model, TEXT).logits, head["classifier.bias"], atol=1e-5)
+
+
 def test_an_adapter_brings_its_classifier_and_other_kinds_are_named(tmp_path):
     base = saved(tiny("bert", vocab_size=MOST_IDS), tmp_path / "base")
     head = {"classifier.weight": torch.zeros(3, 32), "classifier.bias": torch.tensor([0.0, 2.0, 1.0])}

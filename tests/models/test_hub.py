@@ -259,6 +259,33 @@ def test_making_room_frees_the_files_that_xet_shares_between_repositories(fake_h
     assert not weights_on_disk()
 
 
+@pytest.mark.parametrize(
+    ("problem", "message"),
+    [
+        (RuntimeError("Data processing error"), "broke off"),
+        (OSError("No space left on device (os error 28)"), "disk is full"),
+    ],
+)
+def test_a_download_that_fails_inside_xet_names_its_cause(fake_hub, monkeypatch, problem, message):
+    def fail(**_):
+        raise problem
+
+    fake_hub.has_xet = True
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_XET", False)
+    monkeypatch.setattr(huggingface_hub.file_download, "xet_get", fail)
+    with pytest.raises(InputError, match=message):
+        access.find("a/first", print)
+
+
+def test_progress_never_falls_while_xet_keeps_two_bars():
+    heard = []
+    make = hub._progress_bar(lambda done, total: heard.append(done), 0, 100)
+    for bar, count in ((make(total=100), 60), (make(total=100), 20)):
+        bar.update(count)
+        bar.display()
+    assert heard == sorted(heard) and heard[-1] == 60
+
+
 def test_menu_models_use_the_owners_token_and_others_hear_of_the_limit(fake_hub):
     access.find("a/earlier", print)
     fake_hub.is_limiting = True

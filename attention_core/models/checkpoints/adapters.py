@@ -25,6 +25,9 @@ _HEADS = {
     "SEQ_CLS": "AutoModelForSequenceClassification",
     "TOKEN_CLS": "AutoModelForTokenClassification",
 }
+# With no `task_type`, PEFT names the model's own class. Only its ending is read, and picks one of these.
+_HEADS_BY_CLASS = (*_HEADS.values(), "AutoModelForImageClassification", "AutoModelForMaskedLM")
+_PARTS = re.compile(r"(.+)\.lora_(?:[AB]\.weight|B\.bias|embedding_[AB])")
 # Options that change the formula above, or the weights that it starts from.
 _VARIANTS = (
     "alora_invocation_tokens",
@@ -60,15 +63,13 @@ class Adapter:
         """Returns the names of the weights that it replaced whole, such as a classifier's."""
         saved = safetensors.torch.load_file(self._weights)
         tensors = {key.removeprefix("base_model.model.").replace(".base_layer.", "."): saved[key] for key in saved}
-        whole = {key: tensor for key, tensor in tensors.items() if not re.search(r"\.lora_[AB]\.weight$", key)}
+        whole = {key: tensor for key, tensor in tensors.items() if not _PARTS.fullmatch(key)}
         try:
+            _make_room_for_added_tokens(network, whole)
             for key, tensor in whole.items():
                 _set_weight(network, key, tensor)
             for path in {key.rpartition(".lora_")[0] for key in tensors.keys() - whole}:
-                down, up = tensors[f"{path}.lora_A.weight"].float(), tensors[f"{path}.lora_B.weight"].float()
-                layer = _module(network, path)
-                change = up @ down * self.alpha / len(down) ** (0.5 if self.is_rank_stabilised else 1)
-                _set_weight(network, f"{path}.weight", layer.weight + (change.T if type(layer) is Conv1D else change))
+                self._add_change(network, path, tensors)
         except (AttributeError, KeyError, RuntimeError, ValueError) as problem:
             raise InputError(
                 phrase(
@@ -80,6 +81,19 @@ class Adapter:
                 )
             ) from problem
         return set(whole)
+
+    def _add_change(self, network: Any, path: str, tensors: dict[str, torch.Tensor]) -> None:
+        layer, is_embedding = _module(network, path), f"{path}.lora_embedding_A" in tensors
+        names = ("embedding_A", "embedding_B") if is_embedding else ("A.weight", "B.weight")
+        down, up = (tensors[f"{path}.lora_{name}"].float() for name in names)
+        scale = self.alpha / len(down) ** (0.5 if self.is_rank_stabilised else 1)
+        change = scale * up @ down
+        _set_weight(
+            network, f"{path}.weight", layer.weight + (change.T if is_embedding or type(layer) is Conv1D else change)
+        )
+        if (bias := tensors.get(f"{path}.lora_B.bias")) is not None:
+            total = scale * bias.float().reshape(len(up)) + (0 if layer.bias is None else layer.bias)
+            layer.bias = torch.nn.Parameter(total.detach().to(layer.weight.dtype), requires_grad=False)
 
     @property
     def _weights(self) -> Path:
@@ -119,8 +133,21 @@ def read_adapter(name: str, folder: Path) -> Adapter | None:
                 remedy=_MERGE,
             )
         )
-    head = _HEADS.get(str(raw.get("task_type")))
+    mapping = raw.get("auto_mapping")
+    own_class = str(mapping.get("base_model_class") if isinstance(mapping, dict) else "")
+    by_class = (each for each in _HEADS_BY_CLASS if own_class.endswith(each.removeprefix("AutoModel")))
+    head = _HEADS.get(str(raw.get("task_type"))) or next(by_class, None)
     return Adapter(name, folder, str(base), raw.get("revision"), head, alpha, bool(raw.get("use_rslora")))
+
+
+def _make_room_for_added_tokens(network: Any, whole: dict[str, torch.Tensor]) -> None:
+    """An adapter that was trained with more tokens brings the whole embedding."""
+    for key, tensor in whole.items():
+        module = _module(network, key.rpartition(".")[0])
+        if isinstance(module, torch.nn.Embedding) and module is network.get_input_embeddings():
+            if tensor.shape[1:] == module.weight.shape[1:] and len(tensor) != len(module.weight):
+                network.resize_token_embeddings(len(tensor), mean_resizing=False)
+            return
 
 
 def _module(network: Any, path: str) -> Any:

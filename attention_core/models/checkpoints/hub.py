@@ -268,8 +268,12 @@ def too_large(name: object, size: str) -> InputError:
 def _progress_bar(progress: Progress, done_before: int, total: int) -> Any:
     from tqdm import tqdm
 
+    furthest = 0  # Xet makes two bars, for what has arrived and for what is written
+
     class Bar(tqdm):
         def display(self, *args: Any, **kwargs: Any) -> None:
-            progress(min(done_before + int(self.n), total), total)
+            nonlocal furthest
+            furthest = max(furthest, int(self.n))
+            progress(min(done_before + furthest, total), total)
 
     return lambda *args, **kwargs: Bar(total=kwargs.get("total"), initial=kwargs.get("initial", 0))

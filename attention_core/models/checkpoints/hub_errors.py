@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from attention_core.errors import InputError
+from attention_core.errors import BusyError, InputError
 from attention_core.phrases import phrase
 
 if TYPE_CHECKING:
@@ -29,14 +29,14 @@ def explained(name: object, use_token: bool) -> Iterator[None]:
 
     try:
         yield
-    except InputError:
+    except (InputError, BusyError):
         raise
-    except (httpx2.HTTPError, errors.XetDownloadError, OSError, ValueError) as problem:
+    except (httpx2.HTTPError, RuntimeError, OSError, ValueError) as problem:  # Xet raises a plain RuntimeError
         # A failed download wraps the Hub's answer in an error about the cache.
         answer = next((each for each in (problem, problem.__cause__) if isinstance(each, errors.HfHubHTTPError)), None)
         if answer is not None:
             raise _refusal(name, answer, use_token) from None
-        if getattr(problem, "errno", None) == errno.ENOSPC:
+        if getattr(problem, "errno", None) == errno.ENOSPC or "No space left" in str(problem):  # Xet gives no errno
             raise InputError(
                 phrase("The disk is full, so {name} cannot be downloaded. Free some space.", name=name)
             ) from None
