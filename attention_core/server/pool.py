@@ -163,6 +163,10 @@ def _share_the_cores() -> None:
     Its threads wait for one another by spinning. While a page is being drawn, two of them share a core, and each
     spins through the other's turn: a pass of BERT on 2 cores then takes 2 s in place of 0.2.
     """
+    from loky import cpu_count
+
+    if (allowed := cpu_count()) < (os.cpu_count() or 1):  # PyTorch counts the host's cores, not a container's quota
+        os.environ.setdefault("OMP_NUM_THREADS", str(allowed))
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # on Linux, a moment's spin still catches the next step

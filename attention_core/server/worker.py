@@ -40,23 +40,30 @@ class Worker:
 
     def call(self, work: Callable[[], T]) -> T:
         """`work` and its result travel by pickle."""
-        import loky
-
         with self._lock:
-            self._executor = self._executor or loky.ProcessPoolExecutor(
-                1, timeout=self._idle_seconds, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
-            )
             try:
-                process_id = self._executor.submit(os.getpid).result()
-                if process_id != self._process_id:
-                    self._process_id = process_id
-                    memory.count_in_children()
+                try:
+                    self._wake()
+                except BrokenExecutor:  # it was killed while it was idle, which is no fault of this work
+                    self._wake()
                 return self._executor.submit(work).result()
             except BrokenExecutor as problem:
                 self._executor = None
                 raise BusyError(
                     phrase("The server ran out of memory for this. Try again, or choose less.")
                 ) from problem
+
+    def _wake(self) -> None:
+        import loky
+
+        executor, self._executor = self._executor, None
+        executor = executor or loky.ProcessPoolExecutor(
+            1, timeout=self._idle_seconds, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        process_id, self._executor = executor.submit(os.getpid).result(), executor
+        if process_id != self._process_id:
+            self._process_id = process_id
+            memory.count_in_children()
 
     def stop(self) -> None:
         """End the process now, unless it is working."""

@@ -1,7 +1,9 @@
 import io
+import os
 import sys
 import threading
 
+import psutil
 import pytest
 from PIL import Image
 from streamlit.runtime.media_file_manager import MediaFileManager
@@ -11,6 +13,7 @@ from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
 from attention_core.errors import BusyError
 from attention_core.server import exporting, memory
 from attention_core.server.host import Host
+from attention_core.server.worker import Worker
 from attention_core.settings import MB, Settings
 from attention_core.ui import internals
 
@@ -67,3 +70,11 @@ def test_a_download_outlasts_other_visitors_clicks_and_is_then_let_go():
     internals.release_file(files, holders[0])
     with pytest.raises(MediaFileStorageError):
         storage.get_file(name)
+
+
+def test_a_worker_that_was_killed_while_idle_fails_no_work():
+    worker = Worker(idle_seconds=60)
+    killed = psutil.Process(worker.call(os.getpid))
+    killed.kill()
+    assert worker.call(os.getpid) != killed.pid
+    worker.stop()

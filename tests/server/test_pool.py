@@ -1,9 +1,11 @@
 """Sharing models and memory between visitors."""
 
+import os
 import sys
 import threading
 import weakref
 
+import loky
 import psutil
 import pytest
 
@@ -12,7 +14,7 @@ from attention_core.jobs import give_way
 from attention_core.models import loading
 from attention_core.models.catalogue import BERT
 from attention_core.server import access
-from attention_core.server.pool import ModelPool
+from attention_core.server.pool import ModelPool, _share_the_cores
 from attention_core.server.queue import Length, WorkQueue
 from tests.tiny_models import tiny, tiny_tokenizer
 
@@ -110,3 +112,12 @@ def test_idle_models_go_when_the_whole_server_is_too_large(shared, ceiling, kept
     for name in ("local:a", "local:b"):
         roomy.use(name)
     assert roomy.pool.loaded == kept
+
+
+@pytest.mark.parametrize(("quota", "threads"), [(2, "2"), (64, None)])
+def test_threads_follow_the_containers_quota(monkeypatch, quota, threads):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(loky, "cpu_count", lambda: quota)
+    _share_the_cores()
+    assert os.environ.get("OMP_NUM_THREADS") == threads
