@@ -11,7 +11,7 @@ from attention_core.analysis.scoring.places import require_prediction_head
 from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say
 from attention_core.ui import prose
-from attention_core.ui.screens.ablation import head_switches, pruning, rewiring, sight, subject
+from attention_core.ui.screens.ablation import head_switches, own_formula, pruning, rewiring, sight, subject
 from attention_core.ui.visit import serving
 from attention_core.ui.widgets import answer_picker, controls, model_picker, prompt_input, set_picker, show
 
@@ -20,6 +20,7 @@ CHANGES = {
     "heads": (say("Switch heads off"), head_switches.switch_heads_off),
     "block": (say("Block a link"), rewiring.block_a_link),
     "kernel": (say("Swap the kernel"), rewiring.swap_the_kernel),
+    "formula": (say("Your own formula"), own_formula.rescore),
 }
 ABOUT_THE_TEXT = ("word", "query", "key", "patch_from")
 ABOUT_THE_MODEL = (

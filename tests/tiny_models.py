@@ -15,6 +15,10 @@ SHARING = WINDOWED | {
     "num_hidden_layers": 4, "num_kv_shared_layers": 2, "layer_types": ["sliding_attention", "full_attention"] * 2,
     "vocab_size_per_layer_input": 512, "hidden_size_per_layer_input": 8,
 }  # fmt: skip
+LATENT = {
+    "num_key_value_heads": 4, "kv_lora_rank": 6, "q_lora_rank": 12, "qk_nope_head_dim": 8, "qk_rope_head_dim": 4,
+    "v_head_dim": 5,
+}  # fmt: skip
 BART = {"decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3, "decoder_start_token_id": 2}
 T5 = {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 2, "decoder_start_token_id": 0}
 
@@ -23,6 +27,7 @@ FULL = {
     "bart": BART,
     "bert": {},
     "camembert": {},
+    "deepseek_v3": LATENT,
     "distilbert": {},
     "electra": {},
     "gemma": GROUPED,

@@ -76,7 +76,7 @@ _KINDS = [
     (wordpiece, "bert convbert distilbert electra mpnet"),
     (byte_pairs, "bart gpt2 gpt_neo opt qwen2 qwen3 qwen2_vl roberta"),
     (byte_pairs_with_word_ends, "clip"),
-    (one_file, "bloom gpt_bigcode gpt_neox gpt_oss granite lfm2 modernbert olmo2 phi qwen3_5 qwen3_5_text"),
+    (one_file, "bloom deepseek_v3 gpt_bigcode gpt_neox gpt_oss granite lfm2 modernbert olmo2 phi qwen3_5 qwen3_5_text"),
     (sentence_piece("spiece.model"), "albert mt5 siglip t5"),
     (sentence_piece("sentencepiece.bpe.model"), "camembert xlm-roberta"),
     (sentence_piece("spm.model"), "deberta-v2"),

@@ -79,6 +79,8 @@ class Card:
     tower: str = ""  # "image" or "text", if this is one half of a model like CLIP
     layer_weights: int = 0  # the numbers that each token is multiplied by, which set the time of a pass
     vision: Vision | None = None  # if it takes a picture beside its words
+    latent_width: int = 0  # with latent attention: the cached numbers from which a token's keys and values are made
+    has_qk_norm: bool = False
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -90,6 +92,16 @@ class Card:
             notes.append(
                 phrase("Only these layers have attention: {layers}.", layers=", ".join(map(str, self.layers())))
             )
+        if self.latent_width:
+            notes.append(
+                phrase(
+                    "This model uses latent attention (MLA): it makes every head's keys and values from {width:,} "
+                    "cached numbers for each token.",
+                    width=self.latent_width,
+                )
+            )
+        if self.has_qk_norm:
+            notes.append(phrase("This model uses QK-norm: the queries and keys shown have been normalised."))
         return tuple(notes)
 
     @property

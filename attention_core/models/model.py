@@ -12,7 +12,7 @@ from torch import Tensor
 from attention_core.errors import InputError
 from attention_core.lazy import cached_property
 from attention_core.models.card import Card
-from attention_core.models.checkpoints import checkpoint, parts
+from attention_core.models.checkpoints import checkpoint, designs, parts
 from attention_core.models.checkpoints.refusals import cannot_load
 from attention_core.models.head_weights import HeadWeights
 from attention_core.models.hooks.capture import Call, Finished, probing
@@ -70,6 +70,8 @@ class Model:
             empty_layers=self._survey.empty_layers,
             tower=tower,
             layer_weights=parts.reader_of_words(network).num_parameters(exclude_embeddings=True),
+            latent_width=designs.latent_width(network),
+            has_qk_norm=designs.has_qk_norm(network, self._survey.module_names),
         )
         if self.card.task in ("classify", "tag_tokens"):
             config = network.config

@@ -38,6 +38,14 @@ def test_weights_equal_eager_attention(family):
             assert_allclose(run.weights(layer, head, kind), expected[layer][0, head], atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("family", "said"), [("deepseek_v3", "(MLA)"), ("qwen3", "QK-norm"), ("olmo2", "QK-norm"), ("phi", "")]
+)
+def test_the_card_names_latent_attention_and_qk_norm(family, said):
+    notes = models.load(tiny(family), tiny_tokenizer()).run(TEXT).notes
+    assert [said in note for note in notes] == [True] * bool(said)
+
+
 def test_a_weights_only_model_says_why_it_has_no_trace():
     with pytest.raises(InputError, match=r"needs Q, K and V.* its own code"):
         models.load(tiny("mpnet"), tiny_tokenizer()).run(TEXT).head(0, 0)

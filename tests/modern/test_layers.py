@@ -9,13 +9,9 @@ from numpy.testing import assert_allclose
 from attention_core import attend, masks, modern, positions
 from attention_core.modern.steady import rms_norm
 from attention_core.multihead import concatenate, split
-from tests.tiny_models import GROUPED, SIZES
+from tests.tiny_models import GROUPED, LATENT, SIZES
 
 N, HEADS, CAUSAL = 11, 4, masks.causal()
-LATENT = {
-    "num_key_value_heads": 4, "kv_lora_rank": 6, "q_lora_rank": 12, "qk_nope_head_dim": 8, "qk_rope_head_dim": 4,
-    "v_head_dim": 5,
-}  # fmt: skip
 
 
 class Layer:

@@ -25,6 +25,11 @@ def test_a_mistake_is_marked_as_text_and_nothing_is_exported(visit):
     assert not app.session_state["exports"].files and not app.session_state["exports"].arrays
 
 
+def test_ablation_marks_a_mistake_too(visit):
+    app = visit("ablation", {"experiment": "formula", "formula": "score + banana"})
+    assert any("<mark>banana</mark>" in each.proto.body for each in app.get("html"))
+
+
 def test_export_gives_the_formula_on_screen_for_flex_attention(visit):
     app = visit("modern_attention", {"topic": "formula", "formula": "score × 2^head"})
     assert b"return score * 2.0 ** head\n" in app.session_state["exports"].files["score_mod.py"].make()

@@ -89,6 +89,7 @@ VIEWS = [
     ("circuits", SMALL_TASK | {"step": "proof"}),
     ("ablation", {"model": SST2, "mode": "mean", "off": "5.1,0.0"}),
     ("ablation", {"model": DISTILBERT, "experiment": "block"}),
+    ("ablation", {"experiment": "formula", "formula": "2 * tanh(score / 2)", "scope": "some", "heads": "9.9"}),
     ("long_context", SHORT_DOCUMENTS | {"cut": "sentences", "order": "2,1,3", "off": "3", "part": "1-2"}),
     ("long_context", SHORT_DOCUMENTS | {"topic": "cache", "policy": "h2o", "budget": 6, "step": 2}),
     ("long_context", {"model": SHORT_DOCUMENTS["model"], "topic": "heads", "longest": 100, "haystack": "Rain fell."}),

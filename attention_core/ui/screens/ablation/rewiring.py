@@ -35,7 +35,7 @@ def block_a_link(subject: Subject) -> list[Call[Any]]:
         with st.container(horizontal=True):
             query = controls.index_or_all("query", say("Stop this query"), labels, position, say("Every token"))
             key = controls.index_menu("key", say("from looking at this key"), labels, 1)
-        heads = _pick_scope(subject)
+        heads = pick_scope(subject)
     block = Block(key, query, heads)
     with outcome:
         summary = st.container()
@@ -60,7 +60,7 @@ def swap_the_kernel(subject: Subject) -> list[Call[Any]]:
         with controls.row():
             temperature = controls.slider("temperature", say("Temperature"), 0.1, 5.0, 1.0, step=0.1, width=220)
             is_scaled = controls.toggle("scaled", say("Divide by √dₖ"), True)
-        heads = _pick_scope(subject)
+        heads = pick_scope(subject)
         controls.presets(say("Attention sinks"), sink_presets(), label_visibility="collapsed")
     swap = [call(Swap, picked, temperature, is_scaled, heads).run_in("each time")]
     with outcome:
@@ -84,7 +84,7 @@ def show_the_change(subject: Subject, changes: list[Any]) -> Outcome:
     return found
 
 
-def _pick_scope(subject: Subject) -> list[Head] | None:
+def pick_scope(subject: Subject) -> list[Head] | None:
     if (
         controls.segments(
             "scope",

@@ -23,6 +23,7 @@ def draw(top: DeltaGenerator) -> None:
     formula, mistakes = formula_field.pick_formula(is_live=True)
     picture = st.container()
     with controls.row():
+        st.button(say("Try it in a real model"), on_click=_to_ablation, type="primary", icon=":material/arrow_forward:")
         is_causal = controls.toggle("causal", say("Causal mask"), True)
         layer, seed = controls.number("layer", say("Layer"), 0, 255, 0, width=130), controls.seed()
     formula_field.reference()
@@ -50,6 +51,10 @@ def draw(top: DeltaGenerator) -> None:
         show.figure(Film("formula", player, frames, equation=formula))
     formula_field.offer_score_mod(formula)
     explain("formula", rescoring[head].attribute("weights"), formulas.rescored_attention, formulas.rescored)
+
+
+def _to_ablation() -> None:
+    state.go("ablation", {"experiment": "formula", "formula": formula_field.latest()})
 
 
 def _weights(id: str, title: str, trace: AttentionTrace) -> Table:
