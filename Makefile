@@ -6,9 +6,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: run test install lint
+.PHONY: run test quick install lint
 
-run test install:
+run test quick install:
 	$(PYTHON) scripts/start.py $@
 
 # Only these checks, and changes to the JavaScript, need Node.

@@ -1,5 +1,7 @@
 """The errors that users meet. Each message names the cause and the remedy."""
 
+from importlib.util import find_spec
+
 from attention_core.phrases import phrase
 
 
@@ -42,3 +44,13 @@ class TooLongAudioError(InputError):
 
 class BusyError(RuntimeError):
     """The server has no room for more work just now."""
+
+
+def require_pytorch() -> None:
+    if find_spec("torch") is None:
+        raise InputError(
+            phrase(
+                "This needs PyTorch, which is not installed. It has no build for an Intel Mac or for macOS 13. "
+                "The labs work without it."
+            )
+        )

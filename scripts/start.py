@@ -1,6 +1,6 @@
 """Install into .venv, then start the app or run the tests. It needs only Python, on Linux, macOS or Windows.
 
-python scripts/start.py run | test | install
+python scripts/start.py run | test | quick | install
 """
 
 import argparse
@@ -13,9 +13,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OLDEST_PYTHON = (3, 11)
+# The maths, the readers, the words, and the analyses on tiny models. They need no download and no browser.
+QUICK_TESTS = (
+    "test_attention.py", "test_kernels.py", "test_multihead_and_positions.py", "test_homework.py", "io", "modern",
+    "languages/test_catalogues.py", "models/test_families.py", "analysis/test_patching.py", "ui/test_calls.py",
+)  # fmt: skip
 COMMANDS = {
     "run": ["streamlit", "run", "streamlit_app.py", "--server.address", "127.0.0.1"],
     "test": ["pytest", "-n", "2", "--dist", "loadgroup"],
+    "quick": ["pytest", "-n", "2", "--dist", "loadgroup", *(f"tests/{each}" for each in QUICK_TESTS)],
     "install": [],
 }
 
@@ -27,7 +33,7 @@ def main() -> None:
     install("requirements.txt", "installed")
     if action != "run":
         install("requirements-dev.txt", "installed-dev")
-    if action == "test":  # two workers fill two cores, and more threads would only take turns on them
+    if action in ("test", "quick"):  # two workers fill two cores, and more threads would only take turns on them
         os.environ["OMP_NUM_THREADS"] = "1"
     if COMMANDS[action]:
         sys.exit(in_venv(*COMMANDS[action]))
@@ -45,9 +51,19 @@ def install(requirements: str, stamp_name: str) -> None:
     wants_cuda = os.environ.get("ATTENTION_LAB_DEVICE", "").startswith("cuda")
     if requirements == "requirements.txt" and sys.platform == "linux" and not wants_cuda:
         install_pytorch_for_cpu()
-    if in_venv("pip", "install", "-r", requirements):
+    if in_venv("pip", "install", "-r", requirements) and not install_without_pytorch(requirements):
         sys.exit(f"pip could not install {requirements}. Its messages above say why.")
     stamp.touch()
+
+
+def install_without_pytorch(requirements: str) -> bool:
+    """PyTorch has no build for an Intel Mac or for macOS 13, and the labs do not need it."""
+    listed = (ROOT / requirements).read_text(encoding="utf-8").splitlines()
+    pin = next((line for line in listed if line.startswith("torch==")), None)
+    if pin is None or in_venv("pip", "install", "--dry-run", "--no-deps", pin, is_quiet=True) == 0:
+        return False
+    print("PyTorch cannot be installed here. Going on without it: the labs work, and real models do not.", flush=True)
+    return in_venv("pip", "install", *(line for line in listed if line != pin)) == 0
 
 
 def install_pytorch_for_cpu() -> None:

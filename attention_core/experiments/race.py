@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from attention_core.errors import BusyError, InputError
+from attention_core.errors import BusyError, InputError, require_pytorch
 from attention_core.experiments import race_runner
 from attention_core.jobs import Job, Runner
 from attention_core.phrases import phrase
@@ -32,6 +32,8 @@ class Race(Job[pd.DataFrame]):
             raise InputError(
                 phrase("The longest length is {longest}. Choose from {lengths}.", longest=longest, lengths=LENGTHS[2:])
             )
+        if with_pytorch:
+            require_pytorch()
         self._kernels: Sequence[str] = KERNELS if with_pytorch else KERNELS[:-1]
         super().__init__(len(self._kernels))
         self._lengths, self._causal, self._seed = LENGTHS[: LENGTHS.index(longest) + 1], causal, seed

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_core.arrays import Bools, Floats
+from attention_core.errors import require_pytorch
 from attention_core.multihead import MultiHeadTrace, Weights, concatenate, split
 
 
@@ -22,6 +23,7 @@ def run_in_pytorch(trace: MultiHeadTrace, weights: Weights, is_causal: bool | No
     Say whether the attention was meant to be causal. If that is left out, any trace that blocks a key is held to
     the causal mask, and only a mask that went missing altogether would pass.
     """
+    require_pytorch()
     import torch
 
     def for_every_head(shared: Floats) -> Floats:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from attention_core.errors import require_pytorch
 from attention_core.models.prompt import Prompt
 from attention_core.models.run import Run
 
@@ -33,6 +34,7 @@ def load(
     A model that you pass in is left as it was found. Private Hub models use `HF_TOKEN`.
     dtype: "float32", or "bfloat16" for half the memory. tower: "image" or "text", for CLIP and SigLIP.
     """
+    require_pytorch()
     from attention_core.models import loading
 
     return loading.load(source, tokenizer, revision, device, dtype, tower)

@@ -15,7 +15,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from attention_core.errors import InputError
+from attention_core.errors import InputError, require_pytorch
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.phrases import phrase
@@ -61,6 +61,7 @@ class ModelPool:
 
     def fetch(self, name: str, report: Report) -> Checkpoint:
         """Call this before the turn, so that nobody waits behind a download."""
+        require_pytorch()
         self.has_been_asked = True
         if name in CATALOGUE:
             self._require_room(name, CATALOGUE[name].megabytes * MB)  # before PyTorch is imported to size it

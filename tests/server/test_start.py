@@ -52,6 +52,16 @@ def test_cuda_is_not_downloaded_unawares(machine, capsys):
     assert "+cpu" not in " ".join(machine("linux", ATTENTION_LAB_DEVICE="cuda"))
 
 
+def test_the_labs_are_set_up_where_pytorch_has_no_build(machine, capsys):
+    *_, rest, app = machine("darwin", fails=lambda command: "requirements.txt" in command or "torch==" in command)
+    assert "streamlit>=" in rest and "torch" not in rest and "streamlit run" in app
+    assert "the labs work" in capsys.readouterr().out
+
+
+def test_another_fault_of_pips_is_not_blamed_on_pytorch(machine):
+    assert "--dry-run" in machine("darwin", fails=lambda command: "requirements.txt" in command)[-1]
+
+
 def test_windows_uses_its_own_paths(machine):
     asked = machine("win32", "test")
     assert [each.split()[:2] for each in asked] == [[".venv/Scripts/python.exe", n] for n in ("pip", "pip", "pytest")]

@@ -2,6 +2,9 @@
 
 import pytest
 
+from attention_core import errors
+from attention_core.server import access
+from attention_core.ui.visit import serving
 from attention_core.ui.visit.sitemap import PAGES
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -65,3 +68,18 @@ def test_a_damaged_link_names_what_was_ignored(visit):
 def test_no_value_in_a_link_brings_a_page_down(visit, page, junk):
     names = visit(page).session_state["visit"].current.shown.keys() - {"model", "model_b", "text", "text_b"}
     assert said(visit(page, dict.fromkeys(names, junk)))
+
+
+@pytest.mark.parametrize(
+    ("page", "values"), [("inspect_heads", {"model": "roberta-base"}), ("multi_head", {"pytorch": 1, "seed": 77})]
+)
+def test_without_pytorch_a_page_says_why(visit, monkeypatch, page, values):
+    monkeypatch.setattr(errors, "find_spec", lambda name: None)
+    monkeypatch.setattr(serving.host.pool, "cards", {})
+    monkeypatch.setattr(access, "offered", lambda: [access.canonical("roberta-base")])
+    assert "needs PyTorch" in visit(page, values).error[0].value
+
+
+def test_a_link_cannot_carry_a_longer_label_than_the_browser_takes(visit):
+    exports = visit("hand_lab", {"tokens": "a" * 5000 + ",b,c"}).session_state["exports"]
+    assert {len(rows[0]) for rows, _ in exports.labels.values()} == {40}

@@ -124,7 +124,7 @@ def direct_effects_of(model: Model, journey: Journey, target: int, versus: int |
     logits = journey.leaving.new_tensor(journey.logits)
     score = Score("centred_logit", [target], [] if versus is None else [versus])
     weights = logits.new_tensor(score_weights(score, 0, len(logits)))
-    return effects_on(model.sites, journey.parts, logits, weights[None])[0].double().cpu().numpy()
+    return effects_on(model.sites, journey.parts, logits, weights[None])[0].cpu().double().numpy()
 
 
 def head_writes_of(model: Model, journey: Journey, layer: int, head: int, top: int) -> pd.DataFrame:

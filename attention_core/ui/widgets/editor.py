@@ -23,6 +23,8 @@ from attention_core.ui.visit.session import Event
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # the browser reads these by itself
 _MOST_HISTORIES = 8
 
+LONGEST_LABEL = 40
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -35,6 +37,9 @@ class Matrix:
     columns: str
     note: str = ""
     role: str = ""
+
+
+LONGEST_LABEL = 40
 
 
 @dataclass
@@ -115,7 +120,7 @@ class Editors:
         length, typed = len(self._sheet.cells[matrix.name]), self._sheet.names[axis]
         names = named(typed, length)
         spare = iter(named([*typed, *names], 2 * length + len(typed))[length + len(typed) :])
-        return [visible(name.strip()) or next(spare) for name in names]
+        return [_within_limit(visible(name.strip())) or next(spare) for name in names]
 
     def _before(self) -> dict[str, Cells]:
         name, _, grid = state.text("before").partition(":")
@@ -194,6 +199,11 @@ def _apply(sheet: Sheet, event: Event) -> None:
             sheet.paste(matrix, event["row"], event["column"], event["text"])
         case "replace":
             sheet.replace(matrix, event["text"])
+
+
+def _within_limit(label: str) -> str:
+    """The browser takes no more, but a link can hold any length."""
+    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
 
 
 def _read_cells(name: str, default: str) -> Cells:

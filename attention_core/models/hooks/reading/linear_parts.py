@@ -75,5 +75,5 @@ class Unembedding:
         """Each logit over what the matrix gave for it. A soft cap is held fixed, as a norm's scale is."""
         if not self.softcap:
             return torch.full_like(logits, self.multiplier)
-        squashed = (logits.double() / self.softcap).abs().clamp(1e-9, 1 - 1e-9)
-        return self.multiplier * (squashed / squashed.atanh()).to(logits.dtype)
+        squashed = (logits.cpu().double() / self.softcap).abs().clamp(1e-9, 1 - 1e-9)
+        return self.multiplier * (squashed / squashed.atanh()).to(logits.dtype).to(logits.device)
