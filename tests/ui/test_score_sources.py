@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from attention_core.models.catalogue import GPT2
+from attention_core.io.circuits import Circuit
+from attention_core.models.catalogue import GPT2, PYTHIA
 from attention_core.ui.shell.lessons.built_in import INDUCTION
 from tests.ui.test_uploads import words_on
 
@@ -67,3 +68,14 @@ def test_the_induction_lesson_comes_out_as_it_says(visit, prefix, head, sender):
     else:
         assert "“paper” gives most weight to “tiger”" in at_stop(visit, "back")
         assert all(losses_at(visit, "ablation", off=one)[2] < repeat + 0.5 for one in (head, sender))
+
+
+@pytest.mark.parametrize("step", ["paths", "graph"])
+def test_a_patched_path_shows_its_composition_score(visit, step):
+    task = {"model": PYTHIA, "prompts": "induction"} | Circuit().adding([(3, 6)]).adding(
+        [(2, 1)], [(3, 6)], "key"
+    ).to_values()
+    app = visit("circuits", task | {"step": step} | ({"receivers": "3.6", "into": "key"} if step == "paths" else {}))
+    best = app.session_state["exports"].tables["path_composition"].make().iloc[0]
+    assert (best["sender"], best["receiver"]) == ("2.1", "3.6") and best["patching"] < 0
+    assert "composition 0.164, or 3.7 times chance" in words_on(app) and "rotates queries and keys" in words_on(app)

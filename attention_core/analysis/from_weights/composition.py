@@ -45,6 +45,8 @@ class CompositionJob(Job["pd.DataFrame"]):
     def __init__(self, card: Card, site: Site) -> None:
         layers, heads = card.shape()
         super().__init__(layers)
+        assert card.anatomy is not None
+        self.tokens = layers**2 * card.anatomy.width**3 // (2 * card.layer_weights)  # that would take as long
         self._card, self._site = card, site
         self._scores = np.full((layers, heads, layers, heads), np.nan, np.float32)  # the sender, then the receiver
         self._senders: list[Tensor] = []  # of each layer so far: (heads, d_v, width)

@@ -55,6 +55,8 @@ class CopyingJob(Job["pd.DataFrame"]):
     def __init__(self, card: Card, words: int) -> None:
         self._starts = range(0, words, _WORDS_A_STEP)
         super().__init__(len(self._starts) + card.shape()[0])
+        assert card.anatomy is not None
+        self.tokens = words * card.anatomy.width**2 // card.layer_weights  # that would take as long
         self._scores = np.full(card.shape(), np.nan)
         self._round_trip: Tensor | float = 0.0  # U E: (width, width)
 

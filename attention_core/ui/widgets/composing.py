@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from attention_core import analysis
 from attention_core.analysis.from_weights.composition import Site
+from attention_core.jobs import SoFar
 from attention_core.models.card import Card
 from attention_core.phrases import say
+from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call, call, loaded
 
 if TYPE_CHECKING:
@@ -16,6 +18,13 @@ if TYPE_CHECKING:
 
 def scoring(card: Card, site: Site) -> Call[pd.DataFrame]:
     return call(analysis.composition, loaded(card.name), site)
+
+
+def follow(card: Card, site: Site) -> SoFar[pd.DataFrame]:
+    """On a large model it waits for a click. A page may follow each site once."""
+    return serving.follow(
+        scoring(card, site), say("layers"), ask_first=say("Score composition into {site}", site=plural(site))
+    )
 
 
 def plural(site: Site) -> str:

@@ -21,6 +21,8 @@ from attention_core.models.catalogue import GPT2
 from attention_core.phrases import say, say_count, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
+from attention_core.ui.screens.circuits import in_the_weights
+from attention_core.ui.screens.circuits.in_the_weights import Found
 from attention_core.ui.screens.circuits.shelf import THE_CIRCUIT, holds_another
 from attention_core.ui.screens.circuits.task import Task
 from attention_core.ui.visit import calls, serving, state
@@ -67,6 +69,10 @@ def graph(task: Task) -> Call[Any]:
     if chosen:
         with task.layout.side:
             _one_head(task, chosen)
+    with task.layout.choices:
+        paths = [Found(sender, [to], site, effect) for (sender, to, site), effect in effects.items() if to and site]
+        of_chosen = [path for path in paths if chosen in (path.sender, *path.receivers)]
+        in_the_weights.draw(task.card, of_chosen or paths)
     return _measuring(task, circuit.all_edges)
 
 

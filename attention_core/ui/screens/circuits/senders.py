@@ -13,8 +13,9 @@ from attention_core.io.circuits import Circuit, Input, head_name, heads_text
 from attention_core.models.card import Head
 from attention_core.phrases import say, sentences
 from attention_core.ui import prose
-from attention_core.ui.screens.circuits import head_map
+from attention_core.ui.screens.circuits import head_map, in_the_weights
 from attention_core.ui.screens.circuits.head_map import HeadMap, Reading
+from attention_core.ui.screens.circuits.in_the_weights import Found
 from attention_core.ui.screens.circuits.task import Task, heads_in
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call
@@ -73,6 +74,9 @@ def senders(task: Task) -> Call[Any]:
                 "it ends in the logits."
             )
         )
+        if so_far.result is not None and receivers:
+            found = zip(heads_in(named), named["effect"], strict=True)
+            in_the_weights.draw(task.card, [Found(head, receivers, site, effect) for head, effect in found])
     return head_map.means(paths)
 
 

@@ -10,13 +10,15 @@ from attention_core.analysis.from_weights.copying import words_out_limitation
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.palette import KEY
 from attention_core.figures.word_bars import WordBars
+from attention_core.jobs import SoFar
+from attention_core.models.card import Card
 from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.head_atlas.layout import offer_gpt2
 from attention_core.ui.screens.head_atlas.subject import Subject
 from attention_core.ui.visit import serving
-from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, show
 
@@ -36,8 +38,10 @@ def what_it_writes(subject: Subject) -> list[Call[Any]]:
     with one_word:
         _promoted(subject, effects)
     with many_words:
-        scores = serving.answer(call(analysis.copying, subject.model)).set_index(["layer", "head"])["score"]
-        _copied(subject, serving.answer(copying), scores[subject.head])
+        _copied(subject, serving.answer(copying))
+        if (scored := follow_copying(subject.card)).is_finished and scored.result is not None:
+            score = number(scored.result.set_index(["layer", "head"])["score"][subject.head], 2)
+            prose.small(say("Its copying score, which sums this up less well, is {score}.", score=score))
     prose.small(
         say(
             "Effects are on the logits, against looking at an average word, and before the final norm divides them. "
@@ -69,6 +73,11 @@ def where_it_looks(subject: Subject) -> list[Call[Any]]:
     return [by_word, by_offset]
 
 
+def follow_copying(card: Card) -> SoFar[pd.DataFrame]:
+    scoring = call(analysis.copying, loaded(card.name))
+    return serving.follow(scoring, say("steps"), ask_first=say("Score every head's copying"))
+
+
 def _ask_word(label: str) -> str:
     return controls.text("word", label, _WORD, width=220).strip() or _WORD
 
@@ -87,16 +96,15 @@ def _promoted(subject: Subject, effects: pd.DataFrame) -> None:
     _bars("promoted", title, effects)
 
 
-def _copied(subject: Subject, effects: pd.DataFrame, score: float) -> None:
+def _copied(subject: Subject, effects: pd.DataFrame) -> None:
     count = len(effects)
     prose.takeaway(
         say(
             "Tried on {count:,} common words, it puts the word that it looks at first for {copied:.0%} of them, and "
-            "last for {suppressed:.0%}. Its copying score is {score}.",
+            "last for {suppressed:.0%}.",
             count=count,
             copied=(effects["rank"] == 1).mean(),
             suppressed=(effects["rank"] == count).mean(),
-            score=number(score, 2),
         )
     )
     titles = say("Copies most"), say("Copies least")

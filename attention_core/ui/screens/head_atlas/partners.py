@@ -12,7 +12,6 @@ from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.head_atlas.layout import offer_gpt2
 from attention_core.ui.screens.head_atlas.subject import Subject
-from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import composing, show
@@ -24,8 +23,7 @@ def draw(subject: Subject) -> list[Call[Any]]:
     if subject.card.matrices_limitation:
         offer_gpt2(subject.card.matrices_limitation)
         return []
-    calls = {site: composing.scoring(subject.card, site) for site in SITES}
-    followed = {site: serving.follow(scoring, say("layers")).result for site, scoring in calls.items()}
+    followed = {site: composing.follow(subject.card, site).result for site in SITES}
     tables = {site: table for site, table in followed.items() if table is not None}
     reach = max(
         (score for table in tables.values() for rows in of_head(table, subject.head) for score in rows["score"]),
@@ -36,7 +34,7 @@ def draw(subject: Subject) -> list[Call[Any]]:
             _one_site(subject, site, table, reach)
     notes = dict.fromkeys(note for table in tables.values() for note in table.attrs["notes"])
     prose.small(sentences(composing.caveat(), *notes))
-    return list(calls.values())
+    return [composing.scoring(subject.card, site) for site in tables]
 
 
 def of_head(table: pd.DataFrame, head: Head) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -55,13 +55,14 @@ def _pick_heads(card: Card) -> list[Head]:
     """Those with the two roles that induction needs, and any others that a link names."""
     roles = serving.answer(call(measure_roles, loaded(card.name), corpus_picker.built_in(), 0)).table
     names, titles = head_names(card.shape()), {"induction": say("induction"), "previous_token": say("previous token")}
-    choices = {name: name for name in state.several("off", names, [], say("heads of this model, such as 0.1,2.3"))}
-    offered = {
+    choices = {
         names[index]: f"{names[index]} {titles[role]}"
         for role, count in _OFFERED.items()
         for index in roles.nlargest(count, role).index
     }
-    chosen = controls.pills("off", say("Switch heads off"), choices | offered, [], wrap=True)
+    for name in state.several("off", names, [], say("heads of this model, such as 0.1,2.3")):
+        choices.setdefault(name, name)
+    chosen = controls.pills("off", say("Switch heads off"), choices, [], wrap=True)
     return sorted(divmod(names.index(name), card.shape()[1]) for name in chosen)
 
 

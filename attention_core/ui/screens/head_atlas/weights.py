@@ -15,10 +15,9 @@ from attention_core.models.card import Card, Head
 from attention_core.phrases import say, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
-from attention_core.ui.screens.head_atlas import partners, profile
+from attention_core.ui.screens.head_atlas import on_words, partners, profile
 from attention_core.ui.screens.head_atlas.layout import Layout, best_head, chosen_head, draw_map, offer_gpt2
 from attention_core.ui.screens.head_atlas.subject import Subject
-from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import Call, call, loaded
 from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import composing, controls, corpus_picker
@@ -42,11 +41,13 @@ def draw(card: Card, layout: Layout) -> list[Call[Any]]:
     site = cast(Site, measure)
     scoring = call(analysis.copying, loaded(card.name)) if is_copying else composing.scoring(card, site)
     with layout.summary:
-        table = serving.follow(scoring, say("steps") if is_copying else say("layers")).result
-    if table is None or table["score"].isna().all():
+        so_far = on_words.follow_copying(card) if is_copying else composing.follow(card, site)
+    if (table := so_far.result) is None or table["score"].isna().all():
         return [scoring]
     exports().add_table("scores", measures[measure], table)
     head = _copying(card, table, layout) if is_copying else _composition(card, table, site, measures[measure], layout)
+    if not so_far.is_finished:  # the profile would ask for the same job again
+        return [scoring]
     corpus = corpus_picker.built_in()
     subject = Subject(card, head, corpus, call(measure_roles, loaded(card.name), corpus, 0).named("found"))
     return [scoring, *profile.draw(subject, "writes" if is_copying else "partners")]

@@ -1,6 +1,6 @@
 // A text and its repeat, one above the other, with the loss at each token as a column.
 import "./view.css";
-import { el, format, markPainted } from "../dom.js";
+import { el, markPainted } from "../dom.js";
 
 /**
  * What figures/repeat_losses.py sends. A column is a token and its loss in each series.
@@ -19,7 +19,7 @@ export default function createRepeatLosses(root) {
       function standing([label, losses]) {
         const bars = losses.map((loss, i) => {
           const bar = el("i", "", { style: `background:${series[i][1]};--al-share:${loss / largest}` });
-          return el("span", "", { title: series[i][0] }, format(loss, 1), bar);
+          return el("span", "", { title: series[i][0] }, loss.toFixed(1), bar);
         });
         return el("li", "", {}, el("div", "", {}, ...bars), el("bdi", "", {}, label));
       }

@@ -1,6 +1,6 @@
 // The parts that wrote a query and a key, as bars from zero. A head is a button that opens it, and a trail leads back.
 import "./view.css";
-import { el, format, markPainted } from "../dom.js";
+import { el, markPainted } from "../dom.js";
 
 /**
  * What figures/score_sources.py sends.
@@ -10,8 +10,7 @@ import { el, format, markPainted } from "../dom.js";
  * @typedef {{sides: Side[], trail: {name: string, opens: Opens}[], words: Record<string, string>, shows: string}} Data
  */
 
-const signed = (/** @type {number} */ value) =>
-  (value >= 0.005 ? "+" : "") + format(Math.round(100 * value) / 100 || 0, 2);
+const signed = (/** @type {number} */ value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 
 /** @param {HTMLElement} root @param {Host} host @returns {View<Data>} */
 export default function createScoreSources(root, host) {
