@@ -13,7 +13,7 @@ from attention_core.ui import prose
 from attention_core.ui.screens.circuits import graph, prompt_sets, proof, scores, senders, shelf, writers
 from attention_core.ui.screens.circuits.task import Layout, Task
 from attention_core.ui.visit import serving, state
-from attention_core.ui.widgets import controls, model_picker, show
+from attention_core.ui.widgets import controls, model_picker, prompt_rows, show
 
 # Each step has a title and a question. It draws its result, and returns the call that computes it.
 STEPS = {
@@ -49,6 +49,8 @@ with above, prose.errors_in(above):
         prompt_sets.offer_own_prompt(card)
     with layout.choices if origin in prompt_sets.SAMPLES else above:
         picked = prompt_sets.pick_prompts(card, origin, is_editing=step == "task")
+    with layout.choices, controls.row():
+        picked = prompt_rows.pick(card, picked, origin)
     task = Task(card, picked, layout)
     task.list_skipped()
 

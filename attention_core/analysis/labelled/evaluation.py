@@ -127,7 +127,7 @@ class EvaluationJob(Job[Evaluation]):
         if isinstance(chances, Skipped):
             self._skipped.append(chances)
             return
-        label, predicted = self._class_of[row.label], int(chances.argmax())
+        label, predicted = self._class_of[str(row.label)], int(chances.argmax())
         self._counts[label, predicted] += 1
         if label != predicted:
             names = self._classes[label], self._classes[predicted]

@@ -77,14 +77,14 @@ def frame_prompts(
 
     After `earlier` messages, each text is the user's last. `stretch` is the start and stop of each target's `Stretch`.
     """
-    columns = {"chat": chat, "start_token": start_token, "pair": pair}
-    table = as_prompts(prompts).assign(**{name: value for name, value in columns.items() if value is not None})
+    table = as_prompts(prompts)
+    columns: dict[str, Any] = {"chat": chat, "start_token": start_token, "pair": pair}
     if earlier or max_tokens:
         sources = ([*earlier, {"role": "user", "content": text}] if earlier else text for text in table["text"])
-        table["text"] = [as_prompt(source, max_tokens=max_tokens) for source in sources]
+        columns["text"] = [as_prompt(source, max_tokens=max_tokens) for source in sources]
     if stretch and "target" in table:
-        table["target"] = [each and Stretch(each, *stretch) for each in table["target"]]
-    return table
+        columns["target"] = [each and Stretch(each, *stretch) for each in table["target"]]
+    return table.assign(**{name: cells for name, cells in columns.items() if cells is not None})
 
 
 def with_blanks(prompts: Prompts, mask: str) -> pd.DataFrame:

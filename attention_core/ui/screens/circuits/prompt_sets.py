@@ -22,7 +22,7 @@ from attention_core.ui.visit import keeper, serving, state
 from attention_core.ui.visit.calls import Call, Written, call, loaded
 from attention_core.ui.visit.session import Event
 from attention_core.ui.widgets import controls, conversation, picture_input, prompt_rows, table_choices
-from attention_core.ui.widgets.prompt_input import AUTO, brief, plainly
+from attention_core.ui.widgets.prompt_input import ANSWER_NAMES, AUTO, PROMPT_NAMES, brief, plainly
 
 MAX_PROMPTS = 200
 SAMPLES = (shelf.USUAL_TASK, "induction", "agreement")
@@ -54,8 +54,7 @@ def pick_prompts(card: Card, origin: str, is_editing: bool) -> Call[pd.DataFrame
     unused = headings.note_on_unused(table.attrs["unused"])  # an upload's columns have been told already
     if notes := [note for note in table.attrs["notes"] if note not in unused]:
         st.info(prose.literal(sentences(*notes)))
-    with controls.row():
-        return prompt_rows.pick(card, picked, origin)
+    return picked
 
 
 def offer_own_prompt(card: Card) -> None:
@@ -67,6 +66,8 @@ def offer_own_prompt(card: Card) -> None:
     if link.keys() & set(picture_input.NAMES):
         prose.small(say("This page reads a set of texts. Your own is kept for the other pages."))
         return
+    for name in link.keys() & {*PROMPT_NAMES, *ANSWER_NAMES}:
+        state.text(name)  # they are on screen now, so Share carries them
     is_chat = card.has_chat_template and link.get("chat") in (AUTO, "1", "true")
     most = settings().max_generated
     count = state.integer("generate", most * (is_chat and link["chat"] == AUTO), 0, most)
