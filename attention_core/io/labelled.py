@@ -98,6 +98,6 @@ def read_labelled(
 def sample_labelled(*, plain: bool = False) -> pd.DataFrame:
     """60 short reviews, model-written and model-labelled as positive or negative. Some are meant to be hard.
 
-    `plain` gives 80 others, with no irony or negation to trip over.
+    `plain` gives 80 others, with no irony. Many have a “not” or a “but”, so that their words alone do not tell.
     """
     return read_labelled(SAMPLES / ("plain_reviews.tsv" if plain else "reviews.tsv"), encoding="utf-8")

@@ -139,8 +139,8 @@ def test_the_page_stops_where_the_model_fails_the_task(visit):
     wrong = {"model": SMALL["model"], "prompts": "typed", "rows": "The dogs,␣is,␣are,The dog", "step": "graph"}
     app = visit("circuits", wrong)
     assert "right on only 0 of 1" in app.warning[0].value and "edges" not in app.session_state["exports"].tables
-    assert "edges" in press(app, "Go on anyway").session_state["exports"].tables and app.warning
-    assert not visit("circuits", wrong | {"rows": "The dogs,␣are,␣is,The dog", "circuit": ""}).warning
+    assert "edges" in press(app, "Go on anyway").session_state["exports"].tables and app.info
+    assert not visit("circuits", wrong | {"rows": "The dogs,␣are,␣is,The dog", "circuit": ""}).info
 
 
 def test_rows_with_no_answer_are_not_counted_as_right():

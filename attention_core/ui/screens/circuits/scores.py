@@ -48,12 +48,13 @@ def can_go_on(task: Task) -> bool:
     table = task.scores.result
     if table is None or not task.scores.is_finished or not (reason := failure(table.loc[task.has_answer[table.index]])):
         return True
+    insists = state.is_chosen("circuit")
     with task.layout.summary:
         advice = say("Any circuit would be noise. Try another model, other prompts, or the start token under More.")
-        st.warning(prose.literal(sentences(reason, advice)))
-        if not state.is_chosen("circuit"):
+        (st.info if insists else st.warning)(prose.literal(sentences(reason, advice)))
+        if not insists:
             controls.action(say("Go on anyway"), {"circuit": ""}, type="tertiary")
-    return state.is_chosen("circuit")
+    return insists
 
 
 def failure(table: pd.DataFrame) -> str:
