@@ -27,6 +27,7 @@ SHOTS = {name: Shot(name) for name in PAGES} | {
     "positions": Shot("positions", {"topic": "rope"}),
     "efficient_attention": Shot("efficient_attention", {"topic": "flash"}),
     "image_heads": Shot("inspect_heads", {"model": "facebook/dinov2-small"}),
+    "pictures_with_words": Shot("inspect_heads", {"model": "HuggingFaceTB/SmolVLM-256M-Instruct"}),
     "presenting": Shot("hand_lab", {"tour": "third_token", "present": 1}),
     "japanese_phone": Shot("hand_lab", {"tour": "softmax", "lang": "ja"}, is_phone=True),
 }

@@ -59,14 +59,20 @@ def test_the_map(asked: Asked) -> list[Call[Any]]:
         ]
         regions = regions[: len(table)]
     title = say("Attention beside blocking")
+    outcome = st.container(gap=None)  # above the picture, so that a phone shows both. It always has two lines
     show.figure(BlockedRegions("regions", title, picture.pixels, blocked, regions, panels, table), lead=True)
     calls: list[Call[Any]] = []
     if blocked.any():
         count = asked.generate or ANSWER_TOKENS
         changing = call(analysis.changed_answer, asked.model, asked.argument, target, region=region, count=count)
-        with st.container(gap=None):
-            picture_results.show_change(serving.answer(changing))
+        changed = serving.answer(changing)
+        with outcome:
+            picture_results.show_change(changed)
         calls.append(changing)
+    else:
+        with outcome:
+            prose.takeaway(say("Does the answer depend on where the model looked?"))
+            prose.small(say("Paint over something in the picture, and the model answers again without it."))
     if table is not None and so_far.done == so_far.total:
         prose.takeaway(verdict(table))
     prose.small(
