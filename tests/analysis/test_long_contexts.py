@@ -22,6 +22,7 @@ from attention_core.kernels.eviction import POLICIES
 from attention_core.models import Prompt
 from attention_core.models.hooks.caching import context, readings
 from attention_core.text.passages import spans_of
+from attention_core.ui.visit import serving
 from tests.tiny_models import tiny, tiny_tokenizer
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -359,6 +360,12 @@ def test_a_few_heads_fetch_the_needle(load):
     assert 5 <= len(analysis.best_heads(scores)) <= 27
     test = analysis.retrieval_test(model, analysis.best_heads(scores, 5), **options)
     assert test.groupby("off")["recalled"].mean().to_dict() == {"none": 1, "chosen": 0, "random": 1}
+
+
+def test_the_pages_grid_of_needles_opens_without_a_click(load):
+    model = load(SMOL)
+    operations = 2 * analysis.needle_recall.__wrapped__(model).tokens * model.card.layer_weights
+    assert operations / serving._OPERATIONS_A_SECOND < serving._SECONDS_UNASKED
 
 
 def test_a_few_sinks_save_a_window(load, pud):

@@ -2,6 +2,9 @@
 
 import pytest
 
+from attention_core import analysis
+from tests.languages.on_page import texts_on
+
 SMALL = {"model": "distilbert/distilgpt2", "count": 1, "text": "Why?"}
 
 
@@ -19,7 +22,7 @@ def snippet(app):
     ],
 )
 def test_the_prompt_is_cut_and_arranged(visit, values, arguments):
-    assert arguments in snippet(visit("long_context", SMALL | values, show_code=True))
+    assert arguments in snippet(visit("long_context", SMALL | values | {"start_token": "auto"}, show_code=True))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,23 @@ def test_what_cannot_be_read_is_named(visit, values, error, button):
     assert button is None or any(each.label.startswith(button) for each in app.button)
 
 
+@pytest.mark.parametrize(("values", "is_warned"), [({}, False), ({"start_token": 0}, True)])
+def test_a_passage_that_holds_the_sink_is_pointed_out(visit, values, is_warned):
+    app = visit("long_context", SMALL | {"documents": "A.\n\nB."} | values)
+    assert any("Add the start token" in text for text in texts_on(app)) == is_warned
+
+
 def test_long_work_waits_for_a_click_and_says_how_long(visit):
     app = visit("long_context", SMALL | {"documents": "Seven more words go on this line.\n\n" * 90})
     assert any(each.label.replace("\\", "").startswith("Test the passages (about ") for each in app.button)
+
+
+def test_the_budgets_are_plotted_with_their_memory(visit, monkeypatch):
+    start = analysis.budget_curve.__wrapped__
+    monkeypatch.setattr(start, "__defaults__", ((10, 200), ("window", "h2o")))
+    monkeypatch.setattr(start, "__kwdefaults__", start.__kwdefaults__ | {"length": 20, "needles": 1})
+    app = visit("long_context", SMALL | {"topic": "cache", "documents": "A.", "seed": 7})
+    exports = app.session_state["exports"]
+    assert exports.tables["budgets"].make()["budget"].tolist()[1:] == [10, 200, 10, 200]
+    assert all(exports.figures[id].make() for id in ("recall", "perplexity", "sink"))
+    assert any("A budget of 200 tokens saves 0% of the memory" in text for text in texts_on(app))

@@ -12,7 +12,7 @@ import numpy as np
 from attention_core.analysis.long import haystack as hay
 from attention_core.analysis.long.passages import WRITTEN
 from attention_core.analysis.long.retrieval import LENGTH, recall
-from attention_core.analysis.long.stepping import SHORTEST_PASS, Step, Steps, reading
+from attention_core.analysis.long.stepping import SHORTEST_PASS, Step, Steps, reading, slowing
 from attention_core.analysis.public import public
 from attention_core.analysis.scoring.answers import answer_labels
 from attention_core.analysis.scoring.long_texts import (
@@ -93,8 +93,9 @@ class _Writing(Steps[CacheHistory]):
         self._tokens, self._evict, self._count = model.text.tokenize(as_prompt(prompt), room=1)[0].tokens, evict, count
         require_memory(model, len(self._tokens))
         self._history: CacheHistory | None = None
+        tokens = round(len(self._tokens) * slowing(model, len(self._tokens)))
         # With tallies, whatever the policy, so that the next one finds them.
-        super().__init__([*reading(self._tokens.ids, with_tallies=True), self._write], len(self._tokens))
+        super().__init__([*reading(self._tokens.ids, with_tallies=True), self._write], tokens)
 
     def _write(self, model: Model) -> None:
         from attention_core.models.hooks.caching.evicting import Evicting

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from attention_core.analysis.long.stepping import SHORTEST_PASS, Steps, reading
+from attention_core.analysis.long.stepping import SHORTEST_PASS, Steps, reading, slowing
 from attention_core.analysis.public import public
 from attention_core.analysis.scoring.answers import Named, answer_labels
 from attention_core.analysis.scoring.cases import case_of
@@ -140,7 +140,9 @@ class _Blocking(Steps[PassageUse]):
         self._use: PassageUse | None = None
         blocking = [partial(self._block, index) for index in range(len(passages))]
         after = [len(self._ids) + SHORTEST_PASS - each.stop for each in self._positions]
-        super().__init__([*reading(self._ids), self._answer, *blocking], len(self._ids) + sum(after))
+        written = 0 if self._target else count * SHORTEST_PASS // 2  # an answer is usually shorter than `count`
+        tokens = round((len(self._ids) + written + sum(after)) * slowing(model, len(self._ids)))
+        super().__init__([*reading(self._ids), self._answer, *blocking], tokens)
 
     def _answer(self, model: Model) -> None:
         """The unchanged model, and where it looks."""

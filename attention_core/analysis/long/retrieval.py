@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from attention_core.analysis.long.haystack import DEPTHS, Hidden, Needle, hide
-from attention_core.analysis.long.stepping import SHORTEST_PASS, Step, Steps, reading
+from attention_core.analysis.long.stepping import SHORTEST_PASS, Step, Steps, reading, slowing
 from attention_core.analysis.public import public
 from attention_core.analysis.scoring.long_texts import AfterPrompt, Changes, for_long_texts, others, require_memory
 from attention_core.arrays import Floats
@@ -134,7 +134,7 @@ class _Recalling(Steps["pd.DataFrame"]):
             steps += [partial(self._try, trial, way) for way in own]
             tokens += len(trial.prompt) * (bool(shared) + len(own) - len(shared)) + len(own) * SHORTEST_PASS
             tokens -= shared_start(trial.prompt, before.prompt) if before and shared and not with_tallies else 0
-        super().__init__(steps, tokens)
+        super().__init__(steps, round(tokens * slowing(model, sum(len(each.prompt) for each in trials) // len(trials))))
 
     def _try(self, trial: Hidden, way: Way, model: Model) -> None:
         found = recall(AfterPrompt.of(model, trial.prompt, way[1]), trial)

@@ -30,6 +30,12 @@ class Steps(Job[T]):
         return 1
 
 
+def slowing(model: Model, length: int) -> float:
+    """How much dearer attention makes a token in a text of this length, for a job's estimate of its time."""
+    width = model.network.get_input_embeddings().weight.shape[1]
+    return 1 + length * width * model.card.shape()[0] / model.card.layer_weights
+
+
 def reading(prompt: Sequence[int], with_tallies: bool = False) -> list[Step]:
     """The steps after which `AfterPrompt.of` has nothing left to read."""
     from attention_core.models.hooks.caching.context import STRETCH

@@ -60,7 +60,7 @@ def _values_of(page: PageState, shown: dict[str, str]) -> dict[str, str]:
     values = {
         name: text for name, text in page.chosen.items() if name in names or name.startswith(conversation.PREFIXES)
     }
-    if values.keys() & {"text", "layer", "head"} or "documents" in page.chosen:
+    if values.keys() & {"text", "layer", "head", *ANSWER_NAMES} or "documents" in page.chosen:
         values |= _with_documents(shown | page.chosen)
     model = values.get("model", PAGES[page.name].model)
     if values.keys() <= {"chat"} or (model in CATALOGUE and CATALOGUE[model].modality != "text"):

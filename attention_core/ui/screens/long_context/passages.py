@@ -42,14 +42,14 @@ def draw(card: Card, top: DeltaGenerator) -> None:
         )
     arranged, model = arranging.arrange(given, chosen["cut"]), given.asked.model
     with st.container(key="passages_layout"):
-        answer, picture, findings = st.container(), st.container(), st.container()
+        answer, picture, findings = st.columns(3)  # the view's CSS places them
     texts, prompt = [each.text for each in arranged.used], prompt_input.plainly(arranged.prompt)
     using = call(analysis.passage_use, model, prompt, texts, chosen["reply"] or None, count=given.count).named("use")
 
     slot = picture.empty()
     with answer, subject.offering_a_cut(given):
         # Partial results would take the focus from someone who is moving short passages about.
-        growing = subject.drafts(slot, partial(_unfinished, arranged)) if sum(map(len, texts)) > _SHORT else None
+        growing = partial(_show_so_far, slot, arranged) if sum(map(len, texts)) > _SHORT else None
         so_far = serving.follow(using, say("steps"), growing, ask_first=say("Test the passages"))
     if (use := so_far.result) is None:
         with slot:
@@ -72,6 +72,14 @@ def draw(card: Card, top: DeltaGenerator) -> None:
     if so_far.is_finished:
         with picture:
             prose.takeaway(_reading(figure, numbers))
+    if any(0 in positions for positions in use.positions):
+        with picture:
+            prose.small(
+                say(
+                    "The first passage holds the prompt's first token, where heads park their spare weight, so its "
+                    "numbers are too high. Add the start token under More."
+                )
+            )
     using = replace(using, result=use)
     with findings:
         ranking = call(PassageUse.heads, using, numbers.index(selected), part.start, part.stop).run_in("each time")
@@ -123,6 +131,11 @@ def _figure(
         weights = use.effects(part.start, part.stop, fetchers)["attention"].to_numpy()
         columns.append(Column(say("Retrieval heads"), note, weights))
     return PassagesFigure("passages", say("The prompt"), arranged.passages, arranged.question, columns)
+
+
+def _show_so_far(slot: DeltaGenerator, arranged: Arranged, use: PassageUse) -> None:
+    prose.listing("", [(say("Answer"), use.answer)])
+    subject.drafts(slot, partial(_unfinished, arranged))(use)
 
 
 def _unfinished(arranged: Arranged, use: PassageUse, part: range | None = None) -> PassagesFigure:

@@ -95,7 +95,7 @@ def ask(card: Card, more: Callable[[], object] = lambda: None, beside: Callable[
     with controls.folded(say("Documents"), "description"):
         typed = own_text("documents", say("Your documents"), "" if is_whole else DOCUMENTS, _ABOUT_THE_DOCUMENTS)
         beside()
-    example = Prompt(QUESTION, chat=True) if card.has_chat_template else Prompt(OPENING)
+    example = Prompt(QUESTION, chat=True) if card.has_chat_template else Prompt(OPENING, start_token=True)
     asked = prompt_input.ask(card, example, ABOUT_THE_ANSWER, reply=None, more=options)
     documents = from_file("documents", typed)
     if not as_text(asked.prompt).strip():
@@ -113,16 +113,16 @@ def own_text(name: str, label: str, default: str, stale: tuple[str, ...], **opti
     """A box to type or paste into, and a file in its place. For a fold; `from_file` then reads the file."""
     is_typed = state.upload_name(name) is None
     text = controls.text(name, label, default, lines=5, resets=stale, width=520, **options) if is_typed else ""
-    if controls.is_drawn() and is_typed:
+    if controls.is_drawn() and (is_typed or state.upload(name)):
         controls.upload(name, say("Or a text file"), _FILES, stale)
     return text
 
 
 def from_file(name: str, typed: str, stale: tuple[str, ...] = _ABOUT_THE_DOCUMENTS) -> str:
-    """A file that is in use stands in sight, since it may have to be chosen again."""
+    """A file that the server has lost is asked for outside the fold, where it is seen."""
     if state.upload_name(name) is None:
         return typed
-    file = controls.upload(name, say("Or a text file"), _FILES, stale)
+    file = state.upload(name) or controls.upload(name, say("Or a text file"), _FILES, stale)
     assert file is not None
     return serving.answer(call(text_files.decode, file.data))[0]
 

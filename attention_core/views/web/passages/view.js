@@ -114,8 +114,13 @@ export default function createPassages(root, host) {
 
   return {
     update(next) {
+      const isNewChoice = next.selected !== data?.selected;
       [data, passages] = [next, next.passages];
       draw();
+      /** @type {HTMLElement | null} */
+      const chosen = list.querySelector("[aria-pressed=true]");
+      const top = chosen ? chosen.offsetTop - list.scrollTop : 0;
+      if (isNewChoice && (top < 0 || top > list.clientHeight - 40)) list.scrollTop += top - 40;
     },
     destroy: onWidthChange(root, () => data && draw()),
   };
