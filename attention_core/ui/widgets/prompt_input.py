@@ -158,7 +158,8 @@ def tell(asked: Asked) -> None:
         settled["first"] = say("Only the first {count:,} tokens are used.", count=prompt.max_tokens)
     if asked.generate and state.is_chosen("generate"):
         settled["generate"] = say_count("Generates {count} token", "Generates {count} tokens", asked.generate)
-    offers = {name: (label, {name + suffix: "0" if name == "chat" else None}) for name, label in settled.items()}
+    unset = {"chat": "0", "start_token": AUTO}  # an example may have either on
+    offers = {name: (label, {name + suffix: unset.get(name)}) for name, label in settled.items()}
     text = as_text(prompt) if card.task == "next_token" and not prompt.is_chat else ""
     if text.endswith(" ") and text.strip():
         label = say("Remove the space at the end: to this model, a space is the start of the next word")
