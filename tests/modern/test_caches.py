@@ -82,6 +82,11 @@ def test_what_cannot_be_counted_is_refused(config, message):
         architecture_of(read_config(json.dumps(config).encode("utf-8-sig")))
 
 
+def test_a_slip_in_the_json_is_named_by_its_line():
+    with pytest.raises(InputError, match="at line 2"):
+        read_config(b'{"n_layer": 2,\n// a comment\n}')
+
+
 names = "text_config attn_config model_type architectures layer_types block_types per_layer_config sliding_window "
 names += "num_kv_shared_layers full_attn_idxs linear_attn_config attn_type_list head_dim hidden_size"
 anything = st.recursive(

@@ -128,8 +128,10 @@ def _size(config: Config, *names: str, default: int | None = None, most: int = _
             )
         return default
     if type(config[name]) is not int or not (default is None) <= config[name] <= most:
-        found = {"name": name, "value": str(config[name])[:40], "most": most}
-        raise InputError(phrase("In this config {name} is {value}. It must be a count, up to {most:,}.", **found))
+        found = {"name": name, "value": repr(config[name])[:40], "most": most}
+        raise InputError(
+            phrase("In this config {name} is {value}. It must be a whole number, up to {most:,}.", **found)
+        )
     return config[name]
 
 

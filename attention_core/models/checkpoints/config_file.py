@@ -50,6 +50,8 @@ def read_config(file: bytes | str | Path) -> dict[str, Any]:
     _check_size(len(content))
     try:
         config = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InputError(phrase("The config is not valid JSON, at line {line}.", line=error.lineno)) from None
     except (ValueError, RecursionError):
         config = None
     if not isinstance(config, dict):
