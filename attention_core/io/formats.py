@@ -1,6 +1,6 @@
 """The format number that links and saved states share, and the steps from each format to the next.
 
-To rename a page or a name, or to change what a value means, add a step to `MIGRATIONS`, which raises `FORMAT`.
+To rename a name, or to change what a value means, add a step to `MIGRATIONS`, which raises `FORMAT`.
 Then add a folder of samples to `tests/stored/`.
 """
 
@@ -20,7 +20,7 @@ FORMAT = len(MIGRATIONS) + 1
 def up_to_date(
     page: str, values: Mapping[str, str], version: object, origin: Literal["link", "file"]
 ) -> dict[str, str]:
-    """Values of any earlier format, as today's. `what` names the link or file in a refusal."""
+    """Values of any earlier format, as today's. `origin` is named in a refusal."""
     if not re.fullmatch(r"[1-9][0-9]{0,8}", str(version)):
         if origin == "link":
             raise InputError(phrase("This link has no valid format number, so its settings were not opened."))
