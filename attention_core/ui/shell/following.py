@@ -18,6 +18,7 @@ from attention_core.ui.widgets.prompt_input import ANSWER_NAMES, PROMPT_NAMES, b
 
 FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
 _READ_SETS = ("head_atlas", "circuits")  # and pass a prompt on unread
+_SHOW_ONE_HEAD = ("follow_sentence", "inspect_heads", "compare_heads")
 
 
 @dataclass
@@ -69,7 +70,7 @@ def _values_of(page: PageState, shown: dict[str, str]) -> dict[str, str]:
         values["reply"] = shown["reply"]
     if "text" not in values and values.keys() & {"pair", *ANSWER_NAMES} and "text" in shown:
         values["text"] = shown["text"]  # they were about this page's example
-    if values.keys() & {"layer", "head"}:  # the other half of the head on screen was the model's usual one
+    if page.name in _SHOW_ONE_HEAD:  # what the visitor has not chosen of it is the model's usual head
         values = dict(zip(("layer", "head"), map(str, model_picker.default_head(model)), strict=True)) | values
         if values["head"] == model_picker.MEAN and page.name == "inspect_heads":
             del values["head"]
