@@ -12,7 +12,6 @@ from PIL import Image
 
 from attention_core import analysis, models
 from attention_core.models.catalogue import CATALOGUE, SMOLVLM
-from attention_core.models.inputs.vision_language.tower import Tower
 from attention_core.settings import MB, SAMPLES, Settings
 from benchmarks import harness, stopwatch
 from benchmarks.report import Report, medians, ms, peak_mb, seconds
@@ -43,8 +42,8 @@ def in_python(report: Report, rounds: int) -> None:
     report.table("A new picture", "Answer and every head", "transformers' generate", "Ratio, ≤ 1.3×")
     report.row(ms(first), ms(own), report.at_most(first / own, 1.3))
 
-    runs, tokens = [], Tower.tokens
-    Tower.tokens = lambda *given: runs.append(1) or tokens(*given)
+    runs: list[object] = []
+    model.network.get_encoder(modality="image").register_forward_hook(lambda tower, *_: runs.append(tower))
     prompt = models.Prompt("What color is the car?", image=picture)
     second = seconds(lambda: model.run(prompt, generate=MOST_TOKENS))
     blocked = seconds(lambda: analysis.changed_answer(model, prompt, " The car is red.", region="00/11"))

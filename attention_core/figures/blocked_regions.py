@@ -64,7 +64,7 @@ class BlockedRegions(Figure):
         }
 
     def exports(self) -> list[Export]:
-        return [Export(self.id, self.title, self.chart, table=None if (found := self.table) is None else lambda: found)]
+        return [Export(self.id, self.title, self.chart, table=None if self.table is None else self.table.copy)]
 
     def chart(self) -> Chart:
         photograph = Image.fromarray(self.pixels)
@@ -85,12 +85,12 @@ class BlockedRegions(Figure):
             cells.append(
                 {"x": x, "y": y, "x2": x2, "y2": y2, "cx": (x + x2) / 2, "cy": (y + y2) / 2, "text": text} | paint
             )
-        x, middle = (alt.X(f"{field}:Q", scale=None, axis=None) for field in ("x", "cx"))
-        y, centre = (alt.Y(f"{field}:Q", scale=None, axis=None) for field in ("y", "cy"))
+        left, middle = (alt.X(f"{field}:Q", scale=None, axis=None) for field in ("x", "cx"))
+        top, centre = (alt.Y(f"{field}:Q", scale=None, axis=None) for field in ("y", "cy"))
         boxes = (
             plot(cells)
             .mark_rect(opacity=0.8)
-            .encode(x=x, x2="x2:Q", y=y, y2="y2:Q", fill=alt.Fill("fill:N", scale=None))
+            .encode(x=left, x2="x2:Q", y=top, y2="y2:Q", fill=alt.Fill("fill:N", scale=None))
         )
         return [
             boxes,

@@ -339,3 +339,10 @@ def test_no_weight_is_lost_under_an_overview_and_regions_cover_the_picture_once(
     assert picture.spread(weights).sum() == pytest.approx(weights.sum(), rel=1e-5)
     assert_array_equal(sum(even_regions(fine.shape, side).values()), np.ones(fine.shape))
     assert_array_equal(picture.positions_in(as_region("1", fine.shape)), picture.positions)
+
+
+def test_a_model_in_bfloat16_sees_too(family_of):
+    exact, network, processor = family_of("idefics3")
+    rounded = models.load(network, processor, dtype="bfloat16")
+    maps = [analysis.patch_map(each.run(PROMPT, generate=1), -2) for each in (exact, rounded)]
+    assert_allclose(*maps, atol=0.03)

@@ -167,7 +167,7 @@ def _block(picture: PictureTokens, region: Bools) -> Block:
     return Block(picture.positions_in(region).tolist())
 
 
-def _answer(model: Model, prompt: Any, target: str | None, count: int = ANSWER_TOKENS) -> Target:
+def _answer(model: Model, prompt: Any, target: Target | None, count: int = ANSWER_TOKENS) -> Target:
     picture_of(model, prompt)
     if not (answer := continuation(model, prompt, count=count) if target is None else target):
         raise InputError(phrase("The model wrote no answer. Ask another question, or give an answer to score."))

@@ -29,7 +29,7 @@ from attention_core.settings import MB
 _KEPT_BYTES = 32 * MB  # about 50 pictures for SmolVLM
 _SHOWN_SIDE = 512
 _SMALLEST_SIDE = 16
-_AS_IT_IS = {"do_rescale": False, "do_normalize": False, "resample": Image.Resampling.NEAREST}
+_AS_IT_IS: dict[str, Any] = {"do_rescale": False, "do_normalize": False, "resample": Image.Resampling.NEAREST}
 
 
 @dataclass(frozen=True, eq=False)
