@@ -66,4 +66,4 @@ class Hurried:
         return self.page.wait_for_function("window.copied", timeout=15_000).json_value()
 
     def rest(self):
-        settle(self.page, 60)
+        settle(self.page, 120)

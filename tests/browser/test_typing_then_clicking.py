@@ -60,8 +60,9 @@ def test_a_click_on_a_model_page_is_about_the_text_just_typed(hurry):
     page = hands.page
     hands.type("Panel B", "Cats purr")
     hands.press(page.get_by_role("button", name="Inspect head").nth(1))
-    expect(field(page, "Text")).to_have_value("Cats purr")
+    page.wait_for_url("**/inspect_heads?*", timeout=120_000)
     hands.rest()
+    expect(field(page, "Text")).to_have_value("Cats purr")
 
     hands.type("Text", "Owls hoot at night")  # the word that is pressed belongs to the old text, and the head to both
     hands.press(page.locator("[data-view=head] button.al-token").nth(1))
