@@ -69,7 +69,7 @@ def on_the_page(report: Report) -> None:
             harness.settle(where)
 
         def sources() -> float:
-            """Each click is on a new query, so nothing is cached."""
+            """Each click is on a new query. The pass that the last one needed is at hand."""
             token = page.locator("[data-view=head] button.al-token").nth(TOKENS - 2 - next(clicks))
             stopwatch.to_repaint(page, token.click)
             return stopwatch.to_paint(page, "score-sources")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from attention_core.analysis.public import public
@@ -16,10 +17,16 @@ from attention_core.phrases import phrase
 if TYPE_CHECKING:
     import pandas as pd
 
-    from attention_core.models.hooks.reading.score_parts import Shares, Side
+    from attention_core.models.hooks.reading.score_parts import Reached, Shares, Side
     from attention_core.models.model import Model
 
 _SIDES: dict[str, tuple[Side, ...]] = {"key": ("key",), "query": ("query",), "both": ("query", "key")}
+
+
+@dataclass(frozen=True, eq=False)
+class Passed:
+    labels: tuple[str, ...]
+    reached: Reached
 
 
 @public
@@ -46,26 +53,41 @@ def score_sources(
     `split_embedding` takes a row "position" out of the embedding, if the model adds positions to it. The heads in `off`
     are switched off. `target` is an answer that is read after the prompt, as in `Model.run`.
     """
-    import pandas as pd
+    return sources_in(model, pass_to_layer(model, prompt, layer, target, off), head, query, key, side, split_embedding)
 
-    from attention_core.models.hooks.reading.score_parts import lead_of, reach, shares_of
+
+def pass_to_layer(
+    model: Model, prompt: Any, layer: int, target: str | None = None, off: Collection[Head] = ()
+) -> Passed:
+    """The one pass, which serves every cell of every head in the layer."""
+    from attention_core.models.hooks.reading.score_parts import reach
     from attention_core.models.inputs.base import Request
 
     card = model.card
     if card.sources_limitation:
         raise InputError(card.sources_limitation)
     assert card.anatomy is not None
-    for each in [(layer, head), *off]:
+    for each in [(layer, 0), *off]:
         card.check_head(*each)
+    encoded = model.reader.encode(Request(as_prompt(prompt), target), card)
+    if not has_memory_for(4 * (2 * layer + 8) * len(encoded.tokens) * card.anatomy.width):
+        raise InputError(phrase("The sources of this score do not fit in memory. Shorten the text."))
+    return Passed(encoded.tokens.labels, reach(model.network, encoded.tensors, layer, off))
+
+
+def sources_in(
+    model: Model, passed: Passed, head: int, query: int, key: int, side: str = "key", split_embedding: bool = False
+) -> pd.DataFrame:
+    """As `score_sources`, with no further pass."""
+    import pandas as pd
+
+    from attention_core.models.hooks.reading.score_parts import lead_of, shares_of
+
+    labels, reached, layer = passed.labels, passed.reached, passed.reached.call.index
+    model.card.check_head(layer, head)
     if side not in _SIDES:
         raise InputError(phrase("The side is {side!r}. Choose from key, query and both.", side=side))
-    encoded = model.reader.encode(Request(as_prompt(prompt), target), card)
-    labels = encoded.tokens.labels
     query, key = checked_position(query, len(labels)), checked_position(key, len(labels))
-    if not has_memory_for(4 * (2 * layer + 8) * len(labels) * card.anatomy.width):
-        raise InputError(phrase("The sources of this score do not fit in memory. Shorten the text."))
-
-    reached = reach(model.network, encoded.tensors, layer, off)
     lead = lead_of(reached.call, head, query, key)
     if lead is None:
         raise InputError(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attention_core import analysis
+from attention_core.analysis.stream.score_sources import pass_to_layer, sources_in
 from attention_core.figures.score_sources import Crumb, SideSources, Source, SourcesFigure, Values
 from attention_core.models.card import Card, Head
 from attention_core.models.catalogue import GPT2
@@ -60,16 +60,9 @@ def draw(scene: Scene, top: int = 5) -> list[Call[Any]]:
     if len(scene.labels) > _QUICK and not state.flag("sources"):
         controls.action(say("Find the sources (one more pass)"), {"sources": True}, icon=":material/account_tree:")
         return []
-    asking = call(
-        analysis.score_sources,
-        loaded(scene.card.name),
-        scene.prompt,
-        *scene.cell,
-        side="both",
-        target=scene.answer or None,
-        split_embedding=True,
-        off=tuple(scene.off),
-    )
+    model, (layer, *cell) = loaded(scene.card.name), scene.cell
+    passed = call(pass_to_layer, model, scene.prompt, layer, target=scene.answer or None, off=tuple(scene.off))
+    asking = call(sources_in, model, passed.named("passed"), *cell, side="both", split_embedding=True)
     table, trail = serving.answer(asking), _trail(scene)
     query, key = (prose.quoted(scene.labels[at]) for at in scene.cell[2:])
     sides = [

@@ -6,7 +6,7 @@ direction at each position, and a part's share is what it wrote along those dire
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import torch
@@ -24,7 +24,7 @@ Side = Literal["query", "key"]
 
 @dataclass(frozen=True)
 class Reached:
-    """A pass as far as one layer's attention. Each tensor is (n, width)."""
+    """A pass as far as one layer's attention. Each tensor is (n, width). It keeps no part of the model."""
 
     call: Call
     embedding: Tensor
@@ -66,7 +66,8 @@ def reach(network: Any, tensors: Tensors, layer: int, off: Collection[Head] = ()
         if call.index < layer:
             output = call.fused_output()
             return silenced(output, gates_without(off, call.index, output)) if off else output
-        calls.append(call)
+        sinks = None if call.sinks is None else call.sinks.clone()
+        calls.append(replace(call, module=torch.nn.Identity(), sinks=sinks))
         raise Finished
 
     with tapping(keep), probing(stop):

@@ -18,12 +18,10 @@ def draw(subject: Subject) -> list[Call[Any]]:
     if card.sources_limitation:
         score_sources.explain_limitation(card)
         return []
-    weights = journey.weights[subject.layer, subject.head, journey.window.index(subject.token), :-1]
-    strongest = journey.window[int(weights.argmax())]
-    offered = sorted({*journey.window, strongest if subject.key is None else subject.key})
+    offered = sorted({*journey.window, subject.key})
     keys = {str(position): f"{said(subject.label(position))} ({position})" for position in offered}
     label = say("The key that {token} looks at", token=prose.quoted(subject.label(subject.token)))
-    key = int(controls.menu("key", prose.literal(label), keys, str(strongest), width=260))
+    key = int(controls.menu("key", prose.literal(label), keys, str(subject.key), width=260))
 
     def bringing_into_view(position: int) -> dict[str, object]:
         return {} if position in journey.window else {"from": max(0, position - WINDOW // 2)}

@@ -113,7 +113,7 @@ def _weights(subject: Subject, near: CloseUp) -> Detail:
     trace, keys = _trace(subject, near)
     if len(subject.journey.tokens) <= WINDOW:
         text = say("Why this weight? Press any cell, and go on through the formula to the output.")
-        return Detail(text, [], trace=_whole_row(subject, trace, keys[0] if subject.key is None else subject.key))
+        return Detail(text, [], trace=_whole_row(subject, trace, subject.key))
     text = say(
         "Why does {token} give {key} a weight of {weight}?",
         token=quoted(subject.label(subject.token)),
@@ -232,7 +232,7 @@ def _trace(subject: Subject, near: CloseUp) -> tuple[AttentionTrace, list[int]]:
     """The followed token's row, and a few keys: the chosen one, then those with most weight."""
     trace = near.layer.trace(subject.head, slice(subject.token, subject.token + 1))
     keys = np.argsort(-trace.weights[0], kind="stable")[:_KEYS].tolist()
-    keys = keys if subject.key is None else list(dict.fromkeys([subject.key, *keys]))
+    keys = list(dict.fromkeys([subject.key, *keys]))
     return trace, [key for key in keys if trace.allowed[0, key]]
 
 

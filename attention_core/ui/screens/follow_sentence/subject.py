@@ -33,7 +33,7 @@ class Subject:
     layer: int
     head: int
     token: int  # the position that is followed
-    key: int | None  # the position that it looks at, if the visitor chose one
+    key: int  # whose score is explained: the chosen one, or that with most weight in the picture
     sampler: Sampler
 
     @property
@@ -97,16 +97,12 @@ def followed(card: Card, sentence: Sentence) -> Subject:
     with prompt_input.offering_a_cut():
         journey = serving.answer(following(card, sentence))
     (layers, heads), (layer, head), window = card.shape(), model_picker.default_head(card.name), journey.window
-    return Subject(
-        card,
-        sentence,
-        journey,
-        state.integer("layer", layer, 0, layers - 1),
-        state.integer("head", head, 0, heads - 1),
-        state.integer("token", journey.answer_at if journey.answer_at in window else window[-1], window[0], window[-1]),
-        state.integer("key", 0, 0, len(journey.tokens) - 1) if state.is_chosen("key") else None,
-        sampler_in_state(card),
-    )
+    layer, head = state.integer("layer", layer, 0, layers - 1), state.integer("head", head, 0, heads - 1)
+    last = journey.answer_at if journey.answer_at in window else window[-1]
+    token = state.integer("token", last, window[0], window[-1])
+    strongest = window[int(journey.weights[layer, head, window.index(token), :-1].argmax())]
+    key = state.integer("key", strongest, 0, len(journey.tokens) - 1)
+    return Subject(card, sentence, journey, layer, head, token, key, sampler_in_state(card))
 
 
 def sampler_in_state(card: Card) -> Sampler:
