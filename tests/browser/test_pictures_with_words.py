@@ -33,6 +33,7 @@ def test_words_and_patches_light_each_other_and_a_painted_region_changes_the_ans
     for patch in ("6,7", "7,7", "7,0"):
         page.get_by_role("gridcell", name=f"patch {patch}").hover()
     page.mouse.up()
+    settle(page)
     expect(page.get_by_text("The model now answers")).to_be_visible()
     expect(page.get_by_text("Attention and blocking")).to_be_visible()
     assert "11111111" in page.url
