@@ -138,7 +138,7 @@ def server(report: Report, scale: float) -> None:
 
 
 def policies(report: Report, scale: float) -> None:
-    table = analysis.budget_curve(ours(), [110, 220], needles=(needles := int(30 * scale)))
+    table = analysis.budget_curve(ours(), [110, 220], needles=(needles := max(1, int(18 * scale))))
     report.table(f"{needles} needles in 400 tokens", "Policy", "Budget", "Recall", "Perplexity", "Memory saved")
     for row in table.to_dict("records"):
         figures = f"{row['recall']:.0%}", f"{row['perplexity']:.1f}", f"{row['saved']:.0%}"
