@@ -31,7 +31,7 @@ def is_in_script() -> bool:
 
 def entry_script() -> Path | None:
     context = get_script_run_ctx()
-    return context and Path(context.main_script_path)
+    return Path(context.main_script_path) if context else None
 
 
 def has_history_moved() -> bool:

@@ -89,7 +89,8 @@ class LessonEditor(Scene):
     def check(self):
         expect(self.page.locator(".al-outline-main b")).to_have_text([stop.title for stop in self.stops])
         expect(field(self.page, "Note")).to_have_value(self.stops[self.at].note)
-        assert stored_lesson(self.page) == self.lesson
+        stored = stored_lesson(self.page)
+        assert stored == self.lesson, stored
 
 
 class HandLab(Scene):
