@@ -27,6 +27,7 @@ CONTROLS = {
     "compare_heads": {"text": ("Panel A", CAT, TEXTS)},
 }
 MODEL_PAGES = ("inspect_heads", "compare_heads")
+UNCHOSEN = ("format", "layer", "head")  # the head on screen follows the visitor, who never changes it here
 
 
 class Visitor:
@@ -98,7 +99,7 @@ def test_a_random_walk_loses_nothing(hurry):
         hands.rest()
 
         address = urlsplit(page.url)
-        query = {key: text for key, text in parse_qsl(address.query) if key != "format"}
+        query = {key: text for key, text in parse_qsl(address.query) if key not in UNCHOSEN}
         if "x" in query:
             query["x"] = query["x"].partition(",")[0]
         assert (address.path, query) == (f"/{name}", values), why
