@@ -325,7 +325,7 @@ def test_several_keys_and_an_array_mask_stay_blocked_while_the_answer_is_written
         (lambda model: model.run([{"role": "user"}]), "Message 1 needs a role and a text"),
         (lambda model: model.run([1, 2, 10**6]), "no token number 1000000"),
         (lambda model: model.run(Prompt([1, 2], chat=True)), "read as they are"),
-        (lambda model: model.run(Prompt(TEXT, image=b"x")), "takes no `image`"),
+        (lambda model: model.run(Prompt(TEXT, image=b"x")), "cannot read a picture"),
         (lambda model: model.run(TEXT, target=ANSWER, generate=2), "not both"),
         (lambda model: analysis.score(model, TEXT, "cat"), "Type a space first"),
         (lambda model: analysis.score(model, TEXT, Stretch(" cat", 1)), "The answer has 1 tokens"),
