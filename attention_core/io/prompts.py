@@ -105,7 +105,7 @@ def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:
     for note in notes:
         if note not in table.attrs.setdefault("notes", []):
             table.attrs["notes"].append(note)
-            warnings.warn(note, stacklevel=3)
+            warnings.warn(str.__str__(note), stacklevel=3)  # plain text, which other processes can be sent
     return table
 
 
