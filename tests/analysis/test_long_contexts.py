@@ -239,13 +239,14 @@ def test_nothing_that_a_change_cannot_reach_is_read_twice(tokens_read, monkeypat
 
 def test_readings_are_bounded_and_go_with_their_model(monkeypatch):
     monkeypatch.setattr(readings, "KEPT_BYTES", 30_000)
-    model, before = models.load(writer()[0], tiny_tokenizer()), len(readings._kept)
+    model = writer.__wrapped__()[1]  # a model of its own, which nothing else holds
     for seed in range(6):
         analysis.continuation(model, letters(50, seed), [Evict("window", 9)], 1)
     assert 0 < sum(each.nbytes for each in readings._kept[model.network].values()) <= 30_000
+    before = len(readings._kept)
     del model
     gc.collect()
-    assert len(readings._kept) <= before
+    assert len(readings._kept) < before
 
 
 def test_a_long_text_has_its_own_limit(configure):

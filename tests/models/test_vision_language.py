@@ -114,7 +114,7 @@ def test_a_dot_changes_the_token_that_is_said_to_lie_there(
     run = model.run(Prompt(QUESTION, image=blank, tiles=tiles))
     height, width = run.seen.pixels.shape[:2]
     assert run.seen.shape == shape and width / height == pytest.approx((right - left) / (bottom - top), rel=0.03)
-    assert bool(run.notes) == (left > 0)
+    assert any("picture" in note for note in run.notes) == (left > 0)
 
     unmixed = without_mixing(network)
 

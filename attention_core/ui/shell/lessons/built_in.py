@@ -33,7 +33,7 @@ class BuiltIn:
             question = replace(question, choices=tuple(map(_plain, question.choices)))
         if isinstance(question, Choice | Number):
             question = replace(question, text=_plain(question.text), why=_plain(question.why))
-        note = re.sub(r":\w+\[([^]]*)]", r"\1", self.note(name)).replace("**", "").replace("\n", " ")
+        note = re.sub(r":\w+\[([^]]*)]", r"\1", self.note(name)).replace("*", "").replace("\n", " ")
         return replace(stop, title=_plain(stop.title), note=note, question=question)
 
 
