@@ -53,6 +53,7 @@ def beside_the_lens(report: Report) -> None:
 
 def on_the_page(report: Report) -> None:
     network, clicks = transformers.AutoModelForCausalLM.from_pretrained(GPT2), count()
+    layers = count(11, -1)
 
     @torch.inference_mode()
     def bare_pass() -> float:
@@ -74,12 +75,22 @@ def on_the_page(report: Report) -> None:
             stopwatch.to_repaint(page, token.click)
             return stopwatch.to_paint(page, "score-sources")
 
+        def in_a_new_layer() -> float:
+            """From the last layer downwards, each of which needs a pass."""
+            grid = page.locator("[data-view=head-grid] canvas")
+            box = grid.bounding_box()
+            assert box
+            x, y = box["width"] / 2, box["height"] * (next(layers) + 0.7) / 12.3
+            stopwatch.to_repaint(page, lambda: grid.click(position={"x": x, "y": y}))
+            return stopwatch.to_paint(page, "score-sources")
+
         visit(floor, empty.url)
-        visit(page, server.address("inspect_heads", model=GPT2, text=TEXT, layer=9, head=6, token=TOKENS - 1))
-        ours, bare, rerun = medians(sources, bare_pass, partial(empty_rerun, floor), rounds=7)
         columns = ("Painted", "Bare pass", "Empty rerun", "Against 1 pass + 3 reruns, ≤ 1×")
-        report.table(f"The sources of a cell of head 9.6, on {TOKENS} tokens", *columns)
-        report.row(ms(ours), ms(bare), ms(rerun), report.at_most(ours / (bare + 3 * rerun), 1))
+        report.table(f"The sources of a cell, on {TOKENS} tokens", "The click is on", *columns)
+        for title, click, layer in (("A new layer", in_a_new_layer, 0), ("Another query of head 9.6", sources, 9)):
+            visit(page, server.address("inspect_heads", model=GPT2, text=TEXT, layer=layer, head=6, token=TOKENS - 1))
+            ours, bare, rerun = medians(click, bare_pass, partial(empty_rerun, floor), rounds=7)
+            report.row(title, ms(ours), ms(bare), ms(rerun), report.at_most(ours / (bare + 3 * rerun), 1))
 
         def largest() -> None:
             for part in ("writes", "looks", "partners", "plane"):
