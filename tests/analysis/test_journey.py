@@ -59,8 +59,9 @@ def test_the_page_and_the_public_functions_agree(gpt2):
     assert best.label == "␣Mary"
     assert np.ravel(lens_of(gpt2, journey).labels).tolist() == lens.label.tolist()
     assert_allclose(direct_effects_of(gpt2, journey, best.id), analysis.direct_effects(gpt2, DRINK).effect, atol=1e-4)
-    written = analysis.head_writes(gpt2, DRINK, 9, 6)
-    assert_allclose(head_writes_of(gpt2, journey, 9, 6)[written.id], written.effect, atol=1e-4)
+    written, on_page = analysis.head_writes(gpt2, DRINK, 9, 6, top=5), head_writes_of(gpt2, journey, 9, 6, top=5)
+    assert on_page.id.tolist() == written.id.tolist()
+    assert_allclose(on_page.effect, written.effect, atol=1e-4)
 
     near = close_up(gpt2, Sentence(DRINK), 9, 13)
     assert_allclose(near.word + near.position, near.embedded, atol=1e-6)

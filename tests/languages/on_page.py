@@ -14,6 +14,7 @@ from attention_core.analysis import sample_prompts
 from attention_core.experiments.modern.caches import ARCHITECTURES
 from attention_core.experiments.modern.memory import ANIMALS, PLACES
 from attention_core.models.catalogue import CATALOGUE
+from attention_core.settings import APP_ROOT
 from scripts.messages import extract, source_files
 from tests.languages.in_source import NAMES
 
@@ -89,6 +90,7 @@ def english_in(texts, app):
     """Those of these texts that hold words of our source, other than the examples that the page works on."""
     own = [*app.session_state["visit"].current.shown.values(), *_examples()]
     theirs = _word_groups(re.sub(r"[,;|_␣]", " ", " . ".join(own)), every_word=True)
+    texts = [text for text in texts if text not in _reviews()]
     return {text: found for text in texts if (found := _word_groups(_prose(text)) & _ours() - theirs)}
 
 
@@ -161,3 +163,9 @@ def _templates():
 def _examples():
     of_models = [text for entry in CATALOGUE.values() for text in (entry.text, entry.title, entry.name)]
     return [*of_models, *ARCHITECTURES, *ANIMALS, *PLACES, *sample_prompts(count=2)["text"]]
+
+
+@cache
+def _reviews():
+    lines = (APP_ROOT / "attention_core/samples/reviews.tsv").read_text().splitlines()
+    return {line.partition("\t")[0] for line in lines[1:]}
