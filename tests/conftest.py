@@ -1,9 +1,11 @@
+import gc
 import os
 from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from streamlit.components.v2 import manifest_scanner
 
 from attention_core import models
 from attention_core.settings import settings, variable_for
@@ -15,6 +17,10 @@ for name in [name for name in os.environ if name.startswith(variable_for(""))]:
     del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
 os.environ[variable_for("limits")] = "server"  # and however large the machine is
 os.environ[variable_for("warm_up")] = "off"  # no test's server loads a model that it did not ask for
+
+# Each AppTest would search every installed package for components again, which takes longer than most pages.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
+gc.set_threshold(50_000)  # the default spends much of a run in walking through PyTorch's and transformers' objects
 
 NEEDS_NO_SHARED_MODEL = ("test_films", "test_wheel")  # free to fill the time of whichever worker ends first
 

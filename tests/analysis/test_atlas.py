@@ -125,7 +125,7 @@ def test_syntax_heads_equal_eager_attention_one_sentence_at_a_time(minilm, arcs,
 
 
 def test_sentences_that_are_too_long_are_listed(minilm):
-    with pytest.warns(UserWarning, match="1 skipped.*line 2: it has 602 tokens"):
+    with pytest.warns(UserWarning, match="1 skipped.*Row 2: it has 602 tokens"):
         roles = analysis.head_roles(minilm, [SENTENCES[1], "a " * 600])
     assert [each.line for each in roles.attrs["skipped"]] == [2]
     with pytest.raises(InputError, match="No sentence could be measured"):

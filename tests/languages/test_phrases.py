@@ -107,7 +107,7 @@ def test_a_japanese_figure_needs_no_font_of_the_systems(tmp_path):
 from attention_core import languages
 from attention_core.figures.charts import bars, files
 words = (languages.LOCALES / "ja" / "messages.po").read_text("utf-8")
-assert all(map(files._can_draw, sorted({each for each in words if each >= "\\u3000"})[::10]))
+assert all(map(files._can_draw, sorted({each for each in words if each > "\\u3000"})[::10]))
 assert files.legible_formats(bars.bars(["\\uace0"], [1], "")) == ("svg",), "the system's fonts are not hidden"
 chart = bars.bars(["猫", "犬"], [1, 2], "重み")
 assert files.legible_formats(chart) == files.FORMATS

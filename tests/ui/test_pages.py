@@ -80,7 +80,7 @@ VIEWS = [
     ("word_effects", {"text": "Dull.", "pair": "Or not?", "target": "positive", "steps": 16, "test": "set", "rows": 1}),
     ("word_effects", {"text": "So so.", "steps": 16, "test": "errors", "rows": 8}),
     ("ablation", {"model": SST2, "experiment": "prune", "rows": 4, "tolerance": 20}),
-    ("ablation", {}),
+    ("ablation", {"model": "distilbert/distilgpt2"}),
     ("circuits", {"count": 2}),
     ("circuits", SMALL_TASK | {"step": "heads", "site": "value", "position": -1}),
     ("circuits", SMALL_TASK | {"step": "heads", "method": "direct"}),
@@ -92,7 +92,7 @@ VIEWS = [
     ("ablation", {"experiment": "formula", "formula": "2 * tanh(score / 2)", "scope": "some", "heads": "9.9"}),
     ("long_context", SHORT_DOCUMENTS | {"cut": "sentences", "order": "2,1,3", "off": "3", "part": "1-2"}),
     ("long_context", SHORT_DOCUMENTS | {"topic": "cache", "policy": "h2o", "budget": 6, "step": 2}),
-    ("long_context", {"model": SHORT_DOCUMENTS["model"], "topic": "heads", "longest": 100, "haystack": "Rain fell."}),
+    ("long_context", {"model": PYTHIA, "topic": "heads", "longest": 100, "haystack": "Rain fell."}),
     ("ablation", {"experiment": "kernel", "patterns": "window,global", "scope": "some", "heads": "4.11", "scaled": 0}),
 ]
 

@@ -39,11 +39,11 @@ def test_a_classifier_opens_on_its_logit_difference(visit):
     assert app.session_state["exports"].tables["effects"].make()["before"].iloc[0] == pytest.approx(8.469, abs=2e-3)
 
 
-def test_the_code_gives_the_score_before_and_after(visit, load, monkeypatch):
+def test_the_code_gives_the_score_before_and_after(visit, load, monkeypatch, capsys):
     app = visit("ablation", {"off": "10.7,0.10"}, show_code=True)
     monkeypatch.setattr(models, "load", load)
-    exec(app.code[0].value.rpartition("result = ")[0], namespace := {})
-    before, after = namespace["scores"]
+    exec(app.code[0].value.rpartition("result = ")[0], {})
+    before, after = map(float, capsys.readouterr().out.split())
     assert before == pytest.approx(2.006, abs=2e-3) and f"from {before:.3f} to {after:.3f}" in said(app)
 
 
