@@ -42,7 +42,7 @@ def test_a_teacher_types_a_choice_and_a_student_their_name(hurry):
     hands.type("The question", "Which?")
     hands.type("Choices, one on each line", "Up \nDown")
     hands.press(page.get_by_role("combobox", name="The right choice"))
-    hands.press(page.get_by_role("option", name="Down"))
+    page.get_by_role("option", name="Down").tap()  # which waits until the list can be seen
     hands.type("Explanation, shown after the answer", "So")
     hands.press("Add this view")
     expect(page.get_by_text("now stop 1 of your lesson")).to_be_visible()
