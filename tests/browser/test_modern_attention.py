@@ -5,7 +5,7 @@ import re
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from benchmarks.harness import PHONE
+from benchmarks.harness import PHONE, settle
 from tests.browser.actions import field, reload, row
 
 
@@ -38,4 +38,5 @@ def test_a_formula_answers_without_enter_and_its_mistake_is_marked(visit):
     reload(page)
     expect(typing).to_have_value("0 if key < 2 else -inf")
     page.get_by_text("Temperature", exact=True).click()
+    settle(page)
     expect(typing).to_have_value("score / 2")

@@ -22,7 +22,7 @@ def test_a_number_in_a_chats_answer_is_followed_explained_and_ablated(visit):
     tokens.get_by_role("button", name="3", exact=True).first.click()
     settle(page)
     assert picked(page) == "7342"
-    expect(page.locator("[data-view=journey]")).to_contain_text("The likeliest next token is “7”")
+    expect(page.locator("[data-view=journey]")).to_contain_text("The likeliest next token is “\u20687\u2069”")
 
     by_menu(page, "word_effects")
     expect(field(page, "Text")).to_have_value(QUESTION)
