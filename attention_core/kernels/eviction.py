@@ -56,6 +56,7 @@ POLICIES: dict[str, Callable[[Entries], Floats]] = {
     each.__name__: each for each in (window, streaming, h2o, snapkv, random)
 }
 READ_THE_WEIGHTS = ("h2o", "snapkv")
+BY_POSITION_ALONE = ("window", "streaming")  # so every layer and head keeps the same tokens
 
 
 def survivors(is_kept: Bools, priority: Floats, budget: int) -> Bools:

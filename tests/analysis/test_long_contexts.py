@@ -69,6 +69,7 @@ def tokens_read():
     bytes_for_each_token(writer()[1])  # which takes a pass, once
     with network.get_input_embeddings().register_forward_pre_hook(lambda _, given: counts.append(given[0].numel())):
         yield counts
+    readings.forget(network)  # a test may have changed their limit
 
 
 def masked(network, ids, start, blocked=range(0)):

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from attention_core.arrays import Bools, Floats
-from attention_core.kernels.eviction import POLICIES, Entries, Tally, survivors
+from attention_core.kernels.eviction import BY_POSITION_ALONE, POLICIES, Entries, Tally, survivors
 from attention_core.models.hooks.capture import BLOCKED, Call, Probe
 from attention_core.models.hooks.changing.interventions import Evict
 from attention_core.models.hooks.passes import to_numpy
@@ -23,19 +23,28 @@ class Evicting:
         self._evict, self._budget, self._start, self._then = evict, budget, start, then
         self._tallies = dict(enumerate(tallies))
         self._chances: dict[int, np.random.Generator] = {}
-        self.kept: dict[int, Bools] = {}  # for each layer, what its latest query saw: (key/value heads, tokens)
+        self._is_allowed = torch.empty(0)
+        self.kept: dict[int, Bools] = {}  # what the latest query saw, in each layer that chooses: (heads, tokens)
 
     def __call__(self, call: Call) -> Tensor:
-        (heads, n), (shared, m) = call.q.shape[1:3], call.k.shape[1:3]
+        is_same_everywhere = self._evict.policy in BY_POSITION_ALONE
+        if call.index == 0 or not is_same_everywhere:
+            self._is_allowed = self._allowed(call, 1 if is_same_everywhere else call.k.shape[1])
+        mask = torch.where(self._is_allowed, 0.0 if call.mask is None else call.mask, BLOCKED)
+        if mask.shape[1] > 1:
+            mask = mask.repeat_interleave(call.q.shape[1] // mask.shape[1], dim=1)
+        return self._then(replace(call, mask=mask))
+
+    def _allowed(self, call: Call, shared: int) -> Tensor:
+        """(1, key/value heads, queries, keys)."""
+        n, m = call.q.shape[2], call.k.shape[2]
         weights = _weights(call) if self._evict.reads_the_weights else None
-        allowed = np.zeros((shared, n, m), bool)
+        allowed = np.zeros((1, shared, n, m), bool)
         for row, count in enumerate(range(m - n + 1, m + 1)):
-            allowed[:, row, :count] = is_kept = self._make_room(call.index, shared, count)
+            allowed[0, :, row, :count] = is_kept = self._make_room(call.index, shared, count)
             if weights is not None:
                 self._count(call, weights[:, :, row, :count], is_kept)
-        is_allowed = torch.from_numpy(allowed).to(call.q.device)
-        mask = torch.where(is_allowed, 0.0 if call.mask is None else call.mask, BLOCKED)
-        return self._then(replace(call, mask=mask.view(1, shared, n, m).repeat_interleave(heads // shared, dim=1)))
+        return torch.from_numpy(allowed).to(call.q.device)
 
     def _make_room(self, layer: int, shared: int, count: int) -> Bools:
         """Token number `count` joins this layer's cache."""
