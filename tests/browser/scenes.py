@@ -68,6 +68,7 @@ class LessonEditor(Scene):
         self.hands.press("Open, to change its view")
         expect(self.page.locator(".al-stop")).to_contain_text(f"Stop {self.at + 1} of")
         assert unpack(named_in(self.page.url, "lesson")) == self.lesson
+        self.hands.rest()
         self.page.go_back()
 
     def download(self):
