@@ -1,7 +1,10 @@
 """A question put as a chat is answered, and the number in the answer goes from page to page with nothing retyped."""
 
+import re
+
 from playwright.sync_api import expect
 
+from attention_core.ui.visit.sitemap import PAGES
 from benchmarks.harness import settle
 from tests.browser.actions import by_menu, field, press
 
@@ -24,7 +27,11 @@ def test_a_number_in_a_chats_answer_is_followed_explained_and_ablated(visit):
     assert picked(page) == "7342"
     expect(page.locator("[data-view=journey]")).to_contain_text("The likeliest next token is “\u20687\u2069”")
 
-    by_menu(page, "word_effects")
+    page.get_by_role("button", name=PAGES["word_effects"].section).first.click()
+    page.get_by_role("menuitem", name=PAGES["word_effects"].title).click()
+    page.wait_for_url(re.compile(r"/word_effects\?.*part="))
+    page.goto(f"{page.url}&steps=16")  # left to choose, integrated gradients take minutes on this model
+    settle(page)
     expect(field(page, "Text")).to_have_value(QUESTION)
     expect(page.get_by_text("The score is the log-probability of “7342”")).to_be_visible()
     expect(page.get_by_text("“7342” comes first by", exact=False).first).to_contain_text("Occlusion")
