@@ -13,7 +13,10 @@ def test_a_second_sentence_is_in_sight_and_only_a_pair_model_reads_it(visit):
     assert "Second sentence: “Dogs bark”" in labels(app)
     assert app.session_state["exports"].arrays["head"].make().shape == (7, 7)
     app = visit("inspect_heads", {"model": "gpt2", **pair})
-    assert "Not used, as this model reads one text: “Dogs bark”" in labels(app) and not app.warning
+    assert (
+        "This model reads only one text, so the second sentence is not used: “Dogs bark”" in labels(app)
+        and not app.warning
+    )
     assert app.session_state["exports"].arrays["head"].make().shape == (2, 2)
 
 

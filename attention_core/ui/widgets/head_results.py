@@ -61,7 +61,7 @@ def ranking(
         Layout([say("Head {head}", head=each) for each in numbers], 6, captions=numbers, largest=104),
         Thumbnails(maps.thumbnails(run)[[layer * run.card.shape()[1] + head for layer, head in heads]]),
         Values(top[score[0]].to_numpy(), score[1]),
-        hint=say("The best first. Click one to see it above."),
+        hint=say("The best heads come first. Click one to see it above."),
         data_view="ranking",
     )
     show.figure(figure, lambda index: on_pick(heads[index]))

@@ -131,7 +131,10 @@ def has_a_picture(card: Card) -> bool:
 
 
 def answer_field(example: str, stale: Sequence[str]) -> str:
-    hint = say("A class, or a text of any length. A leading space matters to some models. Type it, or ␣.")
+    hint = say(
+        "Type a class name, or a text of any length. To some models a space at the start matters: type "
+        "it as a space or as ␣."
+    )
     default, own = _released_answer(example), say("the model's own")
     return controls.text("reply", say("Answer"), default, resets=stale, placeholder=own, help=hint)
 
@@ -144,7 +147,9 @@ def tell(asked: Asked) -> None:
     if is_given and (pair := state.text(f"pair{suffix}").strip()):
         settled["pair"] = say("Second sentence: {text}", text=brief(pair))
         if not prompt.pair:
-            settled["pair"] = say("Not used, as this model reads one text: {text}", text=brief(pair))
+            settled["pair"] = say(
+                "This model reads only one text, so the second sentence is not used: {text}", text=brief(pair)
+            )
     if count := len(conversation.earlier(suffix)):
         settled["turns"] = say_count("{count} earlier message", "{count} earlier messages", count)
         if not prompt.is_chat:

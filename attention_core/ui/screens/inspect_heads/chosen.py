@@ -120,8 +120,8 @@ def _pick_merge(card: Card) -> str:
     if card.modality not in ("text", "translation"):
         return "none"
     units = {"none": switches.labels()["nothing"], "sentences": say("Sentences"), "passages": say("Passages")}
-    hint = say("For a long text. Passages lie between blank lines.")
-    return controls.menu("merge", say("Merge a long text into"), units, "none", help=hint)
+    hint = say("A long text is easier to read in larger units. A passage ends at a blank line.")
+    return controls.menu("merge", say("Merge tokens into"), units, "none", help=hint)
 
 
 def _pick_kind(card: Card) -> str:

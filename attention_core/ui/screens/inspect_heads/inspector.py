@@ -72,19 +72,19 @@ def reading(chosen: Chosen) -> None:
     elif chosen.merge == "sentences":
         notes.append(say("Tokens are merged into sentences."))
     elif view.merge_words:
-        notes.append(say("Pieces are merged into words."))
+        notes.append(say("Tokens that are parts of one word are merged."))
     if view.hide_special and chosen.picture:
         notes.append(
             say(
-                "The silence that pads the sound to 30 s, and special tokens, hold {share:.1%} of these rows; "
-                "the other numbers are unchanged.",
+                "Special tokens, and the silence that pads the sound to 30 s, are hidden. They get {share:.1%} "
+                "of the attention; the other numbers are unchanged.",
                 share=shown.hidden_share,
             )
         )
     elif view.hide_special:
         notes.append(
             say(
-                "Hidden tokens hold {share:.1%} of these rows; the other numbers are unchanged.",
+                "The hidden tokens get {share:.1%} of the attention; the other numbers are unchanged.",
                 share=shown.hidden_share,
             )
         )
@@ -173,7 +173,7 @@ def step_through_generation(chosen: Chosen) -> None:
         move(say("Next token"), step + 1, "chevron_right")
         prose.small(
             say(
-                "Step {step} of {steps}: to write {written}, the model used the row of {row}.",
+                "Step {step} of {steps}: the model wrote {written} from the attention of {row}, the token before it.",
                 step=step + 1,
                 steps=len(steps),
                 written=prose.quoted(written),

@@ -33,7 +33,10 @@ def tower(asked: Asked) -> Call[Run] | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         _switch(say("Back to the answer"), None)
         prose.small(
-            say("In the vision tower, patches look at one another before any word is read. Tiles are left out.")
+            say(
+                "The vision tower is the part of the model that reads the picture. Its patches look at one "
+                "another before any word is read. Only the whole picture is shown, not its enlarged tiles."
+            )
         )
     running = serving.settled(call(analysis.tower_run, asked.model, asked.prompt.image).named("run"))
     prose.small(sentences(*serving.answer(running).notes))

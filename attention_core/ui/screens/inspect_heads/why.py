@@ -50,17 +50,21 @@ def explain(chosen: Chosen) -> None:
 
 def _subject(chosen: Chosen, working: Working, query: str, key: str) -> str:
     head, record = working.worked_head, chosen.run.layer(chosen.layer, chosen.kind)
-    parts = [say("From {query} to {key}.", query=query, key=key)]
+    parts = [say("The query is {query} and the key is {key}.", query=query, key=key)]
     if (pairs := len(working.block[0]) * len(working.block[1])) > 1:
-        parts.append(say("No pair is stronger, of the {count} that were merged into the cell.", count=pairs))
+        parts.append(say("This cell merges {count} pairs of tokens, and this pair is the strongest.", count=pairs))
     if chosen.head is None:
         parts.append(
-            say("The working starts in head {head}, as no head gives this pair more.", head=f"{chosen.layer}.{head}")
+            say(
+                "The calculation starts from head {head}, which gives this pair the most weight.",
+                head=f"{chosen.layer}.{head}",
+            )
         )
     if len(record.k) < len(record.q):
         parts.append(
             say(
-                "Head {head} uses key/value head {shared}: {heads} heads share {count}.",
+                "Head {head} uses key/value head {shared}. In this layer, {heads} heads share {count} sets of "
+                "keys and values.",
                 head=head,
                 shared=record.kv_head(head),
                 heads=len(record.q),
@@ -87,7 +91,7 @@ def _strips(working: Working, query: str, key: str) -> list[Table]:
 def _strip(id: str, title: str, vector: Floats, scale: Scale, role: str = "", token: str = "") -> Table:
     width = _STRIP if len(vector) % _STRIP == 0 else len(vector)
     rows = [f"{start + 1}–{start + width}" for start in range(0, len(vector), width)]
-    note = say("by dimension; red is positive, up to {high:.2f}", high=scale.high)
+    note = say("one cell for each dimension; red is positive, up to {high:.2f}", high=scale.high)
     if token:
         note = say("of {token}; red is positive, up to {high:.2f}", token=token, high=scale.high)
     return Table(id, title, vector.reshape(-1, width), rows, [""] * width, note, scale, role, "muted", compact=True)
@@ -121,12 +125,15 @@ def _obstacle_to_hand_lab(record: Layer) -> str:
     (n, d_k), (m, d_v), side = record.q.shape[1:], record.v.shape[1:], settings().max_matrix_side
     if max(n, m) > _MOST_TOKENS_BY_HAND or max(d_k, d_v) > side:
         return say(
-            "It takes up to {tokens} tokens of up to {side} dimensions from a model.",
+            "The hand lab takes a head of up to {tokens} tokens and {side} dimensions.",
             tokens=_MOST_TOKENS_BY_HAND,
             side=side,
         )
     if record.bias is not None or record.softcap or record.sinks is not None:
-        return say("This head adds a position bias, a cap or a sink, which the hand lab does not have.")
+        return say(
+            "This head uses a position bias, a soft cap on its scores or an attention sink, which the hand "
+            "lab does not have."
+        )
     has_plain_mask = record.allowed is None or record.allowed.all() or np.array_equal(record.allowed, np.tri(n))
     if not (has_plain_mask and np.isclose(record.scale, [1, d_k**-0.5]).any()):
         return say("This head has a scale or a mask that the hand lab does not have.")
