@@ -12,6 +12,7 @@ import numpy as np
 
 from attention_core.figures.palette import PALETTE, css_variables
 from attention_core.phrases import said_within
+from attention_core.views import glossary
 
 Bundle = Literal["app", "run"]  # the dashboard, or a run with no server. `npm run build` makes them from web/
 _WEB = Path(__file__).parent / "web"
@@ -21,7 +22,9 @@ _BUNDLES = Path(__file__).parent / "bundles"
 @cache
 def script(bundle: Bundle) -> str:
     """In a block of its own, since a notebook may hold several."""
-    return f"{{ const PALETTE = {json.dumps(PALETTE)};\n{(_BUNDLES / f'{bundle}.js').read_text(encoding='utf-8')} }}"
+    given = {"PALETTE": PALETTE} | ({"GLOSSARY": glossary.in_every_language()} if bundle == "app" else {})
+    constants = "".join(f"const {name} = {json.dumps(value, ensure_ascii=False)};\n" for name, value in given.items())
+    return f"{{ {constants}{(_BUNDLES / f'{bundle}.js').read_text(encoding='utf-8')} }}"
 
 
 @cache

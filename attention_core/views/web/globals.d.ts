@@ -1,5 +1,10 @@
 /** Python writes the palette in ahead of each bundle, so that charts and canvases share one definition. */
 declare const PALETTE: Record<"light" | "dark", Palette>;
+/** And the glossary ahead of the dashboard's, by language. */
+declare const GLOSSARY: Record<
+  string,
+  { terms: import("./glossary/terms.js").Term[]; words: Record<"title" | "here" | "rest" | "close", string> }
+>;
 declare module "*.css";
 
 type Scheme = "weights" | "amount" | "signed" | "support" | "removal";

@@ -20,6 +20,9 @@ export const PARTS = {
   stale: "[data-stale=true]", // an element that this run has yet to draw again
   html: ".stHtml",
   markdown: "[data-testid=stMarkdownContainer]",
+  prose: ".stMarkdown p",
+  formula: ".katex",
+  fieldLabel: "[data-testid=stWidgetLabel]",
   heading: ".stHeading",
   code: ".stCode",
   codeTools: ".stCode > div",

@@ -1,5 +1,6 @@
 // The language switch. The choice lives in the address as `lang`, where ui/visit/language.py reads it.
 import { el } from "../dom.js";
+import { explainTermsIn, glossaryButton } from "../glossary/index.js";
 import { caughtUp } from "./clicks.js";
 import { openAddress, PARTS } from "./internals.js";
 import { drawer } from "./storage.js";
@@ -23,6 +24,7 @@ export function inChosenLanguage(query) {
 export function showSwitch({ shown, names, label, streamlit }) {
   document.documentElement.lang = shown;
   translateStreamlit(streamlit);
+  explainTermsIn(shown);
   node.ariaLabel = label;
   if (!node.firstChild) {
     for (const [code, name] of Object.entries(names)) {
@@ -44,7 +46,7 @@ export function showSwitch({ shown, names, label, streamlit }) {
 
 /** In Streamlit's own bar, which a phone shows too, and which Streamlit rebuilds at times. */
 function place() {
-  if (!node.isConnected) document.querySelector(PARTS.headerActions)?.before(node);
+  if (!node.isConnected) document.querySelector(PARTS.headerActions)?.before(glossaryButton, node);
 }
 
 /** It replaces the entry in the history, so Back undoes the visitor's last act and not their language. @param {string} code */
