@@ -40,7 +40,7 @@ class PastedMatrix:
     row_names: tuple[str, ...] | None = None
 
 
-def parse_matrix(text: str, name: str = _PASTED) -> PastedMatrix:
+def parse_matrix(text: str) -> PastedMatrix:
     """Read a matrix from text. A first column of words names the rows; a header of words is skipped."""
     side = settings().max_matrix_side
     if len(text) > side * side * _CHARACTERS_PER_CELL:
@@ -53,7 +53,7 @@ def parse_matrix(text: str, name: str = _PASTED) -> PastedMatrix:
     bracketed = re.search(r"\[\s*[-+.\d\[]|\(\s*\(", text) and "\t" not in text.partition("[")[0]
     rows = _bracketed_rows(text) if bracketed else _delimited_rows(text)
     cells, row_names = _without_labels(rows)
-    return PastedMatrix(parse_cells(cells, name), row_names)
+    return PastedMatrix(parse_cells(cells, _PASTED), row_names)
 
 
 def parse_cells(cells: Sequence[Sequence[str]], name: str) -> Floats:

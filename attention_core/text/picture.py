@@ -76,10 +76,6 @@ def as_region(given: Any, shape: tuple[int, int]) -> Bools:
     return down @ grid @ across.T > 0
 
 
-def region_text(region: Bools) -> str:
-    return "/".join("".join(map(str, row)) for row in region.astype(int))
-
-
 def even_regions(shape: tuple[int, int], side: int) -> dict[tuple[int, int], Bools]:
     """At most side x side blocks of whole patches, by their row and column, as even as the grid allows."""
     row, column = (np.arange(count) * min(side, count) // count for count in shape)

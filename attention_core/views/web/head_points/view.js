@@ -2,8 +2,8 @@
 import "../curves/panel.css";
 import "./view.css";
 import { framed, written } from "../curves/axes.js";
-import { clamp, el, markPainted, onWidthChange } from "../dom.js";
-import { pointer } from "../shared/magnified.js";
+import { nearest, stepByKey } from "../curves/points.js";
+import { el, markPainted, onWidthChange } from "../dom.js";
 import { svg } from "../shared/svg.js";
 import { fill } from "../shared/words.js";
 
@@ -28,8 +28,6 @@ import { fill } from "../shared/words.js";
  * @property {Record<"description" | "layer" | "reading", string>} words
  * @property {string} shows
  */
-
-const REACH = 24; // pixels from the pointer to a point
 
 /** @type {(root: HTMLElement) => View<Data>} */
 export default (root) => {
@@ -99,28 +97,18 @@ export default (root) => {
     reading.append(el("a", "", { href: found.link, target: "_blank", rel: "noopener" }, text));
   }
 
-  /** @param {MouseEvent} event */
-  function nearest(event) {
-    const [x, y] = pointer(event, plot);
-    const distances = places.map((place) => Math.hypot(place[0] - x, place[1] - y));
-    return distances.indexOf(Math.min(...distances, REACH));
-  }
-
   const open = () => reading.querySelector("a")?.click();
 
-  plot.addEventListener("pointermove", (event) => event.pointerType === "mouse" && point(nearest(event)));
+  plot.addEventListener("pointermove", (event) => event.pointerType === "mouse" && point(nearest(event, plot, places)));
   plot.addEventListener("click", (event) => {
     // A finger cannot hover, so its first tap reads a head off.
-    const index = nearest(event);
+    const index = nearest(event, plot, places);
     if (index === pointed) open();
     else point(index);
   });
   plot.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
     if (event.key === "Enter") open();
-    if (!step) return;
-    event.preventDefault();
-    point(clamp(pointed + step, 0, places.length - 1));
+    else stepByKey(event, pointed, places.length, point);
   });
 
   return {

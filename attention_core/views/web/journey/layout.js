@@ -1,5 +1,6 @@
 // Where everything stands. "Along" is the way that the tokens travel: to the right, or on a narrow screen downwards.
 import { clamp } from "../dom.js";
+import { sum } from "../shared/numbers.js";
 import { STAGES } from "./data.js";
 
 const NARROW = 928;
@@ -8,9 +9,6 @@ export const GUTTER = 76; // for the headings, when the picture runs downwards
 const LEAST_WIDTHS = [118, 80, 50, 60, 90, 48, 70, 86, 50, 20]; // in which each stage's heading fits
 const SHARES = [6, 20, 6, 63, 69, 17, 12, 23, 6, 48]; // of the width that is left
 const HEIGHTS = [62, 44, 30, 58, 84, 30, 38, 54, 30, 28];
-
-/** @param {number[]} numbers */
-const sum = (numbers) => numbers.reduce((a, b) => a + b);
 
 /** @typedef {ReturnType<typeof layoutFor>} Layout */
 

@@ -1,9 +1,7 @@
 // The numbers behind the view: one word's weights over the picture, and what can be said of them.
+import { sum } from "../shared/numbers.js";
 
 /** @import { Data } from "./types.js" */
-
-/** @param {ArrayLike<number>} values */
-export const total = (values) => Array.from(values).reduce((sum, value) => sum + value, 0);
 
 /** @param {ArrayLike<number>} values */
 export const largestAt = (values) => Array.from(values).indexOf(Math.max(...Array.from(values)));
@@ -28,7 +26,7 @@ export function mapOf(data, choice, word) {
 export function placeOf(data, map) {
   const [, , , rows, columns] = data.shape;
   const patch = largestAt(map);
-  if (map[patch] < (2 * total(map)) / map.length) return null;
+  if (map[patch] < (2 * sum(map)) / map.length) return null;
   const third = (/** @type {number} */ index, /** @type {number} */ count) => Math.floor((3 * (index + 0.5)) / count);
   return data.places[third(Math.floor(patch / columns), rows)][third(patch % columns, columns)];
 }
@@ -36,6 +34,6 @@ export function placeOf(data, map) {
 /** The mean head's weight on the picture, in each layer. @param {Data} data @param {number} word */
 export function sharesByLayer({ shape: [layers, heads, words], shares }, word) {
   const ofLayer = (/** @type {number} */ layer) =>
-    total(Array.from({ length: heads }, (_, head) => shares[(layer * heads + head) * words + word])) / heads;
+    sum(Array.from({ length: heads }, (_, head) => shares[(layer * heads + head) * words + word])) / heads;
   return Array.from({ length: layers }, (_, layer) => ofLayer(layer));
 }

@@ -3,10 +3,11 @@ import "./view.css";
 import { leveller, ramp, themeOf } from "../colour.js";
 import { ARROWS, clamp, el, format, markPainted } from "../dom.js";
 import { createLitPicture } from "../shared/lit_picture.js";
+import { sum } from "../shared/numbers.js";
 import { createPlayer } from "../shared/player.js";
 import { fill, quoted } from "../shared/words.js";
 import { createHeads } from "./heads.js";
-import { largestAt, mapOf, percent, placeOf, total } from "./maps.js";
+import { largestAt, mapOf, percent, placeOf } from "./maps.js";
 
 /** @import { Data } from "./types.js" */
 /** @typedef {{word: number, patch: number | null, choice: string}} Shown */
@@ -117,7 +118,7 @@ export default function createLooks(root, host) {
     if (patch === null || !onPatch) {
       picture.paint(maps[word], columns, data.overlay);
       const place = placeOf(data, maps[word]);
-      const values = { word: quoted(data.labels[word]), share: percent(total(maps[word])), place: place ?? "" };
+      const values = { word: quoted(data.labels[word]), share: percent(sum(maps[word])), place: place ?? "" };
       sentence.textContent = fill(place ? data.words.gives : data.words.spread, values);
     } else {
       const [row, column, most] = [Math.floor(patch / columns), patch % columns, largestAt(onPatch)];

@@ -1,6 +1,7 @@
 // The numbers of a saved run: a head's weights, the measures built on them, and the merging of tokens into words.
-// analysis/attribution.py and text/maps.py are the originals, and a test holds these equal to them.
+// analysis/weights/measures.py and text/maps.py are the originals, and a test holds these equal to them.
 import { attend } from "../shared/attend.js";
+import { sum } from "../shared/numbers.js";
 
 /** @import { Layer, Spans, Stack } from "./types.js" */
 
@@ -44,9 +45,6 @@ export function measured(stack, index, head, measure) {
   }
   return measure === "contacts" ? contacts(mean, stack.special) : mean;
 }
-
-/** @param {Float32Array} values */
-export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** @param {Float32Array} weights @param {Float32Array} lengths */
 function weighByLength(weights, lengths) {

@@ -19,9 +19,16 @@ export function number(value) {
   return isExact(value) ? fixed(value).replace(/\.?0+$/, "") : fixed(value);
 }
 
+/** @param {Iterable<number>} values */
+export function sum(values) {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
 /** A dot product, or 0 if it is only what rounding left of terms that cancel. @param {number[]} a @param {number[]} b */
 export function readDot(a, b) {
-  const noise = a.reduce((sum, value, i) => sum + Math.abs(value * b[i]) * 4 * Number.EPSILON, 0);
+  const noise = sum(a.map((value, i) => Math.abs(value * b[i]) * 4 * Number.EPSILON));
   const total = dot(a, b);
   return Math.abs(total) < noise ? 0 : total;
 }

@@ -1,7 +1,7 @@
 // One cell of a trace, written out with its actual numbers: the twin of experiments/arithmetic.py.
 import { el } from "../dom.js";
 import { dot } from "./attend.js";
-import { isExact, number, readDot } from "./numbers.js";
+import { isExact, number, readDot, sum } from "./numbers.js";
 import { fill } from "./words.js";
 
 /**
@@ -14,8 +14,6 @@ import { fill } from "./words.js";
 const MOST_TERMS = 6;
 const SAFE_EXPONENT = 9;
 
-/** @param {number[]} values */
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 /** @param {number[]} values */
 const sign = (...values) => (values.every((value) => isExact(value) && Math.abs(value) < 1e6) ? "=" : "≈");
 /** @param {number} value */

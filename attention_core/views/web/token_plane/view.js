@@ -2,8 +2,8 @@
 import "../curves/panel.css";
 import "./view.css";
 import { framed } from "../curves/axes.js";
-import { clamp, el, markPainted, onWidthChange } from "../dom.js";
-import { pointer } from "../shared/magnified.js";
+import { nearest, stepByKey } from "../curves/points.js";
+import { el, markPainted, onWidthChange } from "../dom.js";
 import { svg } from "../shared/svg.js";
 import { fill } from "../shared/words.js";
 
@@ -20,8 +20,6 @@ import { fill } from "../shared/words.js";
  * @property {Record<"description" | "hint" | "query" | "key" | "reading", string>} words
  * @property {string} shows
  */
-
-const REACH = 24; // pixels from the pointer to a point
 
 /** @type {(root: HTMLElement) => View<Data>} */
 export default (root) => {
@@ -75,20 +73,11 @@ export default (root) => {
   }
 
   /** @param {MouseEvent} event */
-  function pointAt(event) {
-    const [x, y] = pointer(event, plot);
-    const distances = places.map((place) => Math.hypot(place[0] - x, place[1] - y));
-    point(distances.indexOf(Math.min(...distances, REACH)));
-  }
+  const pointAt = (event) => point(nearest(event, plot, places));
 
   plot.addEventListener("pointermove", (event) => event.pointerType === "mouse" && pointAt(event));
   plot.addEventListener("click", pointAt);
-  plot.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    point(clamp(pointed + step, 0, places.length - 1));
-  });
+  plot.addEventListener("keydown", (event) => stepByKey(event, pointed, places.length, point));
 
   return {
     update(given) {
