@@ -72,6 +72,8 @@ class Visitor:
         self._values: dict[str, WidgetState] = {}
         self._cache: dict[str, ForwardMsg] = {}  # large messages, which the server sends once
         self._acts = 0
+        self._run_id = ""
+        self._on_screen: dict[tuple[int, ...], Any] = {}  # a quick run keeps the last one's id, and sends only changes
 
     def open(self, page: str, values: Mapping[str, object] | None = None, patience_s: float = PATIENCE_S) -> Answer:
         """Raises TimeoutError if the patience runs out."""
@@ -150,6 +152,7 @@ class Visitor:
         rerun.cached_message_hashes.extend(self._cache)
         rerun.widget_states.widgets.extend([*self._values.values(), *([trigger] if trigger else [])])
         start, answer, has_begun = time.perf_counter(), Answer(), False
+        unchanged: dict[tuple[int, ...], Any] = {}
         self._socket.send(request.SerializeToString())
         while True:
             raw = self._socket.recv(max(start + patience_s - time.perf_counter(), 0), decode=False)
@@ -157,20 +160,27 @@ class Visitor:
             answer.raw.append(raw)
             if message.metadata.cacheable:
                 self._cache[message.hash] = message
-            message = self._cache.get(message.ref_hash, message)
+            path, message = tuple(message.metadata.delta_path), self._cache.get(message.ref_hash, message)
             kind = message.WhichOneof("type")
             if kind == "new_session":
                 has_begun, self._session = True, message.new_session.initialize.session_id or self._session
+                if message.metadata.run.script_run_id != self._run_id:
+                    self._run_id, self._on_screen = message.metadata.run.script_run_id, {}
+                unchanged = dict(self._on_screen)
             elif kind == "navigation":
                 self._page_hash = message.navigation.page_script_hash
             elif kind == "page_info_changed":
                 self._query = message.page_info_changed.query_string
             elif kind == "delta" and has_begun:
+                self._on_screen[path] = message.delta
+                unchanged.pop(path, None)
                 self._note(answer, message.delta)
             elif (
                 kind == "script_finished" and has_begun and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
             ):
                 answer.seconds = time.perf_counter() - start
+                for delta in unchanged.values():
+                    self._note(answer, delta)
                 return answer
 
     def _ask(self, request: BackMsg, response_kind: str) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import streamlit as st
+from streamlit.proto.WidgetStates_pb2 import WidgetStates
 from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequests
 from streamlit.testing.v1 import AppTest
@@ -19,7 +20,7 @@ PACKAGE = APP_ROOT / "attention_core"
 
 def test_no_other_python_reaches_inside_streamlit():
     public = r"import streamlit as st|from streamlit\.(typing|delta_generator) import|from streamlit\.web import cli"
-    for path in {*PACKAGE.rglob("*.py"), *APP_ROOT.glob("pages/*.py")} - {PACKAGE / "ui/internals.py"}:
+    for path in {*PACKAGE.rglob("*.py"), *APP_ROOT.glob("pages/*.py")} - {*PACKAGE.glob("ui/internals/*.py")}:
         for line in re.findall(r"^\s*((?:from|import) streamlit.*)", path.read_text(), re.MULTILINE):
             assert re.match(public, line), path
 
@@ -45,6 +46,20 @@ def test_which_requests_cut_a_run_short(part, cut_by):
         requests.request_rerun(RerunData(fragment_id=fragment))
         with internals.running(part):
             assert (requests.on_scriptrunner_yield() is not None) == (fragment in cut_by)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [RerunData("a=1", page_script_hash="left"), RerunData("b=2", WidgetStates(), "new", fragment_id="body")],
+    ids=["the old page reruns itself", "a control is used"],
+)
+def test_a_move_to_another_page_outlives_a_later_request(later):
+    requests = ScriptRequests()
+    requests.request_rerun(RerunData("b=2", WidgetStates(), "new", is_history_navigation=True))
+    requests.request_rerun(later)
+    run = requests.on_scriptrunner_ready().rerun_data
+    assert (run.page_script_hash, run.query_string, run.fragment_id_queue) == ("new", "b=2", [])
+    assert run.is_history_navigation
 
 
 def test_typed_text_survives_a_click_that_comes_during_its_callback(visit, monkeypatch):

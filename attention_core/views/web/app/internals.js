@@ -1,4 +1,4 @@
-// All that our JavaScript and CSS know of Streamlit's own page. ui/internals.py is the server's half.
+// All that our JavaScript and CSS know of Streamlit's own page. ui/internals/ is the server's half.
 // A stylesheet names one of PARTS as `:--name`, which the build replaces. tests/ui/test_internals.py finds each in
 // Streamlit's code. A class such as `st-key-tour` is public, since it comes from a `key` that we gave.
 

@@ -4,19 +4,16 @@ These are why Streamlit is pinned to one minor version. tests/ui/test_internals.
 """
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Literal
 
 from streamlit import config, runtime
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.scriptrunner_utils import script_requests
-from streamlit.runtime.state import SafeSessionState
+
+from attention_core.ui.internals import changes as changes
+from attention_core.ui.internals.requests import running as running
 
 Expander = ExpanderContainer
 set_option = config.set_option  # st.set_option refuses the server's options
@@ -44,35 +41,6 @@ def is_fragment_run() -> bool:
     context = get_script_run_ctx()
     return bool(context and context.fragment_ids_this_run)
 
-
-# When a newer request may cut a run short. Streamlit has no setting for this, and its own rule suits us badly:
-#
-# | during    | Streamlit's rule                               | ours
-# | callbacks | any whole run may, which loses what was typed  | none may
-# | the frame | only a whole run may                           | the same: a fragment may still be the last page's
-# | the body  | only a whole run may, so Stop waits for a job  | any may
-
-_Part = Literal["callbacks", "frame", "body"]
-_running: ContextVar[_Part] = ContextVar("running", default="frame")
-_run_callbacks = SafeSessionState.on_script_will_rerun
-
-
-@contextmanager
-def running(part: _Part) -> Iterator[None]:
-    token = _running.set(part)
-    try:
-        yield
-    finally:
-        _running.reset(token)
-
-
-def _must_wait(fragments: list[str], *_: Any) -> bool:
-    return {"callbacks": True, "frame": bool(fragments), "body": False}[_running.get()]
-
-
-set_option("runner.fastReruns", False)  # or a newer run would start beside the older one, and share its state
-script_requests._fragment_run_should_not_preempt_script = _must_wait  # type: ignore[assignment]
-SafeSessionState.on_script_will_rerun = running("callbacks")(_run_callbacks)  # type: ignore[method-assign]
 
 # The store of downloads.
 
