@@ -1,5 +1,6 @@
 """The panels of Compare heads, and their difference."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +10,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from attention_core.errors import InputError
+from attention_core.figures.charts.base import columns_taken
 from attention_core.figures.head import HeadFigure
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.models.card import Card, Head
-from attention_core.models.catalogue import BERT, CAT
+from attention_core.models.catalogue import BERT, CAT, title_of
 from attention_core.models.prompt import Prompt, as_text
 from attention_core.models.run import Run
 from attention_core.phrases import listed, phrase, say
@@ -169,17 +171,19 @@ def draw_maps(
     `words` are a query and perhaps a key of A that the question below is about. They are pinned until others are.
     """
     pinned = _pinned(panels[0], comparison, other, words)
+    difference, name = comparison.difference(0, other), f"{LETTERS[other]} − A"
+    longest = heapq.nlargest(5, dict.fromkeys(difference.rows.labels), key=columns_taken)
 
     def draw(figure: HeadFigure) -> None:
-        show.figure(
-            replace(figure, pinned=pinned, lines=False, link="compare", height=300), _pin, lead=figure.id == "panel_a"
-        )
+        alike = replace(figure, lines=False, link="compare", height=320, has_heading=True, room_for=longest)
+        show.figure(replace(alike, pinned=pinned), _pin, lead=figure.id == "panel_a")
 
     has_gaps = any(NO_PARTNER in each.rows.labels for each in comparison.maps)
     gap = say("masked, or no partner ({mark})", mark=NO_PARTNER) if has_gaps else say("masked")
     scale = Scale.fitting("weights", *(each.values for each in comparison.maps), log=view.log)
     for panel, shown, slot in zip(panels, comparison.maps, slots, strict=False):
-        title = listed([panel.letter, view.title(*panel.head)])
+        model = [title_of(panel.card.name)] if len({each.card.name for each in panels}) > 1 else []
+        title = listed([panel.letter, *model, view.title(*panel.head)])
         with slot.picture:
             draw(HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap))
             if view.hide_special:
@@ -189,7 +193,6 @@ def draw_maps(
         with slot.controls:
             head_results.open_button(panel.card, panel.link, panel.head, f"open.{panel.letter}")
 
-    difference, name = comparison.difference(0, other), f"{LETTERS[other]} − A"
     with slots[-1].picture:
         signed = Scale.fitting("signed", difference.values)
         draw(HeadFigure("difference", say("Difference"), difference, signed, name, gap_name=say("no partner")))
@@ -204,6 +207,7 @@ def draw_maps(
             masked_text="–",
             row_role="muted",
             column_role="query",
+            chart_titles=("", say("query"), say("divergence")),
         )
         show.figure(strip)
     return _reading(comparison, other, pinned[0] if pinned else _most_changed(comparison, other), view.noun)

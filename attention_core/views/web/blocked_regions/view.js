@@ -1,4 +1,5 @@
 // Paint part of a picture to block it. Beside it: where the heads look, and what blocking each region does.
+import "../shared/button.css";
 import "./view.css";
 import { legend, leveller, ramp, themeOf } from "../colour.js";
 import { el, markPainted } from "../dom.js";
@@ -30,7 +31,7 @@ export default function createBlockedRegions(root, host) {
   let cells = [];
   let built = { picture: "", panels: "" };
   const row = root.appendChild(el("div", "al-regions"));
-  const clear = el("button", "", { type: "button" });
+  const clear = el("button", "al-button", { type: "button" });
 
   function commit() {
     const text = data.blocked.map((each) => each.map(Number).join("")).join("/");

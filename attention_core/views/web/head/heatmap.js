@@ -88,8 +88,8 @@ export function createHeatmap(head) {
       ruler.font = theme.font(plot.fontSize);
       /** @param {string[]} labels */
       const widest = (labels) => Math.max(...[...new Set(labels.slice(0, 200))].map((l) => ruler.measureText(l).width));
-      plot.x = clamp(widest(data.rows.labels), 20, 84) + 24;
-      plot.y = 0.8 * clamp(widest(data.columns.labels), 16, 72) + 30;
+      plot.x = clamp(widest(data.room_for ?? data.rows.labels), 20, 84) + 24;
+      plot.y = 0.8 * clamp(widest(data.room_for ?? data.columns.labels), 16, 72) + 30;
       const room = width - plot.x - plot.margin;
       plot.height = Math.min(tallest - plot.y, n * LARGEST_CELL, n === m ? room : Math.max((room * n) / m, n * 17));
       plot.width = n === m && data.companion !== "spectrogram" ? plot.height : Math.min(room, m * LARGEST_CELL);

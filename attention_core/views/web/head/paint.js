@@ -1,7 +1,7 @@
 // The cells and the axes of a heatmap. Only the cells in view are drawn.
 import { stripes } from "../colour.js";
 import { imageCanvas, shortened } from "../dom.js";
-import { labelled } from "./zoom.js";
+import { labelled, pinnedWords } from "./labels.js";
 
 /** @import { Head } from "./types.js" */
 /** @typedef {{x: number, y: number, width: number, height: number, margin: number, fontSize: number}} Plot */
@@ -52,7 +52,9 @@ export function paintCells(ctx, head, plot) {
 }
 
 /** @param {CanvasRenderingContext2D} ctx @param {Head} head @param {Plot} plot */
-export function paintAxes(ctx, { data, theme, zoom: { top, left, rows, columns } }, plot) {
+export function paintAxes(ctx, head, plot) {
+  const { data, theme } = head;
+  const { top, left, rows, columns } = head.zoom;
   const [w, h] = [plot.width / columns, plot.height / rows];
   /** @param {string} text @param {number} x @param {number} y @param {number} angle */
   const rotated = (text, x, y, angle) => {
@@ -62,15 +64,19 @@ export function paintAxes(ctx, { data, theme, zoom: { top, left, rows, columns }
     ctx.fillText(text, 0, 0);
     ctx.restore();
   };
-  Object.assign(ctx, { font: theme.font(plot.fontSize), fillStyle: theme.ink(0.85), textAlign: "right" });
-  for (const i of labelled(top, rows, h / plot.fontSize)) {
+  const { query, key } = pinnedWords(head);
+  const beside = labelled({ start: top, count: rows, pitch: h }, plot.fontSize, query);
+  Object.assign(ctx, { font: theme.font(beside.fontSize), fillStyle: theme.ink(0.85), textAlign: "right" });
+  for (const i of beside.positions) {
     ctx.fillText(shortened(ctx, data.rows.labels[i], plot.x - 22), plot.x - 5, plot.y + (i - top + 0.5) * h);
   }
-  ctx.textAlign = "left";
-  for (const j of labelled(left, columns, w / (1.3 * plot.fontSize))) {
+  const above = labelled({ start: left, count: columns, pitch: w }, plot.fontSize, key);
+  const angle = w < 1.3 * above.fontSize ? Math.PI / 2 : 1; // upright labels stand closer than slanted ones
+  Object.assign(ctx, { font: theme.font(above.fontSize), textAlign: "left" });
+  for (const j of above.positions) {
     const x = plot.x + (j - left + 0.5) * w;
-    const room = Math.min(72, (plot.x + plot.width + plot.margin - x) / Math.cos(1));
-    rotated(shortened(ctx, data.columns.labels[j], room), x - 1, plot.y - 6, -1);
+    const room = Math.min((plot.y - 18) / Math.sin(angle), (plot.x + plot.width + plot.margin - x) / Math.cos(angle));
+    rotated(shortened(ctx, data.columns.labels[j], room), x - 2 * Math.cos(angle), plot.y - 6, -angle);
   }
   const [rowTitle, columnTitle] = data.axis_titles;
   Object.assign(ctx, { font: theme.font(12, 600), textAlign: "center" });

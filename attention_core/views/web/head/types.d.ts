@@ -8,6 +8,7 @@ export type Axis = { labels: string[]; spaced: boolean[]; boundary: number | nul
 export type HeadData = {
   title: string;
   has_heading: boolean;
+  room_for: string[] | null;
   rows: Axis;
   columns: Axis;
   is_self: boolean;

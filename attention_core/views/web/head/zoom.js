@@ -48,10 +48,3 @@ export function asText(head) {
   const { top, left, rows, columns } = head.zoom;
   return isZoomed(head) ? [top, left, rows, columns, head.n, head.m].join("_") : null;
 }
-
-/** The positions that get a label, when `density` labels fit in the space of one. @param {number} start @param {number} count @param {number} density */
-export function labelled(start, count, density) {
-  const every = Math.max(1, Math.ceil(1 / density));
-  const first = Math.ceil(start / every) * every;
-  return Array.from({ length: Math.ceil((start + count - first) / every) }, (_, i) => first + i * every);
-}

@@ -8,6 +8,7 @@ import { fill, quoted } from "../shared/words.js";
 import { maskOf, valuesOf, withStroke } from "./painting.js";
 import { takeaway } from "./sentences.js";
 import { cellOf, listenForStrokes } from "./strokes.js";
+import "../shared/button.css";
 import "./view.css";
 
 /**
@@ -50,7 +51,11 @@ export default function (root, host) {
   const flow = el("div", "al-painter-flow");
   const fold = el("details");
   const readout = el("span", "al-painter-readout");
-  const buttons = { undo: el("button"), redo: el("button"), clear: el("button") };
+  const buttons = {
+    undo: el("button", "al-button"),
+    redo: el("button", "al-button"),
+    clear: el("button", "al-button"),
+  };
   const tools = el("div", "al-painter-tools", {}, ...Object.values(buttons), readout);
   root.append(heading, flow, sentence, tools, fold);
 
