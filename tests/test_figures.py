@@ -1,22 +1,29 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tracemalloc
 from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
+import pypdfium2
 import pytest
 from PIL import Image
 
 from attention_core import InputError, analysis, figures
 from attention_core.attention import softmax
 from attention_core.figures.charts import files
+from attention_core.figures.charts.bars import bars
+from attention_core.figures.circuit import CircuitFigure
 from attention_core.figures.grid import Values, cell_text
 from attention_core.figures.head import HeadFigure, Zoom
+from attention_core.figures.predictions import Chip, PredictionFigure
 from attention_core.figures.scale import UNIT, Scale
 from attention_core.figures.table import Table
 from attention_core.io import tables
@@ -50,12 +57,63 @@ def test_the_suffix_chooses_the_format(shown, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "options", "message"),
-    [("a.jpg", {}, ".svg, .pdf or .png"), ("a.svg", {"style": "pie"}, "heatmap"), ("a.svg", {"row": 7}, "0 to 6")],
+    [
+        ("a.jpg", {}, ".svg, .pdf or .png"),
+        ("a.svg", {"style": "pie"}, "heatmap"),
+        ("a.svg", {"row": 7}, "0 to 6"),
+        ("a.svg", {"width": 3.3}, "width in points"),
+        ("a.svg", {"font_size": "large"}, "font_size in points"),
+        ("a.svg", {"width": 100, "font_size": 20}, "do not fit"),
+        ("a.svg", {"colour_range": (1, 0)}, "the lower first"),
+        ("a.svg", {"colour_range": (-1, 2)}, "centre colour_range on 0"),
+    ],
 )
 def test_a_figure_that_cannot_be_made_says_why(shown, tmp_path, name, options, message):
     with pytest.raises(InputError, match=message):
         figures.save(shown, tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+HEADS = pd.DataFrame({"layer": [0, 0, 1, 1], "head": [0, 1, 0, 1], "effect": [0.5, -0.25, 0.1, 0]})
+
+
+@pytest.mark.parametrize("style", ["heatmap", "lines", "sentence", "grid"])
+def test_a_figure_takes_the_width_and_font_size_of_a_column(shown, tmp_path, style):
+    given = {"shown": HEADS} if style == "grid" else {"shown": shown, "style": style}
+    figures.save(**given, path=tmp_path / "a.pdf", width=240, font_size=8)
+    page = pypdfium2.PdfDocument(tmp_path / "a.pdf")[0]
+    texts = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_TEXT], max_depth=20)
+    sizes = [text.get_font_size() * np.hypot(*text.get_matrix().get()[:2]) for text in texts]
+    assert page.get_width() == pytest.approx(240, abs=0.5) and any(abs(size - 8) < 0.3 for size in sizes)
+
+
+@pytest.mark.parametrize(("subtitle", "wanted"), [(None, ["Rows are layers"]), ("", []), ("Our run", ["Our run"])])
+def test_a_figure_takes_a_colour_range_and_a_subtitle(tmp_path, subtitle, wanted):
+    figures.save(HEADS, tmp_path / "a.svg", title="Heads", colour_range=(-2, 2), subtitle=subtitle)
+    svg = ElementTree.parse(tmp_path / "a.svg")
+    subtitles = svg.findall(".//{*}g[@class='mark-text role-title-subtitle']")
+    assert ["".join(each.itertext())[:15] for each in subtitles] == wanted
+    assert {"−2", "2"} <= set(svg.find(".//{*}g[@class='mark-group role-legend']").itertext())
+
+
+def test_signs_in_labels_are_drawn_in_a_sans_font():
+    signs = "␣↵∅←→−√∞≈○×…“”"
+    for sign in signs:
+        pdf = files.render(bars([f"{sign}cat"], [1], "score"), "pdf")
+        assert all(b"Sans" in font for font in re.findall(rb"/BaseFont ?/(\S+)", pdf) or [b""]), sign
+
+
+def test_a_circuit_keeps_long_names_whole_and_apart():
+    names = {(1, head): f"copies the name that came just once, {head}" for head in range(5)}
+    drawing = CircuitFigure("circuit", "", 5, names, {}, {}).chart()
+    assert set(names.values()) <= set(texts_of(drawing))
+    boxes = next(rows for rows in drawing.to_dict()["datasets"].values() if rows and "middle" in rows[0])[1:]
+    assert all(left["x2"] < right["x"] for left, right in pairwise(boxes))
+
+
+def test_a_row_of_answers_is_exported_as_bars():
+    figure = PredictionFigure("Next token", [Chip("cat", "60%", 0.6, True), Chip("dog", "3%", 0.03, False)], list)
+    assert {"Next token", "probability", "dog", "0.600"} <= set(texts_of(figure.exports()[0].chart()))
 
 
 def texts_of(drawing):
@@ -132,6 +190,8 @@ def test_small_numbers_keep_their_digits():
 def test_a_grid_of_effects_writes_only_those_that_matter():
     effects = np.array([-0.84, 0.02, -3e-4, 0, np.nan])
     assert Values(effects, "effect", Scale.fitting("signed", effects)).texts() == ["−.84", ".020", "·", "0", ""]
+    assert Values(np.array([0.62, 4e-5, 0.004]), "role", UNIT).texts() == [".62", "·", ".004"]
+    assert Values(np.array([0.004, 4e-5]), "role").texts() == ["4e−3", "4e−5"]
     assert Table("t", "", np.array([[2e-4, 0]]), ["row"], digits=2).described()["cells"] == [["2.00e−4", "0"]]
 
 

@@ -1,12 +1,13 @@
 """A circuit as a graph: heads in rows by layer, the answer on top, and a signed edge for each path."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.charts.base import Chart, alt, columns_taken, plot
 from attention_core.figures.charts.colours import PAPER
 from attention_core.figures.figure import Event, Figure
 from attention_core.phrases import blanks, say
@@ -17,6 +18,7 @@ Path = tuple[Head, Head | None, str]  # the sender, the receiver (None: the answ
 ANSWER = "answer"
 _FAINT = 0.03  # a path to the answer is left out below this share of the strongest
 _WIDTH, _ROW, _NODE = 620, 60, (76, 30)
+_LETTER = 5.4  # pixels for one letter of a name
 _PORTS = {"query": -12, "key": 0, "value": 12, "": 0}
 
 
@@ -119,7 +121,11 @@ class CircuitFigure(Figure[str]):
         return (str(event["head"]),)
 
     def chart(self) -> Chart:
-        places = {node.id: (70 + node.x * (_WIDTH - 70), _ROW * (node.row + 0.5)) for node in self.nodes}
+        nodes = self.nodes
+        widths = {node.id: max(_NODE[0], 12 + _LETTER * columns_taken(node.name)) for node in nodes}
+        fullest_row = max(Counter(node.row for node in nodes).values())
+        across_all = max(_WIDTH, 70 + fullest_row * (max(widths.values()) + 8))  # so that no name is cut or covered
+        places = {node.id: (70 + node.x * (across_all - 70), _ROW * (node.row + 0.5)) for node in nodes}
         (width, height), t = _NODE, np.linspace(0, 1, 17)
         curves: list[dict[str, Any]] = []
         ports = []
@@ -131,8 +137,8 @@ class CircuitFigure(Figure[str]):
             curves += [look | {"x": x, "y": y, "step": step} for step, (x, y) in enumerate(points)]
             ports += [{"x": x2, "y": y2, "site": self.sites[link.site]}] if link.site else []
         boxes = []
-        for node in self.nodes:
-            (x, y), half = places[node.id], width / 2 if node.name or not node.row else width / 3
+        for node in nodes:
+            (x, y), half = places[node.id], widths[node.id] / 2 if node.name or not node.row else width / 3
             box = {
                 "x": x - half,
                 "x2": x + half,
@@ -166,7 +172,7 @@ class CircuitFigure(Figure[str]):
             .mark_rect(fill="white", stroke=PAPER["accent"], cornerRadius=8)
             .encode(across, down, faded, x2="x2:Q", y2="y2:Q"),
             plot(boxes).mark_text(fontSize=12, fontWeight="bold").encode(faded, text="label:N", **centre),
-            plot(boxes).mark_text(fontSize=10, dy=12, limit=width - 4).encode(faded, text="name:N", **centre),
+            plot(boxes).mark_text(fontSize=10, dy=12).encode(faded, text="name:N", **centre),
             plot(ports)
             .mark_circle(size=60, opacity=1)
             .encode(across, down, keyed("site", self.sites, [PAPER[site] for site in self.sites])),
@@ -175,7 +181,7 @@ class CircuitFigure(Figure[str]):
         return (
             alt.layer(*layers)
             .resolve_scale(color="independent")
-            .properties(title=self.title, width=_WIDTH, height=_ROW * len(rows))
+            .properties(title=self.title, width=across_all, height=_ROW * len(rows))
         )
 
 

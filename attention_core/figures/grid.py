@@ -21,6 +21,7 @@ from attention_core.phrases import blanks, say
 _SHARPNESS = 2  # pixels of a chart's image to one of the chart
 _LETTER = 7  # the room for one character of a label
 _GAP = 4
+_LEAST_DECIMAL = 0.00095  # it is written as .001
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,11 @@ class Values:
         return self.scale or Scale.fitting("amount", self.numbers)
 
     def texts(self) -> list[str]:
-        """An effect under a hundredth of the largest is a dot, so that the few large ones stand out."""
+        """All in one notation. A number too small for it is a dot, as is an effect under a hundredth of the largest."""
+        is_tiny = np.abs(self.numbers[np.isfinite(self.numbers)]).max(initial=0) < 10 * _LEAST_DECIMAL
         least = self.colour_scale.high / 100 if self.colour_scale.scheme in DIVERGING else 0
-        return ["·" if 0 < abs(each) < least else cell_text(each) for each in self.numbers.tolist()]
+        least = least if is_tiny else max(least, _LEAST_DECIMAL)
+        return ["·" if 0 < abs(each) < least else cell_text(each, is_tiny) for each in self.numbers.tolist()]
 
     def data(self) -> dict[str, Any]:
         return {
@@ -184,10 +187,11 @@ class GridFigure(Figure[int]):
     def exports(self) -> list[Export]:
         return [Export(self.id, self.title, self.chart, self.values.numbers if self.values else None)]
 
-    def chart(self) -> Chart:
+    def chart(self, across: float | None = None) -> Chart:
         """One image of all the cells, under labels that stay text."""
         layout, values = self.layout, self.values
         side = max([48, *(_LETTER * columns_taken(label) for label in (*layout.column_labels, *layout.captions))])
+        side = max(int(across / layout.per_row) - _GAP, 2) if across else side
         pitch_x, pitch_y = side + _GAP, side + _GAP + (14 if layout.captions else 0)
         width, height = layout.per_row * pitch_x, -(-len(layout.slots) // layout.per_row) * pitch_y
         sheet = Image.new("RGB", (_SHARPNESS * width, _SHARPNESS * height), "white")
@@ -202,7 +206,7 @@ class GridFigure(Figure[int]):
             x, y = column * pitch_x + _GAP // 2, row * pitch_y + _GAP // 2
             cell = self._cell(index, None if light is None else light[index], _SHARPNESS * side)
             sheet.paste(cell, (_SHARPNESS * x, _SHARPNESS * y))
-            if values and light is None:
+            if values and light is None and side >= 4 * _LETTER:
                 value = values.numbers[index]
                 texts.append((x + side / 2, y + side / 2, written[index], ink(value, values.colour_scale)))
             if layout.captions:
@@ -243,12 +247,12 @@ def head_names(shape: tuple[int, int]) -> list[str]:
     return [f"{layer}.{head}" for layer in range(shape[0]) for head in range(shape[1])]
 
 
-def cell_text(value: float) -> str:
+def cell_text(value: float, has_exponent: bool = False) -> str:
     """A number in four characters or so. However small it is, it keeps a digit that is not zero."""
     size = abs(value)
     if not np.isfinite(value) or size == 0:
         return "0" if size == 0 else ""
-    if not 0.00095 <= size < 9999.5:
+    if has_exponent or not _LEAST_DECIMAL <= size < 9999.5:
         return f"{value:.0e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
     digits = 0 if size >= 9.95 else 1 if size >= 0.995 else 2 if size >= 0.0995 else 3
     return ("−" if value < 0 else "") + f"{size:.{digits}f}".removeprefix("0")

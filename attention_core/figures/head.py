@@ -68,6 +68,7 @@ class HeadFigure(Figure[int | None, int | None]):
     gap_name: str = ""  # if not "masked"
     height: int = 400
     has_heading: bool = False  # the view writes the title above itself
+    room_for: Sequence[str] | None = None  # the labels that set its margins, so that compared panels are of one size
     grid_cell: int | None = None  # its place in a grid that feeds it
     zoom: Zoom | None = None  # `show.figure` reads it from the state
 
@@ -141,6 +142,7 @@ class HeadFigure(Figure[int | None, int | None]):
         return fields | {
             "title": self.title,
             "has_heading": self.has_heading,
+            "room_for": self.room_for,
             "is_self": self.map.rows is self.map.columns,
             "gap_name": self.gaps_are,
             "scale": asdict(self.scale),
@@ -203,7 +205,7 @@ class HeadFigure(Figure[int | None, int | None]):
             self.id, self.title, None, self.map.values, labels, lambda: matrix_frame(self.for_table(), *labels), zoom
         )
 
-    def chart(self) -> Chart:
+    def chart(self, across: float | None = None) -> Chart:
         shown, (rows, columns) = self.map, self.in_view
         values = shown.with_gaps()[rows, columns]
         (n, m), marks = values.shape, []
@@ -219,14 +221,15 @@ class HeadFigure(Figure[int | None, int | None]):
             return number(value, 2) if abs(value) >= LEAST_WRITTEN else ""
 
         labels = shown.rows.labels[rows], shown.columns.labels[columns]
-        drawing = matrix(values, labels, self.titles, self.scale, self.legend, text, marks)
+        drawing = matrix(values, labels, self.titles, self.scale, self.legend, text, marks, across)
         notes = [say("Grey cells: {gaps}", gaps=self.gaps_are)] if np.isnan(values).any() else []
         return drawing.properties(title=self._title(*notes, *self._zoom_note(), *_boundary_note(bool(rules))))
 
-    def lines_chart(self) -> Chart:
+    def lines_chart(self, across: float = 340) -> Chart:
         shown, (rows, columns) = self.map, self.in_view
         values = shown.values[rows, columns]
         n, m = values.shape
+        height = min(22 * max(n, m), 900)
         pinned = None if self.pinned is None else self.pinned[0] - rows.start
         lines = [
             {"x": 0, "x2": 1, "y": (i + 0.5) / n, "y2": (j + 0.5) / m, "value": values[i, j]}
@@ -238,17 +241,19 @@ class HeadFigure(Figure[int | None, int | None]):
         layers = [drawn.encode(color=colour(self.scale, self.legend), opacity=alt.Opacity("opacity:Q", scale=None))]
         for axis, span, near, far in ((shown.rows, rows, -0.03, -0.5), (shown.columns, columns, 1.03, 1.5)):
             labels = axis.labels[span]
-            names = [{"x": near, "y": (i + 0.5) / len(labels), "label": labels[i]} for i in labelled(len(labels))]
+            names = [
+                {"x": near, "y": (i + 0.5) / len(labels), "label": labels[i]} for i in labelled(len(labels), height)
+            ]
             written = plot(names).mark_text(align="right" if near < 0 else "left", limit=90)
             layers.append(written.encode(x=x, y=y, text="label:N"))
             if boundary := _boundary(axis, span):
                 rule = plot([{"x": near, "x2": far, "y": boundary / len(labels)}])
                 layers.append(rule.mark_rule(strokeDash=_DASHED, description="boundary").encode(x=x, x2="x2:Q", y=y))
         title = self._title(say("queries on the left, keys on the right"), *self._zoom_note())
-        return alt.layer(*layers).properties(width=340, height=min(22 * max(n, m), 900), title=title)
+        return alt.layer(*layers).properties(width=across, height=height, title=title)
 
-    def sentence_chart(self) -> Chart:
-        shown, width, line_height = self.map, 620, 30
+    def sentence_chart(self, across: float = 620) -> Chart:
+        shown, width, line_height = self.map, across, 30
         query = self.pinned[0] if self.pinned else shown.telling_row()
         tokens, x, y = [], 0.0, 0
         for label, value in zip(shown.columns.labels, shown.values[query], strict=True):

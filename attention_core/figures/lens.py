@@ -57,7 +57,7 @@ class LensFigure(Figure):
         # Cells are placed by position, so that equal tokens stay apart.
         axis = alt.Axis(labelExpr=f"tokens[indexof({list(self.positions)}, datum.value)]", labelAngle=0, orient="top")
         base = plot(self.frame()).encode(
-            x=alt.X("position:O", title=None, axis=axis), y=alt.Y("layer:O", title=say("layer"))
+            x=alt.X("position:O", title=say("token"), axis=axis), y=alt.Y("layer:O", title=say("layer"))
         )
         scale = alt.Scale(domain=[0, 1], range=PAPER["weights"])
         cells = base.mark_rect(stroke="white").encode(

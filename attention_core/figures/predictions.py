@@ -1,4 +1,4 @@
-"""What a model predicts, and where it is wrong. These are text, so they export a table and no picture."""
+"""What a model predicts, and where it is wrong."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from attention_core.figures.charts.bars import bars
+from attention_core.figures.charts.base import Chart
 from attention_core.figures.fields import digest
 from attention_core.figures.figure import Event, Export, Figure
 from attention_core.phrases import say
@@ -34,8 +36,13 @@ class PredictionFigure(Figure[str]):
     def data(self) -> dict[str, Any]:
         return {"title": self.title, "chips": [vars(chip) for chip in self.chips]}
 
+    def chart(self) -> Chart:
+        labels, shares = [chip.label for chip in self.chips], [chip.share or 0 for chip in self.chips]
+        return bars(labels, shares, say("probability")).properties(title=self.title)
+
     def exports(self) -> list[Export]:
-        return [Export(self.id, say("Prediction"), table=self.table)]
+        has_bars = any(chip.share is not None for chip in self.chips)
+        return [Export(self.id, say("Prediction"), self.chart if has_bars else None, table=self.table)]
 
     @staticmethod
     def choice_in(event: Event) -> tuple[str]:

@@ -42,6 +42,7 @@ class Table(Figure[str, int, int]):
     active: bool = False
     compact: bool = False  # colour only; the numbers are in the tooltips
     masked_text: str = "−∞"
+    chart_titles: tuple[str, str, str] | None = None  # of the rows, the columns and the colours, on paper
 
     @property
     def column_labels(self) -> Sequence[str]:
@@ -81,10 +82,10 @@ class Table(Figure[str, int, int]):
     def chart(self) -> Chart:
         titles = (say("query"), say("key")) if (self.row_role, self.column_role) == ("query", "key") else ("", "")
         titles = ("", say("dimension")) if self.columns is None else titles
+        rows, columns, colours = self.chart_titles or (*titles, say_as("any number in a table", "value"))
         labels = self.rows, self.column_labels
-        return matrix(
-            self.values, labels, titles, self.colour_scale, say_as("any number in a table", "value"), self.text
-        ).properties(title=self.title)
+        drawing = matrix(self.values, labels, (rows, columns), self.colour_scale, colours, self.text)
+        return drawing.properties(title=self.title)
 
     def exports(self) -> list[Export]:
         return [Export(self.id, self.title, self.chart, self.values, (self.rows, self.column_labels))]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
@@ -57,15 +57,16 @@ class Circuit:
             "names": json.dumps(names, ensure_ascii=False, separators=(",", ":")) if names else "",
         }
 
-    def to_json(self, model: str, effects: Mapping[Edge, float]) -> bytes:
-        """An edge that has not been measured has the effect null."""
+    def to_json(self, model: str, effects: Mapping[Edge, float], prompts: Sequence[object] = ()) -> bytes:
+        """`prompts` are the rows that the effects were measured on. An edge that was not has the effect null."""
         heads = [{"layer": layer, "head": head, "name": self.names.get((layer, head))} for layer, head in self.heads]
         edges = [
             {"from": edge.sender, "to": edge.receiver or "logits", "site": edge.receiver and edge.site}
             | {"effect": effects.get(edge)}
             for edge in self.all_edges
         ]
-        return json.dumps({"model": model, "heads": heads, "edges": edges}, ensure_ascii=False, indent=1).encode()
+        saved = {"model": model, "heads": heads, "edges": edges, "prompts": list(prompts)}
+        return json.dumps(saved, ensure_ascii=False, indent=1).encode()
 
 
 def head_name(head: Head) -> str:

@@ -1,5 +1,6 @@
 """What the Circuits page says, and what it refuses."""
 
+import json
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -41,6 +42,12 @@ def test_a_sender_that_is_clicked_again_leaves_unless_it_has_other_paths():
     assert senders._toggled((0, 0), [(2, 0)], "key", circuit) == Circuit(((2, 0),))
     both = circuit.adding([(0, 0)], [(2, 0)], "value")
     assert senders._toggled((0, 0), [(2, 0)], "value", both) == circuit
+
+
+def test_the_json_holds_the_prompts(visit):
+    app = visit("circuits", SMALL | {"rows": ROW, "circuit": "1.0", "step": "graph"})
+    (row,) = json.loads(app.session_state["exports"].files["circuit.json"].make())["prompts"]
+    assert [row[name] for name in ("text", "target", "versus", "patch_from")] == ROW.replace("␣", " ").split(",")
 
 
 @pytest.mark.parametrize(

@@ -137,6 +137,7 @@ def test_view(visit, load, monkeypatch, page, values):
     for id, offer in exports.figures.items():
         drawn = ElementTree.fromstring(files.render(offer.make(), "svg"))
         assert drawn.findall(".//{*}text"), f"{id} has no labels"
+        assert drawn.find(".//{*}g[@class='mark-text role-title-text']") is not None, f"{id} has no title"
     frames = [offer.make() for offer in exports.tables.values()]
     assert all(len(pd.read_csv(io.BytesIO(tables.to_csv(frame)))) == len(frame) for frame in frames)
     assert {offer.title for offer in exports.arrays.values()} <= set(np.load(io.BytesIO(exports.to_npz())))

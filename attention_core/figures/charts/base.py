@@ -31,6 +31,7 @@ else:
     alt = _LateAltair()
 
 Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
+LABEL_SIZE = 11  # pixels, as in Vega's text marks
 
 
 def plot(rows: Rows) -> alt.Chart:
@@ -49,8 +50,9 @@ def to_spec(drawing: Chart) -> dict[str, Any]:
 
 
 def in_plain_letters(spec: dict[str, Any]) -> dict[str, Any]:
-    """The sans font of exported files lacks ₖ and ᵀ, and a label that holds one would fall back to a serif."""
-    return json.loads(json.dumps(spec, ensure_ascii=False).replace("dₖ", "d_k").replace("ᵀ", "^T"))
+    """The sans fonts of exported files lack ₖ, ᵀ and ↵, and a label that holds one would fall back to a serif."""
+    text = json.dumps(spec, ensure_ascii=False)
+    return json.loads(text.replace("dₖ", "d_k").replace("ᵀ", "^T").replace("↵", "⏎"))
 
 
 def _plain(value: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 
 _PNG_SCALE = 4
 _MOST_PNG_PIXELS = 16_000_000  # a very large figure gets a smaller scale
+_SIDE = re.compile(r' (width|height)="([\d.]+)"')
 
 one_at_a_time = threading.Lock()  # which bounds the memory
 
@@ -24,15 +25,30 @@ def converter() -> ModuleType:
 
 
 def convert(spec: dict[str, Any], file_format: str) -> bytes:
+    return from_svg(to_svg(spec), file_format)
+
+
+def to_svg(spec: dict[str, Any]) -> str:
     with one_at_a_time:
-        vl_convert = converter()
-        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])  # a chart never fetches anything
+        return converter().vegalite_to_svg(spec, allowed_base_urls=[])  # a chart never fetches anything
+
+
+def from_svg(svg: str, file_format: str) -> bytes:
+    with one_at_a_time:
         if file_format == "svg":
             return svg.encode()
         if file_format == "pdf":
-            return vl_convert.svg_to_pdf(svg)
-        area = math.prod(float(side) for side in re.findall(r' (?:width|height)="([\d.]+)"', svg.partition(">")[0]))
-        return vl_convert.svg_to_png(svg, scale=min(_PNG_SCALE, math.sqrt(_MOST_PNG_PIXELS / area)))
+            return converter().svg_to_pdf(svg)
+        return converter().svg_to_png(svg, scale=min(_PNG_SCALE, math.sqrt(_MOST_PNG_PIXELS / math.prod(size(svg)))))
+
+
+def size(svg: str) -> list[float]:
+    """Its width and its height."""
+    return [float(length) for _, length in _SIDE.findall(svg.partition(">")[0])]
+
+
+def scaled(svg: str, factor: float) -> str:
+    return _SIDE.sub(lambda side: f' {side[1]}="{float(side[2]) * factor:.2f}"', svg, count=2)
 
 
 def peak_bytes(spec_bytes: int, file_format: str) -> int:

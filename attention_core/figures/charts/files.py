@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from attention_core.figures.charts import converting
-from attention_core.figures.charts.base import Chart, in_plain_letters, to_spec
+from attention_core.figures.charts.base import LABEL_SIZE, Chart, in_plain_letters, to_spec
 from attention_core.phrases import said
 
 FORMATS = ("svg", "pdf", "png")
@@ -17,10 +17,12 @@ _BEYOND_CYRILLIC = re.compile(r"[^\x00-\u052f]")
 # In JSON text: an escaped backslash, which must be passed over, or a character that XML forbids.
 _NOT_IN_XML = re.compile(r"(\\\\)|\\u00[01].|\\[bf]|[\ud800-\udfff\ufffe\uffff]")
 _JAPANESE = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff]")
-_JAPANESE_FONT = {"font": "Noto Sans CJK JP, Hiragino Sans, Yu Gothic, sans-serif"}  # the first is ours
+# The converter's own font lacks most signs, such as ␣, and a label that holds one would fall back to a serif.
+_NEEDS_OUR_FONT = re.compile(rf"{_JAPANESE.pattern}|(?![←→−√∞≈○])[\u2100-\u2bff]")
+_OUR_FONT = {"font": "Noto Sans CJK JP, Hiragino Sans, Yu Gothic, sans-serif"}  # the first is ours
 _PAPER_STYLE: dict[str, Any] = {
     "view": {"stroke": None, "continuousWidth": 460},
-    "axis": {"gridColor": "#e8e8ec", "labelFontSize": 11, "titleFontSize": 12},
+    "axis": {"gridColor": "#e8e8ec", "labelFontSize": LABEL_SIZE, "titleFontSize": 12},
     "title": {"anchor": "start", "fontSize": 14},
 }
 
@@ -29,12 +31,12 @@ def render(drawing: Chart, file_format: str) -> bytes:
     return converting.convert(for_paper(drawing), file_format)
 
 
-def for_paper(drawing: Chart, notes: Sequence[str] = ()) -> dict[str, Any]:
-    """`notes` go under the title, after the chart's own subtitle."""
+def for_paper(drawing: Chart, notes: Sequence[str] = (), columns: int = _NOTE_COLUMNS) -> dict[str, Any]:
+    """`notes` go under the title, after the chart's own subtitle, in lines of so many `columns`."""
     spec = to_spec(drawing)
-    spec = in_plain_letters(spec | {"title": _with_notes(spec.get("title"), notes)} if notes else spec)
+    spec = in_plain_letters(spec | {"title": _with_notes(spec.get("title"), notes, columns)} if notes else spec)
     spec = _without_control_characters(spec)
-    font = _JAPANESE_FONT if _JAPANESE.search(json.dumps(spec, ensure_ascii=False)) else {}
+    font = _OUR_FONT if _NEEDS_OUR_FONT.search(json.dumps(spec, ensure_ascii=False)) else {}
     return spec | {"config": _PAPER_STYLE | font, "background": "white", "padding": 12, "autosize": "pad"}
 
 
@@ -51,12 +53,12 @@ def _without_control_characters(spec: dict[str, Any]) -> dict[str, Any]:
     return json.loads(_NOT_IN_XML.sub(lambda found: found[1] or " ", json.dumps(spec, ensure_ascii=False)))
 
 
-def _with_notes(title: Any, notes: Sequence[str]) -> dict[str, Any]:
+def _with_notes(title: Any, notes: Sequence[str], columns: int) -> dict[str, Any]:
     title = title if isinstance(title, dict) else {"text": title}
     own = title.get("subtitle") or []
     lines = [own] if isinstance(own, str) else [*own]
     for note in map(said, notes):
-        lines += textwrap.wrap(note, _NOTE_COLUMNS // 2 if _JAPANESE.search(note) else _NOTE_COLUMNS)
+        lines += textwrap.wrap(note, columns // 2 if _JAPANESE.search(note) else columns)
     return title | {"text": title["text"] or " ", "subtitle": lines}  # Vega drops the subtitle of an empty title
 
 

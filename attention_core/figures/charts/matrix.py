@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL import Image
 
 from attention_core.arrays import Floats
-from attention_core.figures.charts.base import Chart, alt, plot
+from attention_core.figures.charts.base import LABEL_SIZE, Chart, alt, columns_taken, plot
 from attention_core.figures.charts.colours import MASKED, colour, embedded, ink, legend, rgb
 from attention_core.figures.scale import Scale
 
@@ -24,22 +25,27 @@ def matrix(
     value_title: str,
     text: Callable[[float], str],
     marks: Sequence[Chart] = (),
+    across: float | None = None,
 ) -> Chart:
-    """`labels` and `titles` are of the rows, then the columns. `marks` go on top, placed in cells."""
+    """`labels` and `titles` are of the rows, then the columns. `marks` go on top, placed in cells.
+
+    `across` is the width of all the cells together.
+    """
     n, m = values.shape
-    cell = min(44, 760 / max(n, m))
-    width, height = m * cell, max(n * cell, min(n * 16, 760))
-    above = labelled_axis("columns", labelled(m), titles[1])
-    above.orient, above.labelAngle = "top", -50
+    cell = across / m if across else min(44, 760 / max(n, m))
+    width, height = m * cell, n * cell if across else max(n * cell, min(n * 16, 760))
+    above = labelled_axis("columns", labelled(m, width), titles[1])
+    fits_level = 7 * max(map(columns_taken, labels[1])) <= cell
+    above.orient, above.labelAngle = "top", 0 if fits_level else -50 if cell >= 15 else -90
     x = alt.X("x:Q", scale=alt.Scale(domain=[0, m], nice=False), axis=above)
-    y = downward(n, labelled_axis("rows", labelled(n), titles[0]))
+    y = downward(n, labelled_axis("rows", labelled(n, height), titles[0]))
     if values.size > _MOST_VECTOR_CELLS:
         axes = plot([{"x": 0, "y": 0}]).mark_point(opacity=0).encode(x=x, y=y)
         size = (m * -(-2000 // m), n * -(-2000 // n))
         enlarged = Image.fromarray(rgb(values, scale)).resize(size, Image.Resampling.NEAREST)
         layers = [axes, legend(scale, value_title), embedded(enlarged, width, height)]
     else:
-        has_text = cell >= 44
+        has_text = cell >= (28 if across else 44)
         cells = [
             {"x": j, "x2": j + 1, "y": i, "y2": i + 1, "value": value}
             | ({"ink": ink(value, scale), "text": text(value) if np.isfinite(value) else ""} if has_text else {})
@@ -72,8 +78,9 @@ def labelled_axis(labels: str, positions: range, title: str) -> alt.Axis:
     )
 
 
-def labelled(count: int) -> range:
-    return range(0, count, -(-count // _MOST_LABELS))
+def labelled(count: int, length: float) -> range:
+    """The positions whose labels fit along so many pixels."""
+    return range(0, count, math.ceil(count / min(_MOST_LABELS, max(length // LABEL_SIZE, 1))))
 
 
 def downward(length: float, axis: alt.Axis | None = None) -> alt.Y:

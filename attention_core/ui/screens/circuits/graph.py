@@ -1,5 +1,6 @@
 """Step 4: the circuit as a graph, and what one of its heads looks at and writes."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -121,7 +122,11 @@ def _draw(task: Task, circuit: Circuit, paper: Circuit, selected: Head | None, l
         if holds_another() and not state.is_chosen("circuit"):
             prose.small(say("Your circuit for another model or task is kept. Choose them again to see it."))
     exports().add_table("edges", say("The circuit's paths"), edges_table(circuit.all_edges, effects))
-    exports().files["circuit.json"] = Offer(say("The circuit as JSON"), lambda: circuit.to_json(name, effects))
+    prompts = task.table
+    exports().files["circuit.json"] = Offer(
+        say("The circuit as JSON"),
+        lambda: circuit.to_json(name, effects, json.loads(prompts.to_json(orient="records"))),
+    )
     return effects
 
 

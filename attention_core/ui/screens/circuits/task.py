@@ -81,7 +81,11 @@ class Task:
     def has_answer(self) -> pd.Series:
         """For each row: whether it names its answer. If not, the model's own is scored, and cannot be wrong."""
         columns = ["target", "label"] if self.card.classes else ["target"]
-        return serving.answer(self._prompts).reindex(columns=columns).notna().any(axis=1)
+        return self.table.reindex(columns=columns).notna().any(axis=1)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return serving.answer(self._prompts)
 
     def call(self, function: Any, *arguments: Any, **options: Any) -> Call[Any]:
         return call(function, loaded(self.card.name), self._prompts, *arguments, **options)

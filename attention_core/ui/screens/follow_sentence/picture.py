@@ -96,7 +96,8 @@ def _narration(count: int) -> Frames:
 def _weights(subject: Subject) -> Table:
     title, journey = say("Weights of head {layer}.{head}", layer=subject.layer, head=subject.head), subject.journey
     weights = journey.weights[subject.layer, subject.head, :, :-1]
-    return Table("weights", title, weights, journey.labels, journey.labels, scale=UNIT, digits=2)
+    titles = say("query"), say("key"), say("weight")
+    return Table("weights", title, weights, journey.labels, journey.labels, scale=UNIT, digits=2, chart_titles=titles)
 
 
 def _tokens(tokens: Tokens) -> pd.DataFrame:

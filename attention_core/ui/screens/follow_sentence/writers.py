@@ -70,6 +70,7 @@ def _every_part(subject: Subject) -> None:
         column_role="muted",
         digits=2,
         selected=(subject.layer, subject.head),
+        chart_titles=(say("layer"), say("head"), say("effect")),
     )
     show.figure(table, choose)
     exports().tables["parts"] = Offer(

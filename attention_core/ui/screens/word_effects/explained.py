@@ -21,6 +21,7 @@ from attention_core.analysis.words.token_effects import (
 )
 from attention_core.arrays import Floats
 from attention_core.errors import InputError, TooLongError
+from attention_core.figures.predictions import PredictionFigure
 from attention_core.figures.word_effects import PatchesFigure, Shading, WordsFigure
 from attention_core.phrases import say, sentences
 from attention_core.text.axes import Axis
@@ -71,6 +72,8 @@ def explain(subject: Subject) -> Explanation:
     with picture:
         exports().tables["token_effects"] = Offer(say("Effect of each token"), partial(_table, explanation))
         (_draw_words if masked.case.encoded.picture is None else _draw_patches)(explanation)
+    if answers := exports().figures.pop(PredictionFigure.id, None):
+        exports().figures[PredictionFigure.id] = answers  # last, so that Export opens on the explanation
 
     notes = [readings.score_of(masked, is_bare=len(card.classes) == 1), *masked.case.encoded.notes]
     if "integrated_gradients" in calls:
