@@ -35,10 +35,10 @@ examples.offer()
 st.subheader(say("Where does this head's score come from?"), anchor=False)
 splitting = sources.draw(followed)
 
-st.subheader(say("Watch the answer form"), anchor=False)
+st.subheader(say("How does the answer form, layer by layer?"), anchor=False)
 forming.draw(followed)
 
-st.subheader(say("See who wrote it"), anchor=False)
+st.subheader(say("Which heads produce the answer?"), anchor=False)
 writers.draw(followed)
 
 prose.in_depth("follow_sentence", "The residual stream", "Choosing a word", "What the lens and direct effects show")

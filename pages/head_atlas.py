@@ -16,8 +16,8 @@ from attention_core.ui.widgets import controls, model_picker, show
 TOPICS = {
     "roles": (say("Roles"), roles.draw, ["How the roles are measured"]),
     "syntax": (say("Syntax"), syntax.draw, ["How syntax heads are found"]),
-    "weights": (say_as("a model's matrices", "Weights"), weights.draw, []),
-    "repeat": (say("A repeat"), repeat.draw, []),
+    "weights": (say_as("a model's matrices", "Weight matrices"), weights.draw, []),
+    "repeat": (say("Repeated words"), repeat.draw, []),
 }
 
 layout = Layout.make()
@@ -25,7 +25,7 @@ with layout.choices, prose.errors_in(layout.choices):
     typed = model_picker.pick_model(BERT, modalities=("text",), resets=("off",))
     titles = {name: title for name, (title, *_) in TOPICS.items()}
     resets = ("corpus", "measure", "about")
-    topic = controls.segments("topic", say_as("what to measure", "Measure"), titles, "roles", resets=resets)
+    topic = controls.segments("topic", say_as("what to measure", "What to measure"), titles, "roles", resets=resets)
     card = serving.card(model_picker.confirmed(typed))
 _, draw, lessons = TOPICS[topic]
 with prose.errors_in(layout.choices):

@@ -13,8 +13,8 @@ from attention_core.ui.widgets import controls
 
 TOPICS = {
     "passages": (say("Which passage?"), passages.draw),
-    "heads": (say("Which heads?"), needles.draw),
-    "cache": (say("What to forget?"), forgetting.draw),
+    "heads": (say("Retrieval heads"), needles.draw),
+    "cache": (say("Smaller cache"), forgetting.draw),
 }
 titles = {name: title for name, (title, _) in TOPICS.items()}
 with (top := st.container(horizontal=True, vertical_alignment="center", key="topics")):

@@ -100,8 +100,8 @@ class HeadFigure(Figure[int | None, int | None]):
     @property
     def titles(self) -> tuple[str, str]:
         """Of the rows, and of the columns."""
-        keys = say("key: time") if self.companion == "spectrogram" else say("key: looked at")
-        return self.axis_titles or (say("query: looks"), keys)
+        keys = say("key: time") if self.companion == "spectrogram" else say("key (is looked at)")
+        return self.axis_titles or (say("query (looks)"), keys)
 
     @property
     def legend(self) -> str:
@@ -327,7 +327,7 @@ def _words() -> dict[str, str]:
             "{title}, {queries} queries by {keys} keys. Arrow keys move, Enter pins, plus and minus zoom."
         ),
         "hint": say("Point at a cell for its value. Click to pin it."),
-        "sketch": blanks("{title}, in outline. Its numbers are on their way."),
+        "sketch": blanks("{title}: a preview, while its numbers load."),
         "picture": say("The input, lit where the selected query looks"),
         "nothing": say("nothing"),
         "query": say("query"),

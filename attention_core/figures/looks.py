@@ -73,7 +73,7 @@ class LooksFigure(Figure):
 
     @property
     def whose(self) -> str:
-        names = {"finders": say("Heads that find things"), "mean": say("Mean of all heads")}
+        names = {"finders": say("Heads that locate objects"), "mean": say("Mean of all heads")}
         choice = self.choice
         return names[choice] if isinstance(choice, str) else say("Head {layer}.{head}", layer=choice[0], head=choice[1])
 
@@ -81,7 +81,7 @@ class LooksFigure(Figure):
         looks, choice = self.looks, self.choice
         groups = {"finders": self.finders or looks.heads, "mean": looks.heads, "chosen": self.heads}
         words = {
-            "finders": say("Heads that find things"),
+            "finders": say("Heads that locate objects"),
             "mean": say("Mean of all heads"),
             "head": blanks("Head {layer}.{head}"),
             "heading": say("The answer. Point at a word, or at the picture.")

@@ -53,7 +53,7 @@ class SourcesFigure(Figure):
         return {
             "sides": [asdict(side) for side in self.sides],
             "trail": [asdict(crumb) for crumb in self.trail],
-            "words": {"total": say("Total"), "trail": say("Your way back through the model")},
+            "words": {"total": say("Total"), "trail": say("Heads that you have traced back through")},
         }
 
     def chart(self) -> Chart:

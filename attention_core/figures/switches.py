@@ -15,7 +15,9 @@ class Measure:
 def measures() -> dict[str, Measure]:
     return {
         "weights": Measure(
-            say("Weights"), say("weight"), say("Weights show what a head mixed, not what caused a prediction.")
+            say("Weights"),
+            say("weight"),
+            say("Weights show where a head looked. They do not prove what caused the prediction."),
         ),
         "norm": Measure(
             say("Norm-weighted"),
@@ -37,8 +39,9 @@ def measures() -> dict[str, Measure]:
             say("Contact map"),
             say("score"),
             say(
-                "The weights made symmetric, less each residue's overall level. Marks far from the diagonal "
-                "hint at residues that touch; they are not a prediction of the fold."
+                "Weights are averaged in both directions, and each amino acid's overall level is subtracted. "
+                "Marks far from the diagonal hint at amino acids that touch. They do not predict the protein's "
+                "shape."
             ),
         ),
     }
@@ -78,10 +81,10 @@ def labels() -> dict[str, str]:
         "mean": say("mean"),
         "measure": say("Show"),
         "words": say("Words"),
-        "hide": say("Hide special"),
-        "log": say("Log colour"),
+        "hide": say("Hide special tokens"),
+        "log": say("Logarithmic colours"),
         "sort": say("Sort heads by"),
-        "tint": say("Tint by"),
+        "tint": say("Colour heads by"),
         "nothing": say("Nothing"),
     }
 

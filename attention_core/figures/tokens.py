@@ -35,7 +35,7 @@ class TokensFigure(Figure[int, int]):
             "special": list(self.special),
             "picked": [self.picked.start, self.picked.stop],
             "hint": self.hint,
-            "all": say("Pick all"),
+            "all": say("Select all"),
         }
 
     def exports(self) -> list[Export]:

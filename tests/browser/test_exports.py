@@ -66,7 +66,7 @@ def test_the_htmls_own_switches_give_pythons_numbers(open_url, minilm, tmp_path)
     run.view(2, 3, token=2).save(tmp_path / "run.html")
     page = open_url((tmp_path / "run.html").as_uri())
     page.get_by_label("Words").check()
-    page.get_by_label("Hide special").check()
+    page.get_by_label("Hide special tokens").check()
     for measure, head in (("Weights", 3), ("Weights", None), ("Norm-weighted", None), ("Norm-weighted", 5)):
         page.get_by_label("Show", exact=True).select_option(measure)
         page.get_by_label("Head", exact=True).select_option("mean" if head is None else str(head))

@@ -50,12 +50,12 @@ def test_words_are_added_and_back_takes_them_away(visit):
     page.locator(".al-journey-bar").nth(1).click()
     settle(page)
     expect(field(page, "Text")).to_have_value(f"{DRINK} them")
-    press(page, "Sample one")
+    press(page, "Pick at random")
     expect(field(page, "Text")).not_to_have_value(f"{DRINK} them")
     sampled = field(page, "Text").input_value()
     back(page)
     expect(field(page, "Text")).to_have_value(f"{DRINK} them")
-    press(page, "Sample one")
+    press(page, "Pick at random")
     expect(field(page, "Text")).to_have_value(sampled)
     back(page)
     back(page)
@@ -64,7 +64,7 @@ def test_words_are_added_and_back_takes_them_away(visit):
 
 def test_a_head_is_switched_off_and_every_stage_opens(visit):
     page = visit("follow_sentence", layer=10, head=7)
-    press(page, "Switch off 10.7")
+    press(page, "Switch off head 10.7")
     expect(page.locator(".al-journey-bar").first).to_have_accessible_description(
         f"\u2068␣Mary\u2069: {chances(page).first.inner_text()}, and 44.6% with every head on"
     )

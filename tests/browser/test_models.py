@@ -96,7 +96,7 @@ def test_arrow_keys_run_through_the_heads_of_a_long_text_with_the_server_paused(
         ("ViT", {}, "pixels away on average"),
         ("DINOv2", {}, "pixels away on average"),
         ("Whisper tiny", {}, "because it was tired"),
-        ("ESM-2", {"measure": "contacts"}, "hint at residues that touch"),
+        ("ESM-2", {"measure": "contacts"}, "hint at amino acids that touch"),
         ("Multilingual BERT", {"words": 1}, "マットの"),
     ],
 )

@@ -25,7 +25,7 @@ def test_words_and_patches_light_each_other_and_a_painted_region_changes_the_ans
     expect(page.locator("[data-view=head]")).to_contain_text("Head 24.4")
     page.mouse.move(0, 0)  # or the head under it would still be shown
     back(page)
-    expect(view.get_by_role("button", name="Heads that find things")).to_have_attribute("aria-pressed", "true")
+    expect(view.get_by_role("button", name="Heads that locate objects")).to_have_attribute("aria-pressed", "true")
 
     by_menu(page, "word_effects")
     page.get_by_role("gridcell", name="patch 6,0").hover()

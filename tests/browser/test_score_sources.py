@@ -22,7 +22,7 @@ def test_a_source_opens_at_its_token_and_the_trail_leads_back(visit, name):
     back(page)
     reload(page)
     view.get_by_role("button", name="5.5: “tiger” → “paper”").click()
-    expect(page.get_by_text("in head 5.5, the key “paper” stands out by 6.69")).to_be_visible()
+    expect(page.get_by_text("in head 5.5, the key “paper” scores 6.69 above the average key")).to_be_visible()
     expect(view.locator("nav")).to_have_count(0)
 
 

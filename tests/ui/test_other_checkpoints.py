@@ -45,9 +45,9 @@ def test_a_page_names_only_the_heads_that_a_hybrid_has(visit, configure, folder,
 def test_a_button_leads_from_one_tower_to_the_other(visit, configure, folder):
     configure(models_dir=folder)
     app = visit("inspect_heads", {"model": "local:clip"})
-    next(button for button in app.button if button.label == "Open the text tower").click().run()
+    next(button for button in app.button if button.label == "Open the text encoder").click().run()
     assert not app.error and not app.warning and serving.card("local:clip#text").modality == "text"
-    assert "Open the image tower" in [button.label for button in app.button]
+    assert "Open the image encoder" in [button.label for button in app.button]
 
 
 @pytest.mark.parametrize("page", ["inspect_heads", "ablation"])

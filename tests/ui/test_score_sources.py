@@ -15,7 +15,11 @@ LAMP = {"model": GPT2, "text": "Lamp river tiger paper cloud stone. Lamp river t
 @pytest.mark.parametrize(
     ("page", "values", "message"),
     [
-        ("follow_sentence", LAMP, "stands out by 6.69. That comes most of all from what head 4.11 wrote there (3.15)"),
+        (
+            "follow_sentence",
+            LAMP,
+            "scores 6.69 above the average key. That comes most of all from what head 4.11 wrote there (3.15)",
+        ),
         ("follow_sentence", LAMP | {"token": 2, "key": 5}, "The mask hides"),
         ("inspect_heads", LAMP | {"token": 10, "key": 5}, "below the average key"),
         ("inspect_heads", LAMP | {"token": 0}, "can see only"),

@@ -101,7 +101,7 @@ def test_the_trial_over_a_set_hides_a_word_for_a_model_that_fills_blanks(folder,
 def test_heads_are_compared_by_number_only_where_the_numbers_correspond(folder, visit, other, is_ranked):
     texts = {"text": "The cat sat", "text_b": "The cat sat"}
     app = visit("compare_heads", {"model": "local:masked", "model_b": f"local:{other}", **texts})
-    assert ("ranked" in exports_of(app).tables) == is_ranked != ("nothing to do with each other" in words_on(app))
+    assert ("ranked" in exports_of(app).tables) == is_ranked != ("same number are unrelated" in words_on(app))
 
 
 def test_a_class_is_found_by_its_name_as_a_page_shows_it():

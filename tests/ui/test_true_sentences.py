@@ -66,7 +66,7 @@ def test_another_model_forgets_the_old_ones_head_without_a_warning(visit):
 
 def test_models_of_different_depth_compare_without_an_error(visit):
     app = visit("compare_heads", {"model_b": MINILM}, show_code=True)
-    assert not app.error and app.code and "no head has a counterpart" in said(app)
+    assert not app.error and app.code and "their heads cannot be paired" in said(app)
 
 
 def test_editing_panel_b_keeps_the_words_chosen_for_a(visit):

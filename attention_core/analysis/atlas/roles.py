@@ -125,7 +125,7 @@ def badges(table: pd.DataFrame, head: Head) -> dict[str, float]:
     if not found and row["strongest_links"] >= BADGE_FROM:
         found[phrase("Links particular words")] = float(row["strongest_links"])
     if row["special"] >= BADGE_FROM:
-        found[phrase("Often at rest on the first token or a separator")] = float(row["special"])
+        found[phrase("Often idle: looks at the first token or a separator")] = float(row["special"])
     return found
 
 

@@ -23,7 +23,7 @@ def scoring(card: Card, site: Site) -> Call[pd.DataFrame]:
 def follow(card: Card, site: Site) -> SoFar[pd.DataFrame]:
     """On a large model it waits for a click. A page may follow each site once."""
     return serving.follow(
-        scoring(card, site), say("layers"), ask_first=say("Score composition into {site}", site=plural(site))
+        scoring(card, site), say("layers"), ask_first=say("Measure composition into {site}", site=plural(site))
     )
 
 
@@ -33,7 +33,7 @@ def plural(site: Site) -> str:
 
 def caveat() -> str:
     return say(
-        "Composition is how much of what an earlier head writes a later head can read, by their weights alone. A high "
-        "score shows that a path exists, not that any text uses it, and a low one misses a path that runs through an "
-        "MLP or in a single direction."
+        "The composition score says how much of an earlier head's output a later head can read, judged "
+        "by their matrices alone. A high score shows that a path exists, not that any text uses it. A "
+        "low score can miss a path that runs through an MLP or in a single direction."
     )

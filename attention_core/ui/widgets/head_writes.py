@@ -52,7 +52,7 @@ def draw(written: pd.DataFrame, head: Head, token: str) -> None:
         return
     prose.takeaway(
         say(
-            "At {token}, head {head} pushes hardest for {up} and against {down}.",
+            "At {token}, the output of head {head} raises {up} most and lowers {down} most.",
             token=prose.quoted(token),
             head=name,
             up=prose.quoted(promoted[0][0]),

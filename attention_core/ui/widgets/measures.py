@@ -52,7 +52,9 @@ def pick_view(card: Card, kind: str | None = None, is_aligned: bool = False) -> 
     merge_words, hide_special = is_aligned, start.hide_special
     with st.container(horizontal=True, width="content"):
         if offered.words and not is_aligned:
-            merge_words = controls.toggle("words", labels["words"], help=say("Merge subword pieces into words."))
+            merge_words = controls.toggle(
+                "words", labels["words"], help=say("Merge tokens that are parts of one word.")
+            )
         if offered.hide:
             hides = say("Hide special tokens and the first token.") if card.causal else say("Hide special tokens.")
             hide_special = controls.toggle("hide", labels["hide"], help=hides)

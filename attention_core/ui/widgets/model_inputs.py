@@ -75,9 +75,9 @@ def run(asked: Asked, *, with_answer: bool = True, leads_to_a_job: bool = False)
 
 def _offer_other_tower(card: Card) -> None:
     whole = split_tower(card.name)[0]
-    label, other = say("Open the text tower"), f"{whole}#text"
+    label, other = say("Open the text encoder"), f"{whole}#text"
     if card.tower == "text":
-        label, other = say("Open the image tower"), whole
+        label, other = say("Open the image encoder"), whole
     values = dict.fromkeys(["layer", "head", *_STALE]) | {"model": other}
     controls.action(label, values, icon=":material/swap_horiz:", type="tertiary", key="tower")
 
@@ -131,7 +131,7 @@ def _image(card: Card) -> Asked:
 def _speech(card: Card) -> Asked:
     stale = (*_STALE, "start", "target")
     sound = _file("audio", say("Recording"), ["wav", "flac", "ogg", "mp3", "opus", "m4a"], "cat.flac", stale)
-    with controls.folded(say("Record, or more"), "mic") as is_open:
+    with controls.folded(say("Record or trim"), "mic") as is_open:
         controls.recording("audio", say("Record your own"), stale)
         start = controls.number("start", say("Start at second"), 0.0, 36000.0, 0.0, resets=pins.NAMES)
         target = _target(say("Transcript"), width=380)

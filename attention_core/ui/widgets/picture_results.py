@@ -18,7 +18,7 @@ def finders(asked: Asked) -> tuple[Head, ...]:
     if known := known_finders(asked.card.name):
         return known
     measuring = call(analysis.finding_heads, asked.model)
-    so_far = serving.follow(measuring, say("test questions"), ask_first=say("Look for heads that find things"))
+    so_far = serving.follow(measuring, say("test questions"), ask_first=say("Find the heads that locate objects"))
     if so_far.result is None or so_far.done < so_far.total:
         return ()
     if not (found := finders_in(so_far.result)):

@@ -60,8 +60,8 @@ def draw(
 
 def title_of(card: Card) -> str:
     if card.readout != "softmax":
-        return say("Labels, each on its own") if card.readout == "sigmoid" else say("Score")
-    titles = {"next_token": say("Next token"), "fill_mask": say("Filler of the blank"), "answer_span": say("Answer")}
+        return say("Probability of each label") if card.readout == "sigmoid" else say("Score")
+    titles = {"next_token": say("Next token"), "fill_mask": say("Word for the blank"), "answer_span": say("Answer")}
     return titles.get(card.task or "", say("Class"))
 
 

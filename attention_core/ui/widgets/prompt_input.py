@@ -156,7 +156,7 @@ def tell(asked: Asked) -> None:
             settled["turns"] = say("Not used outside a chat: {what}", what=settled["turns"])
     settled |= picture_input.settled(card, prompt, suffix)
     if prompt.is_chat and prompt.image is None and not asked.generate:  # an answer on screen says as much
-        settled["chat"] = say("Chat template")
+        settled["chat"] = say("The chat template is on")
     if prompt.start_token is not None:
         settled["start_token"] = say("With the start token") if prompt.start_token else say("With no start token")
     if prompt.max_tokens:

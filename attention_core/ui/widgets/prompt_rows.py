@@ -42,7 +42,11 @@ def pick(card: Card, picked: Call[pd.DataFrame], set_name: str) -> Call[pd.DataF
         if card.has_chat_template and controls.toggle(f"chat{suffix}", say("Use the chat template"), resets=stale):
             options |= {"chat": True, "earlier": conversation.edit(stale, suffix, Prompt("")) or None}
         if card.causal:
-            usual = say("As the set says") if "start_token" in serving.answer(picked) else say("As the tokenizer does")
+            usual = (
+                say("As given in the prompts")
+                if "start_token" in serving.answer(picked)
+                else say("As the tokenizer does")
+            )
             choices = {AUTO: usual, "1": say("Add it"), "0": say("Leave it out")}
             hint = say("A special token that marks the start of a text. Some models work badly without it.")
             start = controls.menu(f"start_token{suffix}", say("Start token"), choices, AUTO, resets=stale, help=hint)
@@ -81,7 +85,7 @@ def _ends(text: str) -> tuple[int, int]:
 def _labels(options: Mapping[str, Any]) -> dict[str, str]:
     labels = {}
     if "chat" in options:
-        labels["chat"] = say("Chat template")
+        labels["chat"] = say("The chat template is on")
     if "earlier" in options:
         labels["turns"] = say_count("{count} earlier message", "{count} earlier messages", len(options["earlier"]))
     if "start_token" in options:

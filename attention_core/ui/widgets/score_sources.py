@@ -68,8 +68,8 @@ def draw(scene: Scene, top: int = 5) -> list[Call[Any]]:
     sides = [
         SideSources(role, title, _sources(scene, table[table["side"] == role], at, trail, top))
         for role, title, at in (
-            ("key", say("Who wrote the key at {token}", token=key), scene.cell.key),
-            ("query", say("Who wrote the query at {token}", token=query), scene.cell.query),
+            ("key", say("Sources of the key at {token}", token=key), scene.cell.key),
+            ("query", say("Sources of the query at {token}", token=query), scene.cell.query),
         )
     ]
     title = say("Sources of the score from {query} to {key} in head {head}", query=query, key=key, head=scene.cell.name)
@@ -77,9 +77,9 @@ def draw(scene: Scene, top: int = 5) -> list[Call[Any]]:
     show.figure(SourcesFigure("sources", title, sides, table, _crumbs(scene, trail)))
     prose.small(
         say(
-            "Each list adds up to the key's lead: its scaled score less the mean score of the keys that this query may "
-            "see. Blue raises it and red lowers it. Click a head to see where it looked, and so walk back through the "
-            "model."
+            "Each list adds up to how far this key's score lies above the mean score of the keys that the "
+            "query can see. Blue raises the score and red lowers it. Click a head to see where it looked, "
+            "and so trace the score back through the model."
         )
     )
     return [asking]
@@ -93,11 +93,11 @@ def reading(table: pd.DataFrame, head: str, query: str, key: str) -> str:
     if lead < 0:
         found = say("For {query} in head {head}, the key {key} scores {lead} below the average key.", **values)
     else:
-        found = say("For {query} in head {head}, the key {key} stands out by {lead}.", **values)
+        found = say("For {query} in head {head}, the key {key} scores {lead} above the average key.", **values)
     main = keys.iloc[int((keys["effect"] * lead).argmax())]
     cause = {"source": _in_a_sentence(main), "effect": number(abs(main["effect"]), 2)}
     if abs(main["effect"]) < _A_MAIN_SHARE * abs(lead):
-        return sentences(found, say("Many parts share in that, and the largest is {source} ({effect}).", **cause))
+        return sentences(found, say("Many parts contribute to that, and the largest is {source} ({effect}).", **cause))
     return sentences(found, say("That comes most of all from {source} ({effect}).", **cause))
 
 

@@ -114,5 +114,5 @@ def _pick_delimiter(guessed: str) -> str:
     default = next((name for name, delimiter in _DELIMITERS.items() if delimiter == guessed), "own")
     if default == "own":
         titles["own"] = guessed
-    chosen = controls.menu("delimiter", say("Cells split at"), titles, default, resets=names("delimiter"), width=140)
+    chosen = controls.menu("delimiter", say("Cell separator"), titles, default, resets=names("delimiter"), width=140)
     return _DELIMITERS.get(chosen, guessed)

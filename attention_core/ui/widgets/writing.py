@@ -22,8 +22,8 @@ def what_it_writes(card: Card, prompt: Any, head: Head, position: int, token: st
     written = serving.answer(call(analysis.head_writes, loaded(card.name), prompt, *head, position, top=_WORDS))
     exports().add_table("writes", say("What the head writes"), written)
     sides = {
-        say_as("words that a head promotes", "for"): written[written["effect"] > 0],
-        say_as("words that a head suppresses", "against"): written[written["effect"] < 0][::-1],
+        say_as("words that a head promotes", "raises"): written[written["effect"] > 0],
+        say_as("words that a head suppresses", "lowers"): written[written["effect"] < 0][::-1],
     }
     prose.listing(
         say("What it writes at {token}", token=prose.quoted(token)),

@@ -25,7 +25,12 @@ def does_it_hold(a: Panel, b: Panel) -> Call[Any]:
     inputs, picture = st.columns(2, gap="medium")
     with inputs, prose.errors_in(inputs):
         sample = (SAMPLES / "pronouns.txt").read_text(encoding="utf-8").strip()
-        label = prose.literal(say("One sentence a line, with the {{query}} in braces and its [key] in brackets"))
+        label = prose.literal(
+            say(
+                "Write one sentence on each line. Put the word that looks (the query) in {{braces}}, and the "
+                "word that it should find (the key) in [brackets]."
+            )
+        )
         lines = controls.text("examples", label, sample, lines=5).splitlines()
         if len(lines) > _MOST_LINES:
             prose.halt(
@@ -41,13 +46,13 @@ def does_it_hold(a: Panel, b: Panel) -> Call[Any]:
         rival = (
             say("No head does better.")
             if hits[best] == hits[a.head]
-            else say("{layer}.{head} finds {hits}.", layer=best[0], head=best[1], hits=hits[best])
+            else say("Head {layer}.{head} finds it in {hits}.", layer=best[0], head=best[1], hits=hits[best])
         )
         with summary:
             prose.takeaway(
                 sentences(
                     say(
-                        "A's head {layer}.{head} finds the key in {hits} of {count}.",
+                        "Head {layer}.{head} of panel A finds the key in {hits} of {count} sentences.",
                         layer=a.head[0],
                         head=a.head[1],
                         hits=hits[a.head],

@@ -179,7 +179,7 @@ def draw_maps(
         show.figure(replace(alike, pinned=pinned), _pin, lead=figure.id == "panel_a")
 
     has_gaps = any(NO_PARTNER in each.rows.labels for each in comparison.maps)
-    gap = say("masked, or no partner ({mark})", mark=NO_PARTNER) if has_gaps else say("masked")
+    gap = say("masked, or only in one text ({mark})", mark=NO_PARTNER) if has_gaps else say("masked")
     scale = Scale.fitting("weights", *(each.values for each in comparison.maps), log=view.log)
     for panel, shown, slot in zip(panels, comparison.maps, slots, strict=False):
         model = [title_of(panel.card.name)] if len({each.card.name for each in panels}) > 1 else []
@@ -187,7 +187,7 @@ def draw_maps(
         with slot.picture:
             draw(HeadFigure(f"panel_{panel.letter.lower()}", title, shown, scale, view.noun, gap_name=gap))
             if view.hide_special:
-                prose.small(say("Hidden tokens hold {share:.1%} of these rows.", share=shown.hidden_share))
+                prose.small(say("The hidden tokens get {share:.1%} of the attention.", share=shown.hidden_share))
         if panel.opened:
             continue
         with slot.controls:
@@ -195,14 +195,17 @@ def draw_maps(
 
     with slots[-1].picture:
         signed = Scale.fitting("signed", difference.values)
-        draw(HeadFigure("difference", say("Difference"), difference, signed, name, gap_name=say("no partner")))
+        draw(HeadFigure("difference", say("Difference"), difference, signed, name, gap_name=say("only in one text")))
         strip = Table(
             "js",
             say("Divergence of each row"),
             comparison.divergence(0, other)[None],
             [name],
             difference.rows.labels,
-            say("Jensen-Shannon, in nats: 0 is the same, 0.693 shares nothing"),
+            say(
+                "How much each word's attention differs (Jensen-Shannon divergence): 0 is not at all, and 0.693 "
+                "is completely."
+            ),
             Scale("weights", 0, np.log(2)),
             masked_text="–",
             row_role="muted",
@@ -239,7 +242,8 @@ def _reading(comparison: Comparison, other: int, row: int, noun: str) -> str:
     a, b = comparison.maps[0], comparison.maps[other]
     if NO_PARTNER in (a.rows.labels[row], b.rows.labels[row]):
         return say(
-            "This word has no partner ({mark}) in one of the panels, so there is nothing to subtract.", mark=NO_PARTNER
+            "Only one of the texts has this word ({mark} marks the gap), so there is nothing to subtract.",
+            mark=NO_PARTNER,
         )
     return say(
         "In A, {first} In {letter}, {second}",

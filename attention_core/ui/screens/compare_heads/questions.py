@@ -30,7 +30,7 @@ from attention_core.ui.widgets.model_picker import default_head
 _BANK = "He put his money in the bank.\nShe opened an account at the bank.\nWe sat on the grassy river bank."
 _SCORES = {  # the column that ranks the heads: its name in a legend, and its heading
     "weight": (phrase("weight"), phrase("Weight")),
-    "moved": (phrase("moved"), phrase("Moved")),
+    "moved": (phrase("change"), phrase("Change")),
     "divergence": (phrase("divergence"), phrase("Divergence")),
     "similarity": (phrase("similarity"), phrase("Similarity")),
 }
@@ -97,21 +97,23 @@ def which_link(a: Panel, b: Panel) -> Call[Any]:
 
 def which_change(a: Panel, b: Panel) -> Call[Any] | None:
     if a.running == b.running:
-        prose.takeaway(say("A and B have the same text and model, so no head changes. Give B another of either."))
+        prose.takeaway(
+            say("Panels A and B have the same text and model, so no head changes. Change the text or the model of B.")
+        )
         return None
     if a.card.heads() != b.card.heads():
         prose.takeaway(
             say(
-                "These models differ in their numbers of layers or heads, so no head has a counterpart. "
-                "Ask which heads are like this one instead."
+                "These models have different numbers of layers or heads, so their heads cannot be paired. Choose "
+                "“Which heads are similar?” instead."
             )
         )
         return None
     if a.card.name != b.card.name and not (a.opened or b.opened) and not _are_related(a, b):
         prose.takeaway(
             say(
-                "Neither model seems to be tuned from the other, so heads with the same number have nothing to do with "
-                "each other. Ask which heads are like this one instead."
+                "Neither model seems to be a fine-tuned version of the other, so heads with the same number are "
+                "unrelated. Choose “Which heads are similar?” instead."
             )
         )
         return None
@@ -135,7 +137,7 @@ def which_change(a: Panel, b: Panel) -> Call[Any] | None:
     default = words.index("it") if a.text == CAT and "it" in words else None
     word = controls.index_or_all(
         "changed",
-        say("From A to B, in the row of"),
+        say("Word to compare between A and B"),
         words,
         default,
         say("All the words"),
@@ -146,7 +148,9 @@ def which_change(a: Panel, b: Panel) -> Call[Any] | None:
     ranked = serving.answer(changing)
     best = ranked.iloc[0]
     turn = {name: prose.quoted(best[name]) for name in ("word", "before", "after")}
-    sentence = say("Head {head} changes most: {word} turns from {before} toward {after}.", head=name_of(best), **turn)
+    sentence = say(
+        "Head {head} changes most: {word} looks less at {before} and more at {after}.", head=name_of(best), **turn
+    )
     prose.takeaway(
         head_results.with_ties(sentence, ranked["divergence"]) if best["divergence"] > 1e-9 else say("No head changes.")
     )
@@ -157,8 +161,8 @@ def which_change(a: Panel, b: Panel) -> Call[Any] | None:
         "divergence",
         ["", "_b"],
         word=say("Word"),
-        before=say_as("the word that a head looked at before", "From"),
-        after=say("Toward"),
+        before=say_as("the word that a head looked at before", "Looks less at"),
+        after=say("Looks more at"),
     )
     return changing
 
@@ -231,8 +235,8 @@ def word_in_context(a: Panel, b: Panel) -> Call[Any]:
         start = cosines[cosines["number"] == far["number"]]["cosine"].iloc[0]
         prose.takeaway(
             say(
-                "After the last layer, {word} is furthest from sentence 1 in sentence {number}: a cosine of "
-                "{cosine:.2f}, from {start:.2f} at the embeddings.",
+                "After the last layer, {word} differs most from its use in sentence 1 in sentence {number}. "
+                "Their cosine similarity (1 is the same) is {cosine:.2f}, and was {start:.2f} at the embeddings.",
                 word=prose.quoted(word),
                 number=far["number"],
                 cosine=far["cosine"],
@@ -244,9 +248,9 @@ def word_in_context(a: Panel, b: Panel) -> Call[Any]:
             Curves(
                 "context",
                 say("A word through the layers"),
-                say("The word's cosine with its first use, after each layer"),
+                say("How similar the word's vector is to that in the first sentence, after each layer"),
                 Ruler(say("layers passed")),
-                Ruler(say("cosine with sentence 1")),
+                Ruler(say("cosine similarity to sentence 1")),
                 lines_of(named, "depth", "cosine", "sentence"),
                 height=260,
             )
@@ -269,10 +273,10 @@ def _fingerprints(panel: Panel) -> Call[Fingerprints]:
 # Each draws its answer, and returns the call that computes it.
 QUESTIONS: dict[str, tuple[str, Callable[[Panel, Panel], Call[Any] | None]]] = {
     "change": (phrase("Which heads change most?"), which_change),
-    "link": (phrase("Which link two words?"), which_link),
-    "check": (phrase("Does it hold on more sentences?"), does_it_hold),
-    "alike": (phrase("Which are like this one?"), which_are_alike),
-    "context": (phrase("A word in context"), word_in_context),
+    "link": (phrase("Which heads link two words?"), which_link),
+    "check": (phrase("Does the link hold in other sentences?"), does_it_hold),
+    "alike": (phrase("Which heads are similar?"), which_are_alike),
+    "context": (phrase("How does context change a word?"), word_in_context),
 }
 
 
@@ -281,7 +285,7 @@ def pick_question(a: Panel, b: Panel) -> str:
     offered = ("change", "link") if a.opened or b.opened else QUESTIONS
     return controls.segments(
         "question",
-        say("Ask of every head"),
+        say("Search all the heads"),
         {name: QUESTIONS[name][0] for name in offered},
         "link" if a.opened and (a.running == b.running or a.card.shape() != b.card.shape()) else "change",
         resets=("row", "column"),

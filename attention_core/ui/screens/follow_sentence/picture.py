@@ -69,7 +69,7 @@ def draw(subject: Subject) -> None:
         **(stages.opened(subject, opened) if opened else {"detail": None}),
         "frames": _narration(len(told)).data(),
         "stages": told,
-        "words": words.words(card),
+        "words": words.words(card, card.anatomy),
         "shows": digest((card.name, subject.sentence, choice)),
     }
     labels, shown = [each.label for each in journey.answers], chances[[each.id for each in journey.answers]]
@@ -87,9 +87,9 @@ def _numbers_of(journey: Journey) -> dict[str, Any]:
 
 def _narration(count: int) -> Frames:
     steps = range(count + 1)
-    captions = [say("Play the pass"), *(say("{step} of {count}", step=step, count=count) for step in steps[1:])]
+    captions = [say("Play each step"), *(say("{step} of {count}", step=step, count=count) for step in steps[1:])]
     return Frames(
-        "step", say("Stage of the pass"), steps, captions, state.integer("step", 0, 0, count), _SECONDS_A_STAGE
+        "step", say("Step of the calculation"), steps, captions, state.integer("step", 0, 0, count), _SECONDS_A_STAGE
     )
 
 

@@ -78,7 +78,7 @@ def _embedding(subject: Subject, near: CloseUp) -> Detail:
         rows |= {say("position"): near.position, say("sum"): total}
         lines = [_addition(near.word, near.position)]
     if total.shape != near.embedded.shape or not np.allclose(total, near.embedded, atol=1e-5):
-        text = sentences(text, say("The model then adjusts the vector, as with a norm or a scale, before layer 0."))
+        text = sentences(text, say("The model then rescales the vector, as with a layer norm, before layer 0."))
         rows[say("into layer 0")] = near.embedded
     return Detail(text, [_vectors(rows)], lines)
 
@@ -87,7 +87,7 @@ def _other_layers(subject: Subject, near: CloseUp) -> Detail:
     journey = subject.journey
     streams = journey.strips["leaving"][:, journey.window.index(subject.token)]
     text = say(
-        "Every layer is built like the open one. This is the vector of {token} as it leaves each.",
+        "Every layer is built like the one in the picture. This is the vector of {token} after each layer.",
         token=quoted(subject.label(subject.token)),
     )
     rows = [say("layer {layer}", layer=layer) for layer in range(len(streams))]
@@ -97,8 +97,9 @@ def _other_layers(subject: Subject, near: CloseUp) -> Detail:
 def _qkv(subject: Subject, near: CloseUp) -> Detail:
     trace, keys = _trace(subject, near)
     text = say(
-        "Three learned matrices turn the {width} numbers of {token} into a query, a key and a value of {size} each. "
-        "Its query is then multiplied with every key, as here with that of {key}.",
+        "Three learned matrices turn the {width} numbers of {token} into a query, a key and a value, of "
+        "{size} numbers each. The query then takes a dot product with every key. Here is the one with "
+        "{key}.",
         width=len(near.entering),
         token=quoted(subject.label(subject.token)),
         size=trace.q.shape[-1],
@@ -138,7 +139,7 @@ def _mixed(subject: Subject, near: CloseUp) -> Detail:
     trace, keys = _trace(subject, near)
     text = say("Each value is multiplied by its weight, and all are added. The line below works out the first number.")
     if (subject.layer, subject.head) in subject.sentence.off:
-        text = sentences(text, say("This head is off, so zeros go on in place of this sum."))
+        text = sentences(text, say("This head is switched off, so the model uses zeros in place of this sum."))
     labels = _labels(subject, keys)
     tables = [
         Table(
@@ -158,7 +159,8 @@ def _mixed(subject: Subject, near: CloseUp) -> Detail:
 
 def _stream(subject: Subject, near: CloseUp) -> Detail:
     text = say(
-        "The heads' sums, side by side, are {count} numbers. The output matrix turns them into what attention adds.",
+        "The outputs of all the heads, side by side, are {count} numbers. The output matrix turns them "
+        "into the vector that attention adds to the residual stream.",
         count=len(near.through_output_matrix.inputs),
     )
     rows = {say("stream"): near.entering, say("attention"): near.attention, say("sum"): near.entering + near.attention}
@@ -166,7 +168,7 @@ def _stream(subject: Subject, near: CloseUp) -> Detail:
     lines += _if_rescaled(near.through_output_matrix.total, near.attention[0])
     lines.append(_addition(near.entering, near.attention))
     if near.norms_after:
-        rows[say("after the norm")] = near.norms_after[0].after
+        rows[say("after layer norm")] = near.norms_after[0].after
         lines.append(_norm(near.norms_after[0]))
     return Detail(text, [_vectors(rows)], lines)
 
@@ -177,12 +179,19 @@ def _mlp(subject: Subject, near: CloseUp) -> Detail:
     if near.norms_after:
         rows[say("sum")] = near.norms_after[1].before
         lines.append(_norm(near.norms_after[1]))
-    rows[say("layer's end")] = near.leaving
+    rows[say("layer's output")] = near.leaving
     if (down := near.through_down_matrix) is None:
-        return Detail(say("The chosen experts' results are mixed, and added to the stream."), [_vectors(rows)], lines)
+        return Detail(
+            say(
+                "This layer has several MLPs, called experts. The results of those that were chosen are mixed "
+                "and added to the residual stream."
+            ),
+            [_vectors(rows)],
+            lines,
+        )
     text = say(
-        "Of {count:,} neurons, {active:,} are above zero for {token}. Each adds its own row of a matrix, times its "
-        "activation.",
+        "The MLP has {count:,} neurons, and {active:,} of them are active (above zero) for {token}. Each "
+        "neuron adds its own row of a matrix, multiplied by its activation.",
         count=len(down.inputs),
         active=int((down.inputs > 0).sum()),
         token=quoted(subject.label(subject.token)),
@@ -218,13 +227,13 @@ def _answer(subject: Subject, near: CloseUp) -> Detail:
     largest += " + …" if len(sizes) > _TERMS else ""
     lines += [
         Line(say("Each answer"), [(f"exp(({say('logit')} − {operand(logit)}) ÷ {number(sampler.temperature)})", "")]),
-        Line(say("Total of those kept"), [(f"{largest} ≈ ", ""), (number(sizes.sum()), "accent")]),
+        Line(say("Total over the answers that are kept"), [(f"{largest} ≈ ", ""), (number(sizes.sum()), "accent")]),
         Line(say("Softmax"), [(f"1 ÷ {number(sizes.sum())} ≈ ", ""), (number(chances[best.id]), "accent")]),
     ]
     steps = {say("logit"): journey.logits, "exp": sizes, say("probability"): chances}
     values = np.stack([step[[each.id for each in answers]] for step in steps.values()])
     labels = [each.label for each in answers]
-    table = Table("logits", say("The likeliest"), values, list(steps), labels, row_role="", column_role="muted")
+    table = Table("logits", say("The likeliest answers"), values, list(steps), labels, row_role="", column_role="muted")
     return Detail(text, [table], lines)
 
 
@@ -256,7 +265,10 @@ def _addition(a: Floats, b: Floats) -> Line:
 def _norm(normed: Normed) -> Line:
     standardised = f"({number(normed.before[0])} − {operand(normed.mean)}) ÷ {number(normed.scale)}"
     working = f"{standardised} × {operand(normed.gain)} + {operand(normed.bias)} ≈ "
-    return Line(say("Norm: (sum − mean) ÷ spread × gain + bias"), [(working, ""), (number(normed.after[0]), "accent")])
+    return Line(
+        say("Layer norm: (sum − mean) ÷ standard deviation × gain + bias"),
+        [(working, ""), (number(normed.after[0]), "accent")],
+    )
 
 
 def _product(title: str, made: Sum, role: str) -> Line:
@@ -276,7 +288,7 @@ def _product(title: str, made: Sum, role: str) -> Line:
 def _if_rescaled(before: float, after: float) -> list[Line]:
     if np.isclose(before, after, rtol=1e-3, atol=1e-3):
         return []
-    return [Line(say("The model's own norm or scale"), [(f"{number(before)} → ", ""), (number(after), "accent")])]
+    return [Line(say("The model's own rescaling"), [(f"{number(before)} → ", ""), (number(after), "accent")])]
 
 
 _STAGES: dict[str, Callable[[Subject, CloseUp], Detail]] = {

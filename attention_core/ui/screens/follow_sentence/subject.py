@@ -128,7 +128,7 @@ def say_what_is_left_out(subject: Subject) -> None:
     card, journey, length = subject.card, subject.journey, len(subject.journey.tokens)
     if length > WINDOW:
         label = say(
-            "The model read all {count:,} tokens. The picture shows {window} of them, from position:",
+            "The model read all {count:,} tokens, but the picture has room for {window}. First position to show:",
             count=length,
             window=WINDOW,
         )

@@ -14,20 +14,29 @@ def stages(card: Card, anatomy: Anatomy) -> dict[str, dict[str, str]]:
         "tokens": (
             say("Tokens"),
             say("and their ids"),
-            say("The text is cut into tokens, and each becomes a number. “{{token}}” is number {{id}}."),
+            say(
+                "The text is cut into tokens, which are words or pieces of words. Each has a number, its id: "
+                "“{{token}}” is {{id}}."
+            ),
         ),
         "embedding": (say("Embedding"), *_embedding(anatomy)),
         "before": (
             say("Layers"),
             "{before}",
-            say("Earlier layers ({{before}}) have each added to the vector. Layer {{layer}} is opened up next."),
+            say(
+                "The earlier layers ({{before}}) have each added something to the vector. Next, we look inside "
+                "layer {{layer}}."
+            ),
         ),
         "qkv": ("Q · K · V", say("head {{head}}"), _qkv(heads, anatomy)),
         "weights": (say("Attention"), say("weights"), _weights(card)),
         "mixed": (
             say("Mixed"),
             say("values"),
-            say("The values are added up, each times its weight. That sum is what head {{head}} gives “{{token}}”."),
+            say(
+                "Each value is multiplied by its weight, and all are added up. That sum is the output of head "
+                "{{head}} for “{{token}}”."
+            ),
         ),
         "stream": (
             say_as("addition to the residual stream", "Add"),
@@ -39,7 +48,8 @@ def stages(card: Card, anatomy: Anatomy) -> dict[str, dict[str, str]]:
             say("Layers"),
             "{after}",
             say(
-                "Later layers ({{after}}) do the same with their own weights, each adding to the {width} numbers.",
+                "The later layers ({{after}}) repeat these steps with their own matrices, and each adds to the "
+                "{width} numbers.",
                 width=width,
             ),
         ),
@@ -48,7 +58,7 @@ def stages(card: Card, anatomy: Anatomy) -> dict[str, dict[str, str]]:
     return {stage: dict(zip(("title", "note", "story"), each, strict=True)) for stage, each in told.items()}
 
 
-def words(card: Card) -> dict[str, str]:
+def words(card: Card, anatomy: Anatomy) -> dict[str, str]:
     takeaways = {
         "next_token": say("The likeliest next token is “{{answer}}”, at {{chance}}."),
         "fill_mask": say("The likeliest token for this place is “{{answer}}”, at {{chance}}."),
@@ -58,8 +68,12 @@ def words(card: Card) -> dict[str, str]:
         "takeaway": takeaways[card.task or ""],
         "looks": say("In head {{head}}, “{{token}}” looks most at “{{key}}” ({{percent}}%)."),
         "looks_evenly": say("In head {{head}}, “{{token}}” looks most at {{count}} tokens, about {{percent}}% each."),
-        "looks_outside": say("In head {{head}}, “{{token}}” gives {{percent}}% to tokens outside this window."),
-        "is_off": say("Head {{head}} is off, so it adds nothing. A mark on a bar shows where that bar was."),
+        "looks_outside": say(
+            "In head {{head}}, “{{token}}” gives {{percent}}% of its attention to tokens that are not in the picture."
+        ),
+        "is_off": say(
+            "Head {{head}} is switched off, so it adds nothing. The mark on each bar shows the probability with it on."
+        ),
         "picture": say("The path of “{{token}}” through the model. Its weights in head {{head}}: {{weights}}."),
         "no_before": say("Layer 0 is the first, so the embedding goes straight in."),
         "no_after": say("Layer {{layer}} is the last, so its output goes straight on to the answer."),
@@ -70,21 +84,23 @@ def words(card: Card) -> dict[str, str]:
         "stream": say("residual stream"),
         "layer": say("Layer"),
         "head": say("Head"),
-        "switch_off": say("Switch off {{head}}"),
-        "switch_on": say("Switch on {{head}}"),
+        "switch_off": say("Switch off head {{head}}"),
+        "switch_on": say("Switch on head {{head}}"),
         "restore": say("Restore {{heads}}"),
         "blank": say("Hide “{{token}}”"),
         "temperature": say("Temperature"),
         "top_k": say("Top-k"),
         "top_p": say("Top-p"),
         "all": say("all"),
-        "sample": say("Sample one"),
+        "sample": say("Pick at random"),
         "seed": say("Seed"),
         "close": say("Close"),
         "working": say("Working it out…"),
         "key": say(
-            "Press a heading for its arithmetic. A strip is the first {count} numbers of a vector, stronger where "
-            "higher. N is a norm. ␣ is a space.",
+            "Each token is a list of {width:,} numbers. The strips show the first {count}; a stronger colour "
+            "is a larger number. N is a layer norm, which rescales them, and ␣ is a space. Press a heading "
+            "to see its calculation.",
+            width=anatomy.width,
             count=STRIP,
         ),
     }
@@ -127,50 +143,59 @@ def _qkv(heads: int, anatomy: Anatomy) -> str:
 def _weights(card: Card) -> str:
     if card.causal:
         return say(
-            "The query is scored against its own key and the earlier ones, and softmax makes the scores weights."
+            "The query is compared with its own key and each earlier one, which gives scores. Softmax turns "
+            "them into weights that add up to 1."
         )
-    return say("The query is scored against the keys on both sides, and softmax makes the scores weights.")
+    return say(
+        "The query is compared with every key, before and after it, which gives scores. Softmax turns "
+        "them into weights that add up to 1."
+    )
 
 
 def _stream(heads: int, anatomy: Anatomy) -> str:
     added = say(
-        "All {heads} heads' sums go through one matrix and are added to the token's own vector, the residual stream.",
+        "The outputs of all {heads} heads go through one matrix, and are added to the token's own "
+        "vector, the residual stream.",
         heads=heads,
     )
     if anatomy.wiring == "norm_after":
-        return sentences(added, say("This model then norms the total."))
+        return sentences(added, say("This model then applies a layer norm to the total."))
     if anatomy.wiring in ("norm_on_outputs", "norm_around"):
-        return sentences(added, say("This model norms what it adds."))
+        return sentences(added, say("This model applies a layer norm to what it adds."))
     return added
 
 
 def _mlp(anatomy: Anatomy) -> tuple[str, str]:
     if not anatomy.neurons:
         return say("experts"), say(
-            "A few expert MLPs work on each token alone, and their result is added to the stream."
+            "A few MLPs, called experts, work on each token alone. Their result is added to the residual stream."
         )
     story = say(
-        "The MLP works on each token alone: out to {count:,} neurons, back to {width}, and added to the stream.",
+        "The MLP, a small neural network, works on each token alone. It turns {width} numbers into "
+        "{count:,} and back, and adds the result to the residual stream.",
         count=anatomy.neurons,
         width=anatomy.width,
     )
     if anatomy.wiring == "side_by_side":
-        story = sentences(story, say("In this model it reads the stream from before attention."))
+        story = sentences(story, say("In this model, the MLP reads the stream as it was before attention."))
     return say("{count:,} neurons", count=anatomy.neurons), story
 
 
 def _answer(card: Card) -> tuple[str, str, str]:
     if card.task == "classify":
         story = say(
-            "One token's final vector is scored against each class. After softmax, “{{answer}}” has {{chance}}."
+            "One token's final vector gives each class a score. Softmax turns the scores into probabilities: "
+            "“{{answer}}” has {{chance}}."
         )
         return say("Class"), "", story
     if card.task == "fill_mask":
         story = say(
-            "The blank's final vector is scored against every token. After softmax, “{{answer}}” has {{chance}}."
+            "The blank's final vector gives every possible token a score. Softmax turns the scores into "
+            "probabilities: “{{answer}}” has {{chance}}."
         )
         return say("The blank"), say("press a word to fill it in"), story
     story = say(
-        "The last token's final vector is scored against every token. After softmax, “{{answer}}” has {{chance}}."
+        "The last token's final vector gives every possible next token a score. Softmax turns the scores "
+        "into probabilities: “{{answer}}” has {{chance}}."
     )
     return say("Next token"), say("press a word to add it"), story

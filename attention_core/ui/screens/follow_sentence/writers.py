@@ -49,7 +49,7 @@ def _every_part(subject: Subject) -> None:
             width=170,
         )
         others = {"": say("the average answer")} | {id: label for id, label in names.items() if id != target}
-        versus = controls.menu("versus", say_as("the answer to compare with", "Against"), others, "", width=200)
+        versus = controls.menu("versus", say_as("the answer to compare with", "Compared with"), others, "", width=200)
     answers = int(target), int(versus) if versus else None
     effects = serving.answer(call(direct_effects_of, subject.model, subject.following, *answers))
     by_head, by_mlp = effects[1 : 1 + layers * heads].reshape(layers, heads), effects[-1 - layers : -1]
@@ -64,7 +64,7 @@ def _every_part(subject: Subject) -> None:
         np.column_stack([by_head, by_mlp]),
         [str(layer) for layer in range(layers)],
         [*map(str, range(heads)), say("MLP")],
-        say("a row for each layer, a column for each head; blue adds to the answer, red takes away"),
+        say("Rows are layers and columns are heads. Blue raises the answer's score, and red lowers it."),
         Scale.fitting("support", by_head, by_mlp),
         row_role="muted",
         column_role="muted",

@@ -24,12 +24,14 @@ _SHOWN_PAIRS, _EXPORTED_PAIRS, _SHOWN_TOKENS = 8, 20, 6
 def strongest_pairs(subject: Subject) -> list[Call[Any]]:
     found = subject.roles
     if found is None:
-        found = serving.follow(subject.measuring, say("sentences"), ask_first=say("Find its strongest pairs")).result
+        found = serving.follow(
+            subject.measuring, say("sentences"), ask_first=say("Find the word pairs with the most attention")
+        ).result
         if found is None:
             return []
         say_if_sampled(found.table)
     if not (pairs := found.pairs.examples(subject.head)):
-        prose.small(say("These sentences give it nothing to look at but their first token. Add longer ones."))
+        prose.small(say("In these sentences the head has nothing to look at but the first token. Add longer ones."))
         return []
     title = say("Strongest pairs of head {head}", head=subject.name)
     exports().add_table("examples", title, examples_table(found, subject.head, _EXPORTED_PAIRS))
@@ -42,8 +44,9 @@ def strongest_pairs(subject: Subject) -> list[Call[Any]]:
         show.figure(LitPairsFigure("examples", title, lit))
         prose.small(
             say(
-                "The strongest pair of each sentence, with the first token and separators set aside. "
-                "These are the head's extremes: they suggest what it looks for, and do not show what it is used for."
+                "Each line shows the query and key with the largest weight in one sentence, not counting the "
+                "first token and separators. These extremes suggest what the head looks for. They do not show "
+                "what the model uses it for."
             )
         )
     with right:
@@ -55,7 +58,7 @@ def plane(subject: Subject) -> list[Call[Any]]:
     placing = call(analysis.query_key_plane, subject.model, *subject.head, subject.corpus)
     points = serving.answer(placing)
     if points.empty:
-        prose.small(say("These sentences give it nothing to look at but their first token. Add longer ones."))
+        prose.small(say("In these sentences the head has nothing to look at but the first token. Add longer ones."))
         return []
     left, right = st.columns([5, 4], gap="medium")
     with right:
@@ -63,7 +66,8 @@ def plane(subject: Subject) -> list[Call[Any]]:
         colouring = cast(Colouring, controls.segments("colour", say("Colour by"), colourings, "position"))
         prose.takeaway(
             say(
-                "This plane keeps {share:.0%} of the variation in the queries and keys of head {head}.",
+                "This picture flattens the queries and keys of head {head} to two dimensions, which keeps "
+                "{share:.0%} of their variation.",
                 share=points.attrs["kept"],
                 head=subject.name,
             )

@@ -31,7 +31,7 @@ def what_it_writes(subject: Subject) -> list[Call[Any]]:
     if reason := words_out_limitation(subject.card):
         offer_gpt2(sentences(say("What this head writes cannot be read as words."), reason))
         return []
-    word = _ask_word(say("If it looks at the word"))
+    word = _ask_word(say("Word that the head looks at"))
     promoting = call(analysis.promoted_words, subject.model, *subject.head, word, top=_TOP)
     copying, effects = call(analysis.copied_words, subject.model, *subject.head), serving.answer(promoting)
     one_word, many_words = st.columns(2, gap="medium")
@@ -41,12 +41,13 @@ def what_it_writes(subject: Subject) -> list[Call[Any]]:
         _copied(subject, serving.answer(copying))
         if (scored := follow_copying(subject.card)).is_finished and scored.result is not None:
             score = number(scored.result.set_index(["layer", "head"])["score"][subject.head], 2)
-            prose.small(say("Its copying score, which sums this up less well, is {score}.", score=score))
+            prose.small(say("Its copying score, a rougher measure, is {score}.", score=score))
     prose.small(
         say(
-            "Effects are on the logits, against looking at an average word, and before the final norm divides them. "
-            "The weights cannot show whether the head ever looks at this word, what earlier layers would have added to "
-            "it, or what later layers do with the result."
+            "Each number is the change in a word's logit when the head looks at your word in place of an "
+            "average one, before the final norm. They come from the head's matrices alone. So they cannot "
+            "show whether it ever looks at this word, what earlier layers would add, or what later layers do "
+            "with the result."
         )
     )
     return [promoting, copying]
@@ -56,7 +57,7 @@ def where_it_looks(subject: Subject) -> list[Call[Any]]:
     if subject.card.matrices_limitation:
         offer_gpt2(subject.card.matrices_limitation)
         return []
-    arguments = subject.model, *subject.head, _ask_word(say("If the query is the word"))
+    arguments = subject.model, *subject.head, _ask_word(say("Query word"))
     by_word, by_offset = call(analysis.preferred_keys, *arguments), call(analysis.preferred_offsets, *arguments)
     keys, offsets = serving.answer(by_word), serving.answer(by_offset)
     left, right = st.columns(2, gap="medium")
@@ -66,8 +67,9 @@ def where_it_looks(subject: Subject) -> list[Call[Any]]:
         _offsets(offsets)
     prose.small(
         say(
-            "Numbers are scaled scores, less their mean. Each word is taken alone, so the weights cannot show a match "
-            "on what earlier heads wrote, such as an induction head's. For that, open a real sentence in Inspect heads."
+            "Each number is a key's attention score, minus the mean of all. Words are taken alone, with no "
+            "sentence. So a head that relies on earlier heads, as an induction head does, will not show its "
+            "pattern here. For that, open a sentence in Inspect heads."
         )
     )
     return [by_word, by_offset]
@@ -86,7 +88,7 @@ def _promoted(subject: Subject, effects: pd.DataFrame) -> None:
     word, title = prose.quoted(effects.attrs["word"]), say("What head {head} writes for one word", head=subject.name)
     prose.takeaway(
         say(
-            "Looking at {word}, it promotes {up} most. The word itself is number {rank:,} of {count:,}.",
+            "When the head looks at {word}, it raises {up} most. That word itself ranks {rank:,} of {count:,}.",
             word=word,
             up=prose.quoted(effects["label"].iloc[0]),
             rank=effects.attrs["rank"],
@@ -100,8 +102,8 @@ def _copied(subject: Subject, effects: pd.DataFrame) -> None:
     count = len(effects)
     prose.takeaway(
         say(
-            "Tried on {count:,} common words, it puts the word that it looks at first for {copied:.0%} of them, and "
-            "last for {suppressed:.0%}.",
+            "Of {count:,} common words, it copies {copied:.0%} (the word that it looks at ranks first) and "
+            "suppresses {suppressed:.0%} (it ranks last).",
             count=count,
             copied=(effects["rank"] == 1).mean(),
             suppressed=(effects["rank"] == count).mean(),
@@ -114,7 +116,8 @@ def _copied(subject: Subject, effects: pd.DataFrame) -> None:
 def _keys(subject: Subject, scores: pd.DataFrame) -> None:
     prose.takeaway(
         say(
-            "Among {count:,} common words, {word} prefers the key {best}. Its own key is number {rank:,}.",
+            "Among {count:,} common words, the query {word} gives its highest score to the key {best}. Its "
+            "own key ranks {rank:,}.",
             count=scores.attrs["of"],
             word=prose.quoted(scores.attrs["word"]),
             best=prose.quoted(scores["label"].iloc[0]),
@@ -131,10 +134,20 @@ def _offsets(scores: pd.DataFrame) -> None:
     values = {"offset": f"{best:+d}".replace("-", "−") if best else "0", "spread": number(spread, 2)}
     if spread < _SLIGHT:
         prose.takeaway(
-            say("Position alone hardly matters to it: no two offsets differ by more than {spread}.", **values)
+            say(
+                "Position alone hardly matters to this head: the distance to the key changes the score by at "
+                "most {spread}.",
+                **values,
+            )
         )
     else:
-        prose.takeaway(say("By position alone it prefers the offset {offset}, by {spread} over the worst.", **values))
+        prose.takeaway(
+            say(
+                "By position alone, this head prefers the key at offset {offset}, which scores {spread} more "
+                "than the lowest.",
+                **values,
+            )
+        )
     title, line = say("Score by offset"), Line(say("score"), scores["offset"], scores["effect"], colour=KEY)
     x = Ruler(say("offset of the key (−1 is the token before)"))
     y = Ruler(say("score"), span=(-_SLIGHT, _SLIGHT) if spread < _SLIGHT else None)

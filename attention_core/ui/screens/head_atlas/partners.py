@@ -54,10 +54,14 @@ def reading(table: pd.DataFrame, head: Head, site: Site) -> str:
     values["site"] = composing.plural(site)
     if receives.empty:
         return say(
-            "Head {sender} feeds the {site} of {receiver} most: {score:.3f}, where chance gives {chance:.3f}.", **values
+            "The output of head {sender} goes most into the {site} of {receiver}: a composition score of "
+            "{score:.3f}, where unrelated heads get {chance:.3f}.",
+            **values,
         )
     return say(
-        "The {site} of {receiver} read most from head {sender}: {score:.3f}, where chance gives {chance:.3f}.", **values
+        "The {site} of {receiver} read most from head {sender}: a composition score of {score:.3f}, "
+        "where unrelated heads get {chance:.3f}.",
+        **values,
     )
 
 

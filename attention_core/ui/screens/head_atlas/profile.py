@@ -25,7 +25,7 @@ def draw(subject: Subject, first: str = "sentences") -> list[Call[Any]]:
     st.subheader(say("What does head {head} do?", head=subject.name), anchor=False)
     titles = {name: title for name, (title, _) in sides.items()}
     side = controls.segments(
-        "about", say("Part of the profile"), titles, first, label_visibility="collapsed", wrap=True
+        "about", say("What to show about this head"), titles, first, label_visibility="collapsed", wrap=True
     )
     try:
         return sides[side][1](subject)

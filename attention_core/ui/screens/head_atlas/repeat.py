@@ -30,9 +30,9 @@ def draw(card: Card, layout: Layout) -> list[Call[Any]]:
             offer_gpt2(say("This needs a model that predicts the next token, and whose heads can be switched off."))
         raise prose.Halt
     with layout.choices:
-        words = " ".join(controls.text("words", say("Words to say twice"), WORDS, lines=2).split())
+        words = " ".join(controls.text("words", say("Words to repeat"), WORDS, lines=2).split())
         if not words:
-            prose.halt(say("Type some words that make no sentence."))
+            prose.halt(say("Type some random words, which the model cannot guess."))
         if len(words) > _LONGEST:
             raise InputError(phrase("Type at most {count} characters here.", count=_LONGEST))
         off = _pick_heads(card)
@@ -89,4 +89,4 @@ def _reading(losses: list[pd.DataFrame], has_start: bool) -> str:
     if len(losses) == 1:
         return whole
     without = number(_halves(losses[1], has_start)[1], 2)
-    return sentences(whole, say("With those heads off, the repeat's is {loss}.", loss=without))
+    return sentences(whole, say("With those heads switched off, the loss on the repeat is {loss}.", loss=without))

@@ -26,8 +26,10 @@ class Details:
 def ask() -> Details:
     points, sentences = st.columns([5, 4], gap="medium")
     with points, st.container(horizontal=True):
-        other = controls.menu("against", say("Plot it against"), ROLES, "entropy", width=220)
-        hint = say("For the repeated random tokens behind the duplicate-token and induction scores.")
+        other = controls.menu("against", say("Second role to plot"), ROLES, "entropy", width=220)
+        hint = say(
+            "The duplicate-token and induction scores are measured on repeated random tokens. The seed chooses them."
+        )
         return Details(points, sentences, other, controls.seed(0, help=hint))
 
 

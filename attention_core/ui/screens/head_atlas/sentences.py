@@ -41,5 +41,5 @@ def say_if_sampled(table: pd.DataFrame) -> None:
 
 
 def _choose(corpora: dict[str, str]) -> str:
-    label = say_as("over which sentences to measure", "Over")
+    label = say_as("over which sentences to measure", "Sentences to measure on")
     return controls.segments("corpus", label, corpora, next(iter(corpora)), resets=("relation",), wrap=True)

@@ -32,7 +32,7 @@ def draw(card: Card, layout: Layout) -> list[Call[Any]]:
     }
     with layout.question:
         first = "key" if words_out_limitation(card) else "copying"
-        measure = controls.menu("measure", say("Map of"), measures, first, width=260)
+        measure = controls.menu("measure", say("Score to show"), measures, first, width=260)
     is_copying = measure == "copying"
     if reason := words_out_limitation(card) if is_copying else card.matrices_limitation:
         with layout.picture:
@@ -60,7 +60,8 @@ def _copying(card: Card, table: pd.DataFrame, layout: Layout) -> Head:
     with layout.summary:
         prose.takeaway(
             say(
-                "By their weights, {count} of {all} heads mostly copy (a score over 0.5). Head {head} scores {score}.",
+                "Judged by their matrices, {count} of {all} heads mostly copy the token that they look at (a "
+                "score over 0.5). Head {head} scores {score}.",
                 count=int((scores > 0.5).sum()),
                 all=int(np.isfinite(scores).sum()),
                 head=f"{head[0]}.{head[1]}",
@@ -85,8 +86,8 @@ def _composition(card: Card, table: pd.DataFrame, site: Site, title: str, layout
     np.fmax.at(strongest, (table["layer"].to_numpy(), table["head"].to_numpy()), table["score"].to_numpy())
     head = chosen_head(card, best_head(card, strongest))
     with layout.choices:
-        cells = {"chosen": say("With the chosen head"), "strongest": say("With its strongest sender")}
-        shows_pairs = controls.segments("cells", say("Each cell is a head's score"), cells, "chosen") == "chosen"
+        cells = {"chosen": say("The chosen head"), "strongest": say("Its strongest earlier head")}
+        shows_pairs = controls.segments("cells", say("Pair each head with"), cells, "chosen") == "chosen"
         prose.small(sentences(composing.caveat(), *table.attrs["notes"]))
     scores, note = strongest, ""
     if shows_pairs:

@@ -30,11 +30,11 @@ class Arranged:
 
 
 def pick_cut() -> str:
-    cuts = {"blank_lines": say("Blank lines"), "sentences": say("Sentences"), "hand": say("By hand")}
+    cuts = {"blank_lines": say("Blank lines"), "sentences": say("Sentences"), "hand": say("My own marks")}
     has_messages = state.latest("chat") != "0" and conversation.earlier("")
     cuts |= {"messages": say("Messages")} if has_messages else {}
     default = "messages" if has_messages and not state.is_chosen("documents") else "blank_lines"
-    cut = controls.segments("cut", say("Cut into passages at"), cuts, default, resets=ABOUT_THE_PASSAGES)
+    cut = controls.segments("cut", say("Passages end at"), cuts, default, resets=ABOUT_THE_PASSAGES)
     if controls.is_drawn() and cut == "hand":
         prose.small(say("Type {mark} wherever one passage ends and the next begins.", mark=MARK))
     elif controls.is_drawn() and not has_messages:
@@ -67,7 +67,8 @@ def _in_order(texts: Sequence[str]) -> list[Passage]:
     if len(texts) > MOST_PASSAGES:
         raise InputError(
             phrase(
-                "That makes {count:,} passages, and this page tests at most {limit}. Cut the text another way.",
+                "That makes {count:,} passages, and this page tests at most {limit}. Choose another way to split "
+                "the text.",
                 count=len(texts),
                 limit=MOST_PASSAGES,
             )

@@ -36,7 +36,10 @@ def _policies() -> dict[str, tuple[str, str]]:
         "streaming": (say("StreamingLLM"), say("StreamingLLM keeps the first 4 tokens and the latest.")),
         "h2o": ("H2O", say("H2O gives half of the budget to the latest tokens, and half to those most looked at.")),
         "snapkv": (say("SnapKV"), say("SnapKV keeps the last 32 tokens, and what those 32 look at most.")),
-        "random": (say_as("a cache's policy", "Random"), say("Each head drops tokens at random.")),
+        "random": (
+            say_as("a cache's policy", "Random"),
+            say("The random policy drops tokens by chance, in each head."),
+        ),
     }
 
 
@@ -48,7 +51,7 @@ def draw(card: Card, top: DeltaGenerator) -> None:
         length = serving.answer(call(_length_of, model, given.prompt()))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium", key="policy"):
         names = {name: title for name, (title, _) in _policies().items()}
-        policy = controls.segments("policy", say("Policy"), names, "streaming", label_visibility="collapsed")
+        policy = controls.segments("policy", say("Eviction policy"), names, "streaming", label_visibility="collapsed")
         label = say("Tokens that the KV cache keeps (budget)")
         budget = controls.slider("budget", label, 1, length + given.count, max(1, 2 * length // 3))
     writing = call(analysis.cache_history, model, prompt, Evict(policy, budget), given.count).named("history")
@@ -58,9 +61,9 @@ def draw(card: Card, top: DeltaGenerator) -> None:
         prose.takeaway(sentences(_policies()[policy][1], _saving(history)))
     subject.tell(given, given.prompt())
 
-    st.subheader(say("What does each budget cost?"), anchor=False)
+    st.subheader(say("What is lost with a smaller cache?"), anchor=False)
     printed = _curves(model)
-    st.subheader(say("What does one sink token do?"), anchor=False)
+    st.subheader(say("Why keep the first token?"), anchor=False)
     printed += _sink(model)
     prose.in_depth("long_context", "What is eviction?")
     show.code(writing.attribute("kept"), *POLICIES.values(), survivors, printed=[writing.attribute("answer"), *printed])
@@ -94,7 +97,12 @@ def _saving(history: CacheHistory) -> str:
 def _curves(model: Call[Any]) -> list[Call[Any]]:
     with st.container(horizontal=True, vertical_alignment="center"):
         own = needles.pick_needle()
-        prose.small(say("Every policy at four budgets, on 12 needles hidden in 400 tokens of other text."))
+        prose.small(
+            say(
+                "This tries every policy at four budgets. The model must find 12 facts (needles), each hidden in "
+                "400 tokens of other text."
+            )
+        )
     measuring = call(analysis.budget_curve, model, **own)
     growing = subject.drafts(slot := st.empty(), _panels, lead=False)
     so_far = serving.follow(measuring, say("steps"), growing, ask_first=say("Measure the budgets"))
@@ -102,14 +110,14 @@ def _curves(model: Call[Any]) -> list[Call[Any]]:
         return []
     with slot:
         show.figure(_panels(table))
-    exports().add_table("budgets", say("What does each budget cost?"), table)
+    exports().add_table("budgets", say("What is lost with a smaller cache?"), table)
     if so_far.is_finished:
         rows = table[table["budget"] == 200]
         best = rows[rows["recall"] == rows["recall"].max()]
         prose.takeaway(
             say(
-                "A budget of 200 tokens saves {saved:.0%} of the memory. The best recall there is {recall:.0%}, "
-                "by {policies}, against {full:.0%} with the full cache.",
+                "A budget of 200 tokens saves {saved:.0%} of the memory. At that budget the best result, by "
+                "{policies}, is {recall:.0%} of the needles found. The full cache finds {full:.0%}.",
                 saved=rows["saved"].iloc[0],
                 recall=rows["recall"].max(),
                 policies=listed(_policies()[each][0] for each in best["policy"]),
@@ -162,8 +170,8 @@ def _sink(model: Call[Any]) -> list[Call[Any]]:
     window, sink, full = (np.asarray(line.y)[-1] for line in lines)
     prose.takeaway(
         say(
-            "With a window the perplexity is {window:.0f}. Keeping the first token, where heads park their spare "
-            "weight, makes it {sink:.0f}. With the full cache it is {full:.0f}.",
+            "With only a window of recent tokens, the perplexity is {window:.0f}. Also keeping the first "
+            "token, the attention sink, makes it {sink:.0f}. With the full cache it is {full:.0f}.",
             window=window,
             sink=sink,
             full=full,

@@ -35,7 +35,7 @@ _MOST_CHARACTERS = 12  # for each token; no trial reads more
 def pick_needle() -> dict[str, Any]:
     """The options that name the visitor's needle and text, for any of the calls that hide one."""
     usual = Needle()
-    with controls.folded(say("Needle"), "push_pin"):
+    with controls.folded(say("Hidden fact"), "push_pin"):
         hint = say("{code} stands for five digits, which differ in each trial.", code=CODE)
         sentence = controls.text("needle", say("The sentence to hide"), usual.sentence, help=hint)
         question = controls.text("needle_question", say("The question that asks for it"), usual.question)
@@ -66,7 +66,9 @@ def draw(card: Card, top: DeltaGenerator) -> None:
         progress, slot = st.container(), st.empty()
         with progress:
             growing = subject.drafts(slot, draw_grid)
-            so_far = serving.follow(recalling, say("steps"), growing, ask_first=say("Hide the needles"))
+            so_far = serving.follow(
+                recalling, say("steps"), growing, ask_first=say("Run the needle-in-a-haystack test")
+            )
         with slot:
             (show.draft if so_far.result is None else show.figure)(draw_grid(so_far.result), lead=True)
         if so_far.result is not None:
@@ -106,12 +108,14 @@ def _grid(own: dict[str, Any], lengths: list[int], trials: pd.DataFrame | None) 
 
 def _reading(trials: pd.DataFrame) -> str:
     counts = {"found": int(trials["recalled"].sum()), "count": len(trials)}
-    found = say("The model finds {found} of {count} needles.", **counts)
+    found = say("The model finds {found} of the {count} hidden facts (needles).", **counts)
     if trials["recalled"].all():
         return sentences(found, say("Try a longer text."))
     worst = trials.nsmallest(1, "probability").iloc[0]
     where = {"length": worst["length"], "depth": worst["depth"]}
-    return sentences(found, say("It does worst at a depth of {depth:.0%} in {length:,} tokens.", **where))
+    return sentences(
+        found, say("It does worst when the needle is {depth:.0%} of the way into {length:,} tokens.", **where)
+    )
 
 
 def _scores(card: Card, scores: pd.DataFrame, count: int) -> None:
@@ -159,8 +163,8 @@ def _test(testing: Call[pd.DataFrame], count: int) -> list[Call[pd.DataFrame]]:
         found = {off: int(trials.loc[trials["off"] == off, "recalled"].sum()) for off in names}
         prose.takeaway(
             say(
-                "Of {count} needles, the model finds {none} with every head, {chosen} without the best, "
-                "and {random} without as many random ones.",
+                "Of {count} needles, the model finds {none} with every head on, {chosen} with the best retrieval "
+                "heads off, and {random} with as many random heads off.",
                 count=len(trials) // len(names),
                 **found,
             )

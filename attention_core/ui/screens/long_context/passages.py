@@ -76,8 +76,8 @@ def draw(card: Card, top: DeltaGenerator) -> None:
         with picture:
             prose.small(
                 say(
-                    "The first passage holds the prompt's first token, where heads park their spare weight, so its "
-                    "numbers are too high. Add the start token under More."
+                    "The first passage holds the prompt's first token, an attention sink, so its numbers are too "
+                    "high. Add the start token under More."
                 )
             )
     using = replace(using, result=use)
@@ -109,7 +109,7 @@ def _pick_part(use: PassageUse, is_typed: bool, count: int, default: range | Non
     if not is_typed and len(use.ids) >= count:
         title = say("The model's first {count} tokens", count=count)
     part = answer_picker.part_of(len(use.ids), default)
-    hint = say("Pick any part to see what it used.")
+    hint = say("Pick words of the answer to see which passage they rely on.")
     figure = TokensFigure("answer_tokens", title, use.labels, use.ids, picked=part, hint=hint)
     show.figure(figure, partial(answer_picker.store, ("layer", "head")))
     return part
@@ -127,7 +127,10 @@ def _figure(
         Column(say("Attention: all heads"), looks, table["attention"].to_numpy()),
     ]
     if use and fetchers:
-        note = say("The same, over the {count} heads that fetch a hidden code from a long text", count=len(fetchers))
+        note = say(
+            "The weight on the passage, averaged over the {count} heads that are best at copying from a long text",
+            count=len(fetchers),
+        )
         weights = use.effects(part.start, part.stop, fetchers)["attention"].to_numpy()
         columns.append(Column(say("Retrieval heads"), note, weights))
     return PassagesFigure("passages", say("The prompt"), arranged.passages, arranged.question, columns)
@@ -145,10 +148,14 @@ def _unfinished(arranged: Arranged, use: PassageUse, part: range | None = None) 
 def _reading(figure: PassagesFigure, numbers: Sequence[int]) -> str:
     used, by_all, *by_fetchers = (numbers[int(column.values.argmax())] for column in figure.columns)
     if (effect := figure.columns[0].values.max()) < _LEAST_EFFECT:
-        return say("No one passage matters much here: blocking any lowers the log-probability by less than 0.5.")
+        return say(
+            "No single passage matters much here: hiding any one from the model lowers the answer's "
+            "log-probability by less than 0.5."
+        )
     found = [
         say(
-            "The answer relies on passage {number}: blocking it lowers the log-probability by {effect:.1f}.",
+            "The answer relies on passage {number}: blocking attention to it lowers the answer's "
+            "log-probability by {effect:.1f}.",
             number=used,
             effect=effect,
         ),

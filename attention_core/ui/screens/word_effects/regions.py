@@ -52,7 +52,7 @@ def test_the_map(asked: Asked) -> list[Call[Any]]:
     so_far = serving.follow(effects, say("regions"), ask_first=say("Block each region in turn"))
     regions, panels, table = list(even_regions(picture.shape, _SIDE).values()), [], so_far.result
     if table is not None:
-        whose = say("Heads that find things") if heads else say("Mean of all heads")
+        whose = say("Heads that locate objects") if heads else say("Mean of all heads")
         panels = [
             Shading(say("Attention"), whose, table["attention"].to_numpy(), is_signed=False),
             Shading(say("Blocking"), say("Fall in the answer's score"), table["effect"].to_numpy(), is_signed=True),

@@ -64,7 +64,7 @@ export default function (root, host) {
   const answers = createAnswers(host, (change) => choose({ sampler: { ...choice.sampler, ...change } }));
   const card = createCard(host, close);
   const [power, restore, blank] = [0, 1, 2].map(() => el("button", "al-journey-button", { type: "button" }));
-  const [caption, key] = [el("p", "al-takeaway", { "aria-live": "polite" }), el("p", "al-journey-key")];
+  const [caption, key] = [el("p", "al-takeaway", { "aria-live": "polite" }), el("p", "al-journey-key al-ours")];
 
   /** @param {string[]} off */
   function switchOff(off) {
