@@ -64,6 +64,7 @@ class SoFar(Generic[T]):
     total: int
     result: T | None  # None before the first step
     problem: InputError | None = None  # such as that every row so far was skipped
+    awaits_click: bool = False  # a page has asked whether to start it
 
     @property
     def is_finished(self) -> bool:

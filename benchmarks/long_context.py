@@ -116,10 +116,13 @@ def _bare_peak(tokens: int) -> float:
 
 
 def _our_peak(tokens: int) -> float:
-    """The first passage is the dearest: all that follows it is read again."""
+    """The first passage is the dearest: all that follows it is read again.
+
+    The answer is given, because after so long a text the model ends its own at once.
+    """
     text = haystack(ours().for_long_texts, None, tokens - 32)
     release_memory()
-    return peak_mb(lambda: analysis.passage_effects(ours(), f"{text}\n\n{QUESTION}", [text[:200]], count=4))
+    return peak_mb(lambda: analysis.passage_effects(ours(), f"{text}\n\n{QUESTION}", [text[:200]], ANSWER))
 
 
 def server(report: Report, scale: float) -> None:

@@ -16,6 +16,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,7 +26,7 @@ from attention_core.jobs import Job
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.run import Run
 from attention_core.phrases import phrase
-from attention_core.server import memory
+from attention_core.server import memory, sizes
 from attention_core.server.cache import ByteCache, size_of
 from attention_core.server.downloads import Report
 from attention_core.server.exporting import Exporter
@@ -44,6 +45,7 @@ _log = logging.getLogger(__name__)  # one line for each computation, with nothin
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 _SECONDS_FOR_EACH_FOLLOWER = 0.25
 _SECONDS_TO_JUDGE_A_JOB = 3.0
+_SECONDS_OF_A_QUICK_JOB = 1.5
 
 
 class Host:
@@ -72,12 +74,13 @@ class Host:
         once = partial(self._once, key, lambda: self.pool.use(checkpoint, with_room))
         return self._models.do(key, once, partial(_tell, self._models, report), length)
 
-    def in_turn(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
+    def in_turn(self, key: Hashable, work: Callable[[], T], report: Report, least: Length = Length.SHORT) -> T:
         def with_room() -> T:
             self.pool.make_room(0, keep=1)
             return work()
 
-        return self._models.do(key, partial(self._once, key, with_room), partial(_tell, self._models, report))
+        once = partial(self._once, key, with_room)
+        return self._models.do(key, once, partial(_tell, self._models, report), lambda seconds: least)
 
     def in_worker(self, key: Hashable, work: Callable[[], T], report: Report) -> T:
         once = partial(self._once, key, lambda: self._lab_worker.call(work))
@@ -90,7 +93,7 @@ class Host:
         queue, step = self._labs, partial(job.advance, self._lab_worker.call)
         if name is not None:
             queue, step = self._models, partial(self.pool.use, self.pool.fetch(name, report), job.advance)
-        shown = None
+        shown, timing = None, self._timing(job, name)
 
         def on_wait(ticket: Ticket) -> None:
             nonlocal shown
@@ -103,7 +106,10 @@ class Host:
                 return
             ticket, previewed = running.get(), time.monotonic()
             while not job.is_finished:
+                done, began = job.done, time.monotonic()
                 step()
+                if expected := timing.expected * (job.done - done) / job.total:
+                    queue.crowding.note_step(time.monotonic() - began, expected)
                 if ticket and preview and time.monotonic() - previewed > _between_partial_results(ticket):
                     with suppress(InputError):  # so far, everything may have been skipped
                         ticket.partial = job.result()
@@ -113,7 +119,24 @@ class Host:
             _log.debug("Computed the steps of a %s", type(job).__name__)
             self.results.put(key, job)
 
-        queue.do(("steps", id(job)), steps, on_wait, partial(_length_of, job, job.done), is_new_job=not job.done)
+        queue.do(_steps_of(job), steps, on_wait, timing.length, not job.done, timing.seconds_left)
+
+    def is_under_way(self, job: Job[Any]) -> bool:
+        return self._models.has(_steps_of(job))
+
+    def seconds_until_done(self, job: Job[Any], name: str | None) -> float:
+        """At the queue's present speed, and behind the jobs that go first. It is 0 if that cannot be told."""
+        timing = self._timing(job, name)
+        if not timing.expected:
+            return 0
+        return self._models.seconds_until_done(_steps_of(job), timing.length(0), timing.seconds_left(0))
+
+    def is_quick(self, job: Job[Any], name: str | None) -> bool:
+        """It takes only a few passes, and so does not wait for other jobs to end."""
+        return self._timing(job, name).length(0) == Length.SET_UP
+
+    def _timing(self, job: Job[Any], name: str | None) -> _Timing:
+        return _Timing(job, sizes.seconds_of_job(job, self.pool.cards.get(name or "")), job.done)
 
     @contextmanager
     def room_to_draw(self, nbytes: int, report: Report) -> Iterator[None]:
@@ -193,12 +216,29 @@ def _between_partial_results(ticket: Ticket) -> float:
     return max(_SECONDS_BETWEEN_PARTIAL_RESULTS, _SECONDS_FOR_EACH_FOLLOWER * len(ticket.followers))
 
 
-def _length_of(job: Job, done_before: int, seconds: float) -> Length:
-    """How long the whole job will take, by its pace so far."""
-    if seconds < _SECONDS_TO_JUDGE_A_JOB:
-        return Length.JOB
-    expected = seconds * (job.total - done_before) / max(job.done - done_before, 1)
-    return Length.JOB if expected < 60 else Length.MINUTES if expected < 1200 else Length.HOURS
+def _steps_of(job: Job[Any]) -> Hashable:
+    return "steps", id(job)
+
+
+@dataclass(frozen=True)
+class _Timing:
+    """A job's time by its size, and by its own pace once it has had some `seconds`."""
+
+    job: Job[Any]
+    expected: float  # for all of it; 0 if that is unknown
+    done_before: int
+
+    def seconds_left(self, seconds: float) -> float:
+        left = self.job.total - self.job.done
+        if seconds < _SECONDS_TO_JUDGE_A_JOB:
+            return self.expected * left / max(self.job.total, 1)
+        return seconds * left / max(self.job.done - self.done_before, 1)
+
+    def length(self, seconds: float) -> Length:
+        if 0 < self.expected <= _SECONDS_OF_A_QUICK_JOB and seconds < _SECONDS_TO_JUDGE_A_JOB:
+            return Length.SET_UP
+        whole = seconds + self.seconds_left(seconds)
+        return Length.JOB if whole < 60 else Length.MINUTES if whole < 1200 else Length.HOURS
 
 
 def _tell(queue: WorkQueue, report: Report, ticket: Ticket) -> None:

@@ -3,11 +3,15 @@
 A place in the queue belongs to a piece of work, not to a visitor: everyone who asks for the same key follows one
 ticket. Each piece runs in a thread of its own, one piece at a time, and may be overtaken wherever it calls
 `jobs.give_way`. Shorter work goes first, and work of one length goes in order of arrival.
+
+What a page needs before a job, such as an estimate of it, would only hold up the jobs that are ahead of it anyway.
+So it waits behind them, but for 3 s at most, and not at all in a crowd, where they will take long.
 """
 
 import atexit
 import bisect
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -21,6 +25,7 @@ from typing import Any
 from attention_core import jobs
 from attention_core.errors import BusyError
 from attention_core.phrases import phrase
+from attention_core.server.crowding import Crowding
 
 POLL_SECONDS = 0.2
 PATIENCE_SECONDS = 3.0  # longer work that is passed over for this long gets one turn, so that it never starves
@@ -36,7 +41,7 @@ class Length(IntEnum):
     SHORT = 0  # a sentence through a model that is loaded
     PASS = 1  # a long text, or a model to load first
     JOB = 2  # many passes: a sweep
-    SET_UP = 3  # the first passes of a job, which would only hold up the jobs that are ahead of it anyway
+    SET_UP = 3  # the first passes of a job, or a job of a few passes
     MINUTES = 4
     HOURS = 5
 
@@ -51,6 +56,7 @@ class Ticket:
     number: int
     length: Callable[[float], Length]  # from the seconds that the work has had
     rested_since: float
+    seconds_left: Callable[[float], float]  # on an idle server, likewise
     left_at: float = 0  # when its last follower left
     seconds: float = 0
     is_blocked: bool = False  # until some other work has had a turn
@@ -110,7 +116,10 @@ class WorkQueue:
         self._tickets: dict[Hashable, Ticket] = {}
         self._current: Ticket | None = None
         self._turn_began = self._relieved_at = clock()
+        self._long_turn_ended_at = -math.inf
         self._is_relief = self._is_expecting = False
+        self._overdue = 0  # pages that arrived up to this number have waited long enough for their set-up
+        self.crowding = Crowding()
         self._lock = threading.Lock()
 
     def do(
@@ -120,6 +129,7 @@ class WorkQueue:
         on_wait: Callable[[Ticket], object] = lambda ticket: None,
         length: Callable[[float], Length] = lambda seconds: Length.SHORT,
         is_new_job: bool = False,
+        seconds_left: Callable[[float], float] = lambda seconds: 0,
     ) -> Any:
         """The result of `work`, or of the work with this key that is already here. `on_wait` may raise to leave.
 
@@ -128,7 +138,7 @@ class WorkQueue:
         """
         if running.get():  # part of some larger work, which has its turn already
             return work()
-        with self._following(key, work, length, is_new_job) as ticket:
+        with self._following(key, work, length, is_new_job, seconds_left) as ticket:
             while not has_ended(ticket.future):
                 on_wait(ticket)
         return ticket.future.result()
@@ -142,6 +152,19 @@ class WorkQueue:
             is_unbegun = not ticket.seconds
             return sum(self._order(other) < own or (is_unbegun and other is self._current) for other in self._wanted())
 
+    def has(self, key: Hashable) -> bool:
+        return key in self._tickets
+
+    def seconds_until_done(self, key: Hashable, length: Length, seconds: float) -> float:
+        """For a job that is here, or for a new one of this length that needs so many seconds of an idle server."""
+        with self._lock:
+            own = self._tickets.get(key)
+            place = self._order(own) if own else (length, math.inf)
+            ahead = [each for each in self._wanted() if self._order(each) < place]
+            seconds = own.seconds_left(own.seconds) if own else seconds
+            seconds += sum(each.seconds_left(each.seconds) for each in ahead)
+            return seconds * self.crowding.slowing(self._clock())
+
     def step_aside(self) -> None:
         """Called by the running work when it cannot go on until other work has: any other goes first."""
         ticket = running.get()
@@ -151,13 +174,18 @@ class WorkQueue:
 
     @contextmanager
     def _following(
-        self, key: Hashable, work: Callable[[], Any], length: Callable[[float], Length], is_new_job: bool
+        self,
+        key: Hashable,
+        work: Callable[[], Any],
+        length: Callable[[float], Length],
+        is_new_job: bool,
+        seconds_left: Callable[[float], float],
     ) -> Iterator[Ticket]:
         me = (_arrival.get() or next(_numbers), threading.current_thread())
         with self._lock:
             ticket = self._tickets.get(key)
             if ticket is None:
-                if is_new_job and sum(self._length(each) >= Length.JOB for each in self._wanted()) > self._max_jobs:
+                if is_new_job and sum(not _is_short(each) for each in self._wanted()) > self._max_jobs:
                     raise BusyError(
                         phrase(
                             "The server is busy: {jobs} long jobs are waiting, which is its limit. "
@@ -165,7 +193,9 @@ class WorkQueue:
                             jobs=self._max_jobs,
                         )
                     )
-                ticket = self._tickets[key] = Ticket(key, me[0], length, self._clock())
+                if self._wanted():
+                    self.crowding.note_sharing(self._clock())
+                ticket = self._tickets[key] = Ticket(key, me[0], length, self._clock(), seconds_left)
                 threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()
             bisect.insort(ticket.followers, me, key=lambda follower: follower[0])
             if self._current is None:
@@ -197,8 +227,9 @@ class WorkQueue:
             else:
                 ticket.future.set_exception(problem)
             self._end_turn()
-            only_jobs_wait = self._is_expecting = all(self._length(each) >= Length.JOB for each in self._wanted())
-        if only_jobs_wait:  # or the page would sit through a step of some later job before each of its pieces
+            longer = Length.PASS if self._length(ticket) == Length.SHORT else Length.JOB
+            is_expecting = self._is_expecting = all(self._length(each) >= longer for each in self._wanted())
+        if is_expecting:  # or the page would sit through a turn of longer work before each of its pieces
             time.sleep(_NEXT_PIECE_SECONDS)
         with self._lock:
             self._is_expecting = False
@@ -224,7 +255,12 @@ class WorkQueue:
     def _end_turn(self) -> None:
         now = self._clock()
         if self._current:
-            self._current.seconds += now - self._turn_began
+            taken = now - self._turn_began
+            if _is_short(self._current):
+                self.crowding.note_short_work(taken, now)
+            if taken > _MOST_SECONDS[0]:
+                self._long_turn_ended_at = now
+            self._current.seconds += taken
             self._current.rested_since = now
             if self._is_relief:
                 self._relieved_at = now
@@ -236,12 +272,19 @@ class WorkQueue:
     def _hand_over(self) -> None:
         self._end_turn()
         now = self._clock()
+        for each in self._wanted():
+            is_overdue = now - each.rested_since > PATIENCE_SECONDS or self.crowding.is_crowded(now)
+            if is_overdue and each.length(each.seconds) == Length.SET_UP:
+                self._overdue = max(self._overdue, each.number)
         in_order = sorted((each for each in self._wanted() if not each.is_blocked), key=self._order)
         firsts = [next(group) for _, group in itertools.groupby(in_order, self._length)]
         if any(self._length(each) == Length.JOB for each in firsts):  # a job that is set up early only waits longer
             firsts = [each for each in firsts if self._length(each) != Length.SET_UP]
         starved = min(firsts[1:], key=lambda each: each.rested_since, default=None)
-        self._is_relief = starved is not None and now - max(starved.rested_since, self._relieved_at) > PATIENCE_SECONDS
+        relieved_at = self._relieved_at
+        if firsts and self._length(firsts[0]) == Length.SHORT:  # it never sits through two long turns in a row
+            relieved_at = max(relieved_at, self._long_turn_ended_at)
+        self._is_relief = starved is not None and now - max(starved.rested_since, relieved_at) > PATIENCE_SECONDS
         self._current = starved if self._is_relief else next(iter(firsts), None)
         self._turn_began = now
         if self._current:
@@ -255,4 +298,9 @@ class WorkQueue:
 
     def _length(self, ticket: Ticket) -> Length:
         so_far = Length(sum(ticket.seconds > most for most in _MOST_SECONDS))
-        return max(ticket.length(ticket.seconds), so_far)
+        length = ticket.length(ticket.seconds)
+        return so_far if length == Length.SET_UP and ticket.number <= self._overdue else max(length, so_far)
+
+
+def _is_short(ticket: Ticket) -> bool:
+    return ticket.length(ticket.seconds) < Length.JOB

@@ -3,6 +3,7 @@
 import io
 import os
 import threading
+from dataclasses import replace
 from functools import partial
 from unittest.mock import Mock
 
@@ -19,7 +20,8 @@ from attention_core.experiments import race, training
 from attention_core.experiments.race_runner import peak_bytes
 from attention_core.io.corpus import read_corpus
 from attention_core.models.inputs.image_files import open_image
-from attention_core.server import memory
+from attention_core.models.prompt import Prompt
+from attention_core.server import memory, sizes
 from attention_core.server.exporting import Exporter
 from attention_core.server.host import Host
 from attention_core.settings import MB, Settings, settings
@@ -115,7 +117,6 @@ def test_the_default_model_is_warmed_only_where_it_fits(configure, monkeypatch, 
 
 
 def stopped_page():
-    from types import SimpleNamespace
     from unittest.mock import patch
 
     import streamlit as st
@@ -123,8 +124,9 @@ def stopped_page():
     from attention_core.experiments import training
     from attention_core.ui.visit import exports, serving, state
     from attention_core.ui.visit.calls import call
+    from attention_core.ui.visit.session import PageState
 
-    page = st.session_state.setdefault("page", SimpleNamespace(stopped_jobs={}))
+    page = st.session_state.setdefault("page", PageState("training"))
     st.session_state["status"] = st.empty()
     contest = call(training.scaling_contest, d_k=4, steps=5, seeds=5).run_in("here")
     page.stopped_jobs.setdefault(contest.key, None)
@@ -155,6 +157,17 @@ def test_a_large_corpus_gives_way_and_asks_for_the_memory_that_it_takes(name):
     assert len(pauses) >= 9 and peak < asked[0] < 2 * peak
     with jobs.finding_memory(lambda nbytes: False), pytest.raises(InputError, match="20,001 lines"):
         read_corpus(name, data)
+
+
+def test_work_is_long_wherever_its_size_lies(minilm):
+    card, long, short = minilm.card, "word " * 400, minilm.run("The cat sat.")
+    assert not sizes.is_long_for_a_model(["The cat sat."], {"target": "down", "top": 5}, card)
+    for arguments, options in [([long], {}), (["The cat"], {"target": long}), ([Prompt("Why?", pair=long)], {})]:
+        assert sizes.is_long_for_a_model(arguments, options, card)
+    assert sizes.is_long_for_a_model(["word " * 20], {}, replace(card, layer_weights=8 * 10**9))
+    assert not sizes.is_long_without_one([short, "a.csv"], {"data": bytes(1000)})
+    assert sizes.is_long_without_one(["a.csv"], {"data": bytes(MB)})
+    assert sizes.is_long_without_one([[short, minilm.run(long)]], {})
 
 
 def test_work_on_every_head_gives_way_between_heads(minilm):

@@ -3,11 +3,13 @@
 import threading
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 
 import pytest
 
 from attention_core.errors import BusyError, InputError
 from attention_core.jobs import give_way
+from attention_core.server import queue
 from attention_core.server.queue import GRACE_SECONDS, Length, WorkQueue, as_one_arrival
 
 PATIENCE = 30
@@ -99,11 +101,42 @@ def test_the_pieces_of_one_page_go_before_those_of_a_page_that_came_later(room):
     assert room.log == ["earlier page", "later page"]
 
 
-def test_no_set_up_interrupts_a_job(room):
+def test_a_set_up_waits_behind_a_job_for_three_seconds_at_most(room):
     with room.busy():
         asked = [room.ask("job", length=Length.JOB, steps=8, seconds=1), room.ask("set-up", length=Length.SET_UP)]
     answers(asked)
-    assert room.log == [*["job"] * 8, "set-up"]
+    assert room.log == [*["job"] * 4, "set-up", *["job"] * 4]
+
+
+def test_in_a_crowd_a_set_up_goes_before_the_jobs_and_a_job_is_told_its_real_time(room):
+    alone = partial(room.queue.seconds_until_done, "new", Length.JOB, 2)
+    for i in range(50):
+        room.ask(f"alone {i}", seconds=0.4).result(PATIENCE)
+    assert alone() == 2
+    with room.busy():
+        asked = [room.ask("job", length=Length.JOB, seconds_left=lambda _: 3), room.ask("set-up", length=Length.SET_UP)]
+        assert 2 * (2 + 3) < alone() < 3 * (2 + 3)  # short work has had about 63% of the time
+    answers(asked)
+    assert room.log[-2:] == ["set-up", "job"]
+
+
+def test_a_page_of_several_short_pieces_sits_through_one_long_pass(room, visitors, monkeypatch):
+    monkeypatch.setattr(queue, "_NEXT_PIECE_SECONDS", 0.3)
+    has_arrived = threading.Event()
+
+    def first_pass():
+        assert has_arrived.wait(PATIENCE)
+        room.now += 4
+        room.log.append("long")
+
+    def page():
+        with as_one_arrival():
+            for piece in "abc":
+                room.queue.do(piece, partial(room.log.append, piece), lambda ticket: has_arrived.set())
+
+    asked = [room.ask("long", first_pass, Length.PASS), *(room.ask(i, length=Length.PASS, seconds=4) for i in range(5))]
+    answers([visitors.submit(page), *asked])
+    assert room.log == ["long", *"abc", *range(5)]
 
 
 def test_short_work_overtakes_a_job_at_its_next_step(room):

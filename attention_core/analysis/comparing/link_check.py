@@ -46,6 +46,7 @@ class LinkJob(Job["pd.DataFrame"]):
             )
         super().__init__(len(self._examples))
         self._tables: list[pd.DataFrame] = []
+        self.tokens = sum(len(each.text) for each in self._examples) // 4
 
     def _step(self, model: Model) -> int:
         example = self._examples[self.done]

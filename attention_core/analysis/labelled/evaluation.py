@@ -102,6 +102,7 @@ class EvaluationJob(Job[Evaluation]):
         self._batches: list[list[tuple[int, Tensors]]] = []
         self._ahead: dict[int, Floats | Skipped] = {}  # by the row's place: its classes' probabilities
         super().__init__(len(self._rows))
+        self.tokens = self.total * self._rows.usual_tokens
 
     def _step(self, model: Model) -> int:
         import torch

@@ -142,6 +142,8 @@ class PruningJob(Job["Pruning | None"]):
         self._this_row: list[float] = []
         self._lines: list[int] = []
         super().__init__(count)
+        passes = 3 * self._ranking_rows + len(self._totals) * (count - self._ranking_rows)
+        self.tokens = passes * self._rows.usual_tokens
 
     def _step(self, model: Model) -> int:
         from attention_core.models.hooks.gradients.head_gates import importance

@@ -84,6 +84,7 @@ class FaithfulnessJob(SweepJob[Faithfulness]):
         kept += [shuffled() for _ in range(random_sets)]
         kept += [_mask([head for head in heads if head != one], model) for one in dropped]
         super().__init__(model, cases, change, ~np.array(kept))
+        self.tokens *= 2  # every trial starts at the first layer
 
     def _result(self) -> Faithfulness:
         import pandas as pd

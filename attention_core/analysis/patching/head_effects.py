@@ -92,7 +92,7 @@ class EstimateJob(Job["pd.DataFrame"]):
         self._by_position = by_position
         self._before, self._effects = np.full(self.total, np.nan), np.full((self.total, heads), np.nan)
         self._sum_by_position = np.zeros((heads, max(len(case.encoded.tokens) for case in cases.cases)))
-        self.tokens = 3 * sum(len(group) * cases.length(group) for group in self._groups)
+        self.tokens = 3 * cases.tokens
 
     def _step(self, model: Model) -> int:
         from attention_core.models.hooks.changing.sweeps import estimate

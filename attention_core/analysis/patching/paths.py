@@ -43,6 +43,8 @@ class PathsJob(SweepJob["pd.DataFrame"]):
         if not self._senders:
             raise InputError(phrase("No head comes before layer 0. Choose a receiver in a later layer."))
         super().__init__(model, cases, change, each_head((layers, heads)), range(self._senders)[::-1])
+        if not self._receivers:  # with attention held, only the positions that predict are computed
+            self.tokens = self.total * max(case.place.count for case in cases.cases) // 2
 
     def _logits(self, model: Model, sweep: Sweep, chosen: list[int]) -> Tensor:
         return sweep.path_logits(model.network, self._trials[chosen], self._receivers, self._site)

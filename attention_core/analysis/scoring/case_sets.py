@@ -60,6 +60,11 @@ class CaseSet:
     def length(self, group: Group) -> int:
         return len(self.cases[self.passes[group[0]][0]].encoded.tokens) + len(self.terms(group)[0].place.added)
 
+    @property
+    def tokens(self) -> int:
+        """In all the passes."""
+        return sum(self.length([index]) for index in range(len(self.passes)))
+
     def groups(self) -> list[Group]:
         """A few passes each, of one length and read at one place."""
         alike: dict[tuple[Any, ...], list[int]] = defaultdict(list)

@@ -186,6 +186,7 @@ class ScoresJob(Job["pd.DataFrame"]):
         self._cases, self._interventions, self._groups = cases, interventions, cases.groups()[::-1]
         self._scores = np.full((self.total, 2), np.nan)  # on the prompt, and on its contrast
         self._tops: dict[int, str] = {}
+        self.tokens = 2 * cases.tokens
 
     def _step(self, model: Model) -> int:
         from attention_core.models.hooks.logits import read_logits

@@ -54,6 +54,12 @@ class Rows:
     def __iter__(self) -> Iterator[Row]:
         return map(self.__getitem__, range(len(self)))
 
+    @property
+    def usual_tokens(self) -> int:
+        """About how many a row has, for telling how long a job will take."""
+        some = [self[at].prompt for at in range(0, len(self), max(len(self) // 200, 1))]
+        return 2 + sum(len(as_text(each)) + len(each.pair or "") for each in some) // (4 * max(len(some), 1))
+
     def has(self, column: str) -> bool:
         """Whether any row has that cell filled."""
         return column in self._columns

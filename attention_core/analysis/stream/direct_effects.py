@@ -57,7 +57,7 @@ def direct_effects(
 class DirectJob(Job["pd.DataFrame"]):
     def __init__(self, cases: CaseSet, by_prompt: bool) -> None:
         super().__init__(len(cases.passes))
-        self._cases, self._by_prompt = cases, by_prompt
+        self._cases, self._by_prompt, self.tokens = cases, by_prompt, 2 * cases.tokens
         self._effects = np.full((self.total, len(part_table(cases.card))), np.nan)
 
     def _step(self, model: Model) -> int:

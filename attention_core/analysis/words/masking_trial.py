@@ -13,6 +13,7 @@ from attention_core.analysis.scoring.answers import Named
 from attention_core.analysis.scoring.places import require_answers
 from attention_core.analysis.scoring.rows import Rows
 from attention_core.analysis.scoring.scores import Measure
+from attention_core.analysis.words.integrals import USUAL_STEPS
 from attention_core.analysis.words.masked_prompt import MaskedPrompt
 from attention_core.analysis.words.token_effects import METHODS, Method, job_of, obstacle
 from attention_core.arrays import Floats
@@ -184,6 +185,8 @@ class SetTrialJob(Job["pd.DataFrame"]):
         self._skipped, self._texts, self._masked = list(rows.skipped), 0, np.zeros(len(shares))
         self._falls, self._flips = np.zeros((2, len(self._methods) + RANDOM_ORDERS, len(shares)))
         self._under_way: TrialJob | None = None
+        length, maskings = rows.usual_tokens, self._falls.size
+        self.tokens = self.total * length * (length + 2 * (steps or USUAL_STEPS) + maskings)
 
     def _step(self, model: Model) -> int:
         if self._under_way is None:

@@ -69,7 +69,7 @@ def job_of(model: Model, masked: MaskedPrompt, method: Method, steps: int | None
     if method == "occlusion":
         return Occlusion(masked)
     if method == "integrated_gradients":
-        return IntegratedGradients(masked, steps, _gradients_at_once(model, masked))
+        return IntegratedGradients(masked, steps, _gradients_at_once(model, masked), model.card.causal)
     return OnePass(masked, {"attention": attention, "rollout": attention_rollout, "relevance": relevance}[method])
 
 
@@ -110,11 +110,13 @@ class IntegratedGradients(Job["pd.DataFrame"]):
     With `steps` left out, more are added until the effects add up to the change in the score.
     """
 
-    def __init__(self, masked: MaskedPrompt, steps: int | None, points_at_once: int) -> None:
+    def __init__(self, masked: MaskedPrompt, steps: int | None, points_at_once: int, is_causal: bool = False) -> None:
         self._integral = AdaptiveIntegral(masked.length) if steps is None else FixedIntegral(steps, masked.length)
         super().__init__(len(self._integral.wants))
         self._masked, self._points_at_once, self._change = masked, points_at_once, np.nan
-        self.tokens = 2 * (steps or USUAL_STEPS) * masked.tokens_a_row  # forward and back
+        # A causal model's score swings more on the way the longer its prompt is, and so needs more steps.
+        usual = min(max(5 * masked.length * is_causal, USUAL_STEPS), MOST_STEPS)
+        self.tokens = 2 * (steps or usual) * masked.tokens_a_row  # forward and back
 
     def _step(self, model: Model) -> int:
         masked, integral = self._masked, self._integral
@@ -138,6 +140,7 @@ class OnePass(Job["pd.DataFrame"]):
     def __init__(self, masked: MaskedPrompt, method: Callable[[Model, Case], Floats]) -> None:
         super().__init__(1)
         self._masked, self._method, self._effects = masked, method, np.full(masked.length, np.nan)
+        self.tokens = masked.tokens_a_row
 
     def _step(self, model: Model) -> int:
         self._effects = self._method(model, self._masked.case)

@@ -17,7 +17,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -29,6 +29,7 @@ from attention_core.languages import ENGLISH
 from attention_core.models.card import Card
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.phrases import say, speaking
+from attention_core.server import sizes
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
 from attention_core.server.queue import Length, running
@@ -43,8 +44,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_LONG_INPUT = 600  # characters of text, or bytes of a file
-_SECONDS_UNASKED, _OPERATIONS_A_SECOND = 10, 100e9  # two cores, at a model's linear layers
+_SECONDS_WORTH_TELLING = 1.5
 _SECONDS_BEFORE_WARMING = 1.0  # the browser is still fetching the first page's scripts
 
 host = Host(settings())
@@ -54,7 +54,7 @@ internals.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
 
 @dataclass
 class _Asked:
-    keys: set[Hashable] = field(default_factory=set)  # of the long jobs that this visitor has started
+    keys: set[Hashable] = field(default_factory=set)  # of the jobs that this visitor has started
 
 
 def card(name: str) -> Card:
@@ -78,31 +78,30 @@ def settled(call: Call[T], *, leads_to_a_job: bool = False) -> Call[T]:
     return replace(call, result=answer(call, leads_to_a_job=leads_to_a_job))
 
 
-def follow(call: Call[T], units: str, preview: Callable[[T], None] | None = None, *, ask_first: str = "") -> SoFar[T]:
+def follow(
+    call: Call[T],
+    units: str,
+    preview: Callable[[T], None] | None = None,
+    *,
+    ask_first: str = "",
+    meanwhile: Callable[[], object] = lambda: None,
+) -> SoFar[T]:
     """Follow a job until it ends or the visitor stops it. `units` names what its steps count.
 
-    `ask_first` is the label of a button. Work of over about ten seconds then waits for it, and says how long it takes.
+    Work of over about ten seconds, at the queue's present speed, waits for a button that says how long it takes.
+    `ask_first` is its label. `meanwhile` draws what the page has already, before a wait that is worth it.
     """
-    job, name = _started(call, Length.SET_UP), call.model_name
-    seconds = 2 * job.tokens * card(name).layer_weights / _OPERATIONS_A_SECOND if name else 0
-    is_long = seconds > _SECONDS_UNASKED and settings().device == "cpu"
-    if ask_first and is_long and not job.done and call.key not in (asked := state.current().memory(_Asked).keys):
-        label = say("{action} (about {seconds:,} s)", action=ask_first, seconds=5 * round(seconds / 5))
-        st.button(
-            prose.literal(label),
-            _button(call.key, "start"),
-            on_click=asked.add,
-            args=(call.key,),
-            icon=":material/play_arrow:",
-        )
-        return SoFar(0, job.total, None)
+    job, name, asked = _started(call, Length.SET_UP), call.model_name, state.current().memory(_Asked).keys
+    is_slow = not (job.is_finished or host.is_quick(job, name))
+    is_new = call.key not in asked and not host.is_under_way(job)
+    if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > sizes.SECONDS_UNASKED:
+        action = ask_first or say("Start: {count:,} {units}", count=job.total, units=units)
+        waiting.start_button(action, seconds, _button(call.key, "start"), partial(asked.add, call.key))
+        return SoFar(0, job.total, None, awaits_click=True)
+    asked.add(call.key)  # so that a click elsewhere does not turn it into a question half-way
+    if is_slow and call.key not in _stops():
+        meanwhile()
     return _followed(call.key, job, name, units, preview)
-
-
-def is_done(call: Call[Any]) -> bool:
-    """Whether `follow` would return at once, with the whole result."""
-    found = host.results.get(call.key)
-    return found is not None and (not isinstance(found, Job) or found.is_finished)
 
 
 def _started(call: Call[Any], least: Length) -> Any:
@@ -127,28 +126,21 @@ def _started(call: Call[Any], least: Length) -> Any:
         return found.without_vocabulary() if hasattr(found, "without_vocabulary") else found
 
     if name := call.model_name:
-        is_long = _size(arguments) > _LONG_INPUT or options.get("generate") or options.get("count")
+        prompts = [each for each in arguments if not is_model(each)]
+        is_long = sizes.is_long_for_a_model(prompts, options, host.pool.cards.get(name))
         return _cached(
             call.key, partial(host.with_model, call.key, name, with_lent, least=Length.PASS if is_long else least)
         )
     work = partial(start, *arguments, **options)
-    if call.where in ("queue", "worker"):
-        return _cached(call.key, partial(host.in_turn if call.where == "queue" else host.in_worker, call.key, work))
+    if call.where == "queue":
+        least = Length.PASS if sizes.is_long_without_one(arguments, options) else Length.SHORT
+        return _cached(call.key, partial(host.in_turn, call.key, work, least=least))
+    if call.where == "worker":
+        return _cached(call.key, partial(host.in_worker, call.key, work))
     if call.where == "each time":
         return work()
     with speaking(ENGLISH):  # the result is shared with visitors of every language
         return host.results.get_or_make(call.key, work)
-
-
-def _size(value: Any) -> int:
-    """Of a prompt among the arguments: its characters, its bytes, or its tokens as if they were characters."""
-    if isinstance(value, str | bytes):
-        return len(value)
-    if isinstance(value, list | tuple | dict):
-        return sum(map(_size, value.values() if isinstance(value, dict) else value))
-    if is_dataclass(value) and not isinstance(value, Call):
-        return sum(_size(getattr(value, each.name)) for each in fields(value))
-    return 4 * isinstance(value, int)
 
 
 def _followed(
@@ -180,7 +172,10 @@ def _followed(
 
         def show(message: str, _: float | None) -> None:
             count = say("{done:,} of {total:,} {units}", done=job.done, total=job.total, units=label)
-            bar.progress(job.done / job.total, prose.literal(message or count))
+            text = message or count
+            if (seconds := host.seconds_until_done(job, name)) >= _SECONDS_WORTH_TELLING:
+                text = say("{progress} ({time} left)", progress=text, time=waiting.about(seconds))
+            bar.progress(job.done / job.total, prose.literal(text))
 
         def show_partial(so_far: T) -> None:
             with slot.container(), suppress(InputError):

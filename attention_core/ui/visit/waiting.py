@@ -1,5 +1,6 @@
 """What a visitor sees while the server works for them."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -35,6 +36,17 @@ def in_status_line() -> Iterator[Report]:
     finally:
         if has_reported:
             status.empty()
+
+
+def about(seconds: float) -> str:
+    if seconds >= 120:
+        return say("about {minutes:,} min", minutes=round(seconds / 60))
+    return say("about {seconds} s", seconds=5 * math.ceil(seconds / 5) if seconds > 10 else round(seconds))
+
+
+def start_button(action: str, seconds: float, key: str, on_click: Callable[[], None]) -> None:
+    label = say("{action} ({time})", action=action, time=about(seconds))
+    st.button(prose.literal(label), key, on_click=on_click, icon=":material/play_arrow:")
 
 
 def sparingly(show: Report, extra: Callable[[], object] = lambda: None) -> Report:

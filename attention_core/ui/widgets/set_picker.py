@@ -66,9 +66,9 @@ def pick_set(card: Card, usual_rows: int = MOST_ROWS, usual_set: str = "sample")
     return PickedSet(whole, used)
 
 
-def follow(work: Call[T], units: str, preview: Callable[[T], None]) -> T | None:
+def follow(work: Call[T], units: str, preview: Callable[[T], None], ask_first: str) -> T | None:
     """A job over the picked rows."""
-    so_far = serving.follow(work, units, preview)
+    so_far = serving.follow(work, units, preview, ask_first=ask_first)
     if so_far.done and not so_far.is_finished:
         _tell(say("The rows were taken in a shuffled order (seed {seed}), so these are a random sample.", seed=_SEED))
     return so_far.result

@@ -1,5 +1,6 @@
 """Switching heads off, and the map of every head's effect."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,6 +11,7 @@ import streamlit as st
 from attention_core import analysis
 from attention_core.analysis.scoring.cases import Case, case_of
 from attention_core.analysis.weights import maps
+from attention_core.errors import InputError
 from attention_core.figures.grid import GridFigure, Values, head_names
 from attention_core.figures.head_points import HeadPoints
 from attention_core.figures.scale import Scale
@@ -22,11 +24,13 @@ from attention_core.ui import prose
 from attention_core.ui.screens.ablation.subject import Subject, before_and_after, pick_heads, what_it_writes
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import Call, call
+from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import controls, head_results, prompt_input, prompt_rows, show
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
 
+_MOST_ESTIMATED_TOKENS = 128
 _TELLING_EFFECT = 0.05  # nats; a smaller change earns no verdict
 # One-word changes that give each example text another of as many tokens.
 _CONTRASTS = {
@@ -55,14 +59,22 @@ def switch_heads_off(subject: Subject) -> list[Call[Any]]:
         test = _pick_test(subject)
     answers = {"target": test.target, "versus": test.versus}
     sweep = subject.call(analysis.head_effects, **answers, patch_from=test.patch_from, mode=test.mode)
+    estimating, map_slot = sweep.but(estimate=True), picture.empty()
+
+    def draw_the_estimate() -> None:
+        if (rough := _estimated(subject, estimating)) is not None:
+            with map_slot.container():
+                _draw_map(subject, rough, test, is_estimate=True, is_draft=True)
+
     with summary, prose.errors_in(summary):
         if test.patch_from == as_text(subject.asked.prompt):
             prose.halt(say("Patching takes a head's output from another text. Change a word of the other text."))
         start = say("Test each of the {count} heads", count=len(subject.card.heads()))
-        effects = serving.follow(sweep, say("heads"), ask_first=start).result
+        so_far = serving.follow(sweep, say("heads"), ask_first=start, meanwhile=draw_the_estimate)
+        effects, estimates = so_far.result, _estimated(subject, estimating) if so_far.awaits_click else None
         case = serving.answer(subject.call(_answered, **answers))
-    with picture:
-        off = _draw_map(subject, effects, test)
+    with map_slot.container():
+        off = _draw_map(subject, effects if estimates is None else estimates, test, is_estimate=estimates is not None)
     changes = [Ablate(off, test.mode)] if off else []
     with prediction:
         before_and_after(subject, changes)
@@ -94,7 +106,18 @@ def switch_heads_off(subject: Subject) -> list[Call[Any]]:
                 what_it_writes(subject, changes)
     with picture:
         _point_to_circuits(subject, test)
-    return [*scores, sweep]
+    if estimates is None:
+        return [*scores, sweep]
+    exports().add_table("estimates", say("Estimated effects"), estimates)
+    return [*scores, estimating]
+
+
+def _estimated(subject: Subject, estimating: Call[pd.DataFrame]) -> pd.DataFrame | None:
+    """Every head at once, from one gradient, where that fits in memory."""
+    if len(subject.run.labels) <= _MOST_ESTIMATED_TOKENS:
+        with suppress(InputError):
+            return serving.answer(estimating, leads_to_a_job=True)
+    return None
 
 
 def _answered(model: "Model", prompt: Any, target: Any, versus: str | None) -> Case:
@@ -143,38 +166,37 @@ def _pick_test(subject: Subject) -> _Test:
     return _Test(target or None, versus or None, patch_from, "mean" if how == "mean" else "zero")
 
 
-def _draw_map(subject: Subject, effects: pd.DataFrame | None, test: _Test) -> list[Head]:
+def _draw_map(
+    subject: Subject, effects: pd.DataFrame | None, test: _Test, is_estimate: bool = False, is_draft: bool = False
+) -> list[Head]:
     """Returns the heads that are switched off."""
     card, link = subject.card, prompt_input.in_a_link(subject.asked)
     values = np.full(np.prod(card.shape()), np.nan)
     if effects is not None:
         values[effects["layer"] * card.shape()[1] + effects["head"]] = effects["effect"]
-    title, scale = say("Effect of each head"), Scale.fitting("removal", values)
+    hint = say("Click heads to switch them off.")
+    note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
-        figure = GridFigure.of_heads(
-            "effect_map",
-            title,
-            card.shape(),
-            hint=hint,
-            note=say("Blue: the score falls, so the head helps. Red: it hinders."),
-            values=Values(values, say("effect"), scale),
-            without=card.empty_layers,
-        )
-        show.figure(figure, lambda index: head_results.open_head(card, link, divmod(index, card.shape()[1])), lead=True)
-        return []
-    note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
-    hint = say("Click heads to switch them off.")
+        note = say("Blue: the score falls, so the head helps. Red: it hinders.")
+    title, unit = say("Effect of each head"), say("effect")
+    if is_estimate:
+        title, unit = say("Estimated effect of each head"), say("estimated effect")
+        note = sentences(say("A quick estimate from the gradient. The exact test can differ a lot."), note)
     figure = GridFigure.of_heads(
-        "effect_map",
+        "effect_draft" if is_draft else "effect_map",
         title,
         card.shape(),
         hint=hint,
         note=note,
-        values=Values(values, say("effect"), scale),
+        values=Values(values, unit, Scale.fitting("removal", values)),
         without=card.empty_layers,
     )
-    return pick_heads("off", card, _first_off(subject), figure, lead=True)
+    draw = show.draft if is_draft else show.figure
+    if test.patch_from is not None:
+        draw(figure, lambda index: head_results.open_head(card, link, divmod(index, card.shape()[1])), lead=True)
+        return []
+    return pick_heads("off", card, _first_off(subject), figure, lead=True, draw=draw)
 
 
 def _first_off(subject: Subject) -> list[str]:

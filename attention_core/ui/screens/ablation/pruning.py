@@ -42,9 +42,9 @@ def prune_heads(card: Card) -> list[Call[Any]]:
             if so_far is not None:
                 prose.small(reading(Pruning.of(so_far), tolerance))
 
-        table = set_picker.follow(pruning, say("rows"), preview)
+        table = set_picker.follow(pruning, say("rows"), preview, say("Rank and prune the heads"))
         if table is None:
-            prose.halt(say("It was stopped while the heads were being ranked, so there is no curve yet."))
+            prose.halt(say("There is no curve until the heads have been ranked and tested."))
         found = Pruning.of(table)
         count = found.removed[found.last_within(tolerance)]
         show.figure(_curve(found, count), lead=True)

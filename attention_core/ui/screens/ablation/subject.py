@@ -1,6 +1,6 @@
 """The model, prompt and answer under test on the ablation page, and the answer before and after a change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +26,8 @@ from attention_core.ui.visit.exports import exports
 from attention_core.ui.widgets import model_inputs, model_picker, prediction, prompt_input, show
 from attention_core.ui.widgets.answer_picker import Picked
 from attention_core.ui.widgets.prompt_input import Asked
+
+Draw = Callable[..., None]  # `show.figure`, or `show.draft`
 
 _SHOWN_ANSWERS = 6
 _WRITTEN = 16  # tokens that a changed model writes after a plain text
@@ -79,7 +81,9 @@ def example_text(card: Card) -> str:
     return DRINK if card.task == "next_token" else model_picker.default_text(card.name)
 
 
-def pick_heads(name: str, card: Card, default: list[str], figure: GridFigure, lead: bool = False) -> list[Head]:
+def pick_heads(
+    name: str, card: Card, default: list[str], figure: GridFigure, lead: bool = False, draw: Draw = show.figure
+) -> list[Head]:
     """A grid in which a click adds a head to the choice, or takes it out."""
     names = head_names(card.shape())
     chosen = state.several(name, names, default, say("heads of this model, such as 0.1,2.3"))
@@ -89,7 +93,7 @@ def pick_heads(name: str, card: Card, default: list[str], figure: GridFigure, le
         state.update({name: ",".join(each for each in names if (each in now) != (each == names[index]))})
 
     indices = [names.index(each) for each in chosen]
-    show.figure(replace(figure, off=indices), toggle, lead=lead)
+    draw(replace(figure, off=indices), toggle, lead=lead)
     return [divmod(index, card.shape()[1]) for index in indices]
 
 

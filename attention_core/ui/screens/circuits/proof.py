@@ -30,7 +30,7 @@ def proof(task: Task) -> Call[Any]:
         prose.small(reading(so_far, len(heads)))
 
     with task.layout.summary:
-        so_far = serving.follow(testing, say("trials"), preview)
+        so_far = serving.follow(testing, say("trials"), preview, ask_first=say("Test the circuit"))
         found = so_far.result
         if found is not None:
             prose.takeaway(sentences(reading(found, len(heads)), *([verdict(found)] if so_far.is_finished else [])))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -54,8 +55,12 @@ def senders(task: Task) -> Call[Any]:
         return Reading(effects, say("Blue: the path helps the answer. Red: it hinders."))
 
     with task.layout.summary:
-        so_far = serving.follow(paths, say("paths"), lambda part: picture.draft(on_map(part)))
-        if so_far.result is not None:
+        so_far = serving.follow(
+            paths, say("paths"), lambda part: picture.draft(on_map(part)), ask_first=say("Measure each head's path")
+        )
+        if so_far.result is None:
+            picture.draw(Reading(np.full(np.prod(task.card.shape()), np.nan), say("No path has been measured yet.")))
+        else:
             table = analysis.mean_over_prompts(so_far.result)
             picture.draw(on_map(so_far.result))
             prose.takeaway(reading(table, receivers, site, so_far.is_finished))

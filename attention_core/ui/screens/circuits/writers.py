@@ -13,7 +13,7 @@ from attention_core.figures.table import Table
 from attention_core.io.circuits import head_name
 from attention_core.models.card import Head
 from attention_core.models.hooks.changing.interventions import Change, HeadSite
-from attention_core.phrases import say, say_as
+from attention_core.phrases import say, say_as, sentences
 from attention_core.text.numbers import number
 from attention_core.ui import prose
 from attention_core.ui.screens.circuits import head_map
@@ -84,7 +84,9 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
         counted = analysis.mean_over_prompts(exact)
         is_estimate = head_map.on_the_grid(task, counted.assign(effect=counted["prompts"])) < len(task.cases)
         note = say("Blue: the score falls, so the head helps. Red: it hinders.")
-        if is_estimate.any():
+        if exact["effect"].isna().all():
+            note = sentences(say("A quick estimate from the gradient. The exact test can differ a lot."), note)
+        elif is_estimate.any():
             counts = {"exact": len(counted) - int(is_estimate.sum()), "all": len(counted)}
             note = say(
                 "Estimates from the gradient. Exact values replace them, the largest first: {exact} of {all} so far.",
@@ -93,11 +95,15 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
         return Reading(head_map.on_the_grid(task, filled_in(exact)), note, is_estimate)
 
     nothing_yet = estimates.assign(effect=np.nan, after=np.nan)
-    if not serving.is_done(patching):
-        picture.draft(on_map(nothing_yet))
     with task.layout.summary:
         units = say_as("heads that have been patched", "patches")
-        so_far = serving.follow(patching, units, lambda exact: picture.draft(on_map(exact)))
+        so_far = serving.follow(
+            patching,
+            units,
+            lambda exact: picture.draft(on_map(exact)),
+            ask_first=say("Measure the exact effects"),
+            meanwhile=lambda: picture.draft(on_map(nothing_yet)),
+        )
         exact = nothing_yet if so_far.result is None else so_far.result
         picture.draw(on_map(exact))
         prose.takeaway(_patching_reading(filled_in(exact), so_far.is_finished))
@@ -105,6 +111,9 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
         prose.small(_what_patching_shows(task))
     with task.layout.below:
         _by_position(task, change.site)
+    if so_far.awaits_click:
+        exports().add_note(say("These effects are estimates from the gradient."))
+        exact, patching = estimates, estimating
     head_map.tables(task, analysis.mean_over_prompts(exact), exact)
     return filled_in(exact), head_map.means(patching)
 
@@ -115,7 +124,7 @@ def _patching_reading(table: pd.DataFrame, is_exact: bool) -> str:
         return say("Patching here moves the score for no head.")
     if is_exact:
         return say("Patched one at a time, these heads move the score most: {heads}.", heads=heads)
-    return say("Partly by estimate, these heads move the score most: {heads}.", heads=heads)
+    return say("Going by the estimates, these heads move the score most: {heads}.", heads=heads)
 
 
 def _what_patching_shows(task: Task) -> str:

@@ -43,7 +43,10 @@ def draw(card: Card, layout: Layout) -> list[Call[Any]]:
 
     measuring = call(measure_roles, loaded(card.name), corpus, details.seed).named("found")
     with layout.summary:
-        found = serving.follow(measuring, say("sentences"), lambda so_far: _preview(so_far, role)).result
+        start = say("Measure every head on these sentences")
+        found = serving.follow(
+            measuring, say("sentences"), lambda so_far: _preview(so_far, role), ask_first=start
+        ).result
     if found is None:
         return [measuring.attribute("table")]
     if choice in ("english", "varied") and not found.table.attrs["unread"]:

@@ -44,7 +44,8 @@ def draw(card: Card, layout: Layout) -> list[Call[Any]]:
             )
     searching = call(analysis.syntax_heads, loaded(card.name), treebank, direction=direction)
     with layout.summary:
-        table = serving.follow(searching, say("sentences"), _preview).result
+        start = say("Measure every head on these sentences")
+        table = serving.follow(searching, say("sentences"), _preview, ask_first=start).result
     if table is None or table.empty:
         return [searching]
     with layout.choices:

@@ -27,7 +27,9 @@ def over_a_labelled_set(subject: Subject, found: Explanation) -> Call[Any]:
     picked = set_picker.pick_set(subject.card)
     labels = set_picker.pick_meanings(subject.card, picked)
     marking = call(analysis.evaluate, subject.asked.model, picked.rows, labels=labels)
-    marked = set_picker.follow(marking, say("rows"), lambda so_far: prose.small(reading(so_far)))
+    marked = set_picker.follow(
+        marking, say("rows"), lambda so_far: prose.small(reading(so_far)), say("Test the model on these rows")
+    )
     if marked is None:
         return marking
     prose.takeaway(reading(marked))

@@ -1,9 +1,8 @@
 """The main picture: the prediction, and the input coloured by each method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -34,8 +33,7 @@ from attention_core.ui.visit.calls import Call, call
 from attention_core.ui.visit.exports import Offer, exports
 from attention_core.ui.widgets import prediction, prompt_input, show
 
-if TYPE_CHECKING:
-    pass
+_Calls = dict[Method, Call[pd.DataFrame]]
 
 _FOR_PICTURES: tuple[Method, ...] = ("relevance", "rollout", "attention")  # the others would take minutes
 
@@ -43,7 +41,7 @@ _FOR_PICTURES: tuple[Method, ...] = ("relevance", "rollout", "attention")  # the
 @dataclass(frozen=True)
 class Explanation:
     masked: MaskedPrompt
-    calls: dict[Method, Call[pd.DataFrame]]  # settled, for the methods that have finished
+    calls: _Calls  # settled, for the methods that have finished
 
     @property
     def effects(self) -> dict[Method, Floats]:
@@ -65,11 +63,16 @@ def explain(subject: Subject) -> Explanation:
             )
             on_pick = partial(_explain_instead, masked.case.encoded.text if card.task == "next_token" else "")
             prediction.draw(card, found, None if masked.case.answer.later else masked.case.answer, on_pick)
-    picture, waiting = st.container(), st.container(horizontal=True)
+    picture, waiting = st.empty(), st.container(horizontal=True)
+
+    def draft(ready: _Calls) -> None:
+        with picture.container():
+            _draw_words(Explanation(masked, ready), is_draft=True)
+
     with waiting:
-        calls, obstacles = _measure(subject, METHODS if masked.case.encoded.picture is None else _FOR_PICTURES)
+        calls, obstacles = _measure(subject, METHODS if masked.case.encoded.picture is None else _FOR_PICTURES, draft)
     explanation = Explanation(masked, calls)
-    with picture:
+    with picture.container():
         exports().tables["token_effects"] = Offer(say("Effect of each token"), partial(_table, explanation))
         (_draw_words if masked.case.encoded.picture is None else _draw_patches)(explanation)
     if answers := exports().figures.pop(PredictionFigure.id, None):
@@ -91,11 +94,21 @@ def _explain_instead(text_before: str, label: str) -> None:
     state.choose({"reply": ENDING + label[1:] if is_ending else as_typed(text_before, label)}, ("word",))
 
 
-def _measure(subject: Subject, methods: Sequence[Method]) -> tuple[dict[Method, Call[pd.DataFrame]], list[InputError]]:
-    """The methods that have finished, and why some cannot run. One that would take long waits for its button."""
-    found, obstacles = {}, [problem for method in methods if (problem := obstacle(subject.card, method))]
+def _measure(
+    subject: Subject, methods: Sequence[Method], draft: Callable[[_Calls], None]
+) -> tuple[_Calls, list[InputError]]:
+    """The methods that have finished, and why some cannot run.
+
+    One that would take long waits for its button. While one runs, `draft` draws those that are ready.
+    """
+    found: _Calls = {}
+    obstacles = [problem for method in methods if (problem := obstacle(subject.card, method))]
+
+    def ready() -> _Calls:
+        return {method: found[method] for method in methods if method in found}
+
     too_long = serving.answer(call(gradient_obstacle, subject.asked.model, subject.call(MaskedPrompt, score=None)))
-    for method in methods:
+    for method in sorted(methods, key=lambda each: each == "integrated_gradients"):  # the slowest last
         if obstacle(subject.card, method) or (too_long and method in WITH_GRADIENTS):
             continue
         steps = subject.options.steps if method == "integrated_gradients" else None
@@ -103,10 +116,11 @@ def _measure(subject: Subject, methods: Sequence[Method]) -> tuple[dict[Method, 
         if method not in SIGNED:  # one pass
             found[method] = serving.settled(effects)
             continue
-        so_far = serving.follow(effects, say("passes"), ask_first=say("Add {method}", method=readings.titles()[method]))
+        add = say("Add {method}", method=readings.titles()[method])
+        so_far = serving.follow(effects, say("passes"), ask_first=add, meanwhile=lambda: draft(ready()))
         if so_far.is_finished:
             found[method] = replace(effects, result=so_far.result)
-    return found, [*obstacles, *too_long]
+    return ready(), [*obstacles, *too_long]
 
 
 def _say_what_is_missing(obstacles: Sequence[InputError]) -> None:
@@ -137,7 +151,7 @@ def _shading(method: Method, values: np.ndarray) -> Shading:
     return Shading(readings.titles()[method], notes[method], values, method in SIGNED)
 
 
-def _draw_words(found: Explanation) -> None:
+def _draw_words(found: Explanation, is_draft: bool = False) -> None:
     """A word's effect is the sum over its tokens. Special tokens are left to the exported table."""
     case, tokens = found.masked.case, found.masked.case.encoded.tokens
     is_movable = np.isin(np.arange(len(tokens)), found.masked.movable)
@@ -148,7 +162,11 @@ def _draw_words(found: Explanation) -> None:
     pinned = state.integer("word", -1, -1, len(words.labels) - 1)
     title = say("Which words drove {answer}", answer=prompt_input.brief(case.answer.label))
     rows = [_shading(method, values) for method, values in effects.items()]
-    show.figure(WordsFigure("word_effects", title, words, rows, None if pinned < 0 else pinned), lead=True)
+    figure = WordsFigure("word_effects", title, words, rows, None if pinned < 0 else pinned)
+    if is_draft:
+        show.draft(replace(figure, id=f"draft{len(rows)}"), lead=True)
+        return
+    show.figure(figure, lead=True)
     prose.takeaway(sentences(readings.agreement(words.labels, effects), readings.dissent(words.labels, effects)))
 
 

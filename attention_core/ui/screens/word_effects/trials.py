@@ -49,7 +49,7 @@ def over_a_set(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
             say("This model fills a blank. In a text that has none, the longest word is hidden for it to fill.")
         )
     trial = call(analysis.masking_trial, subject.asked.model, rows)
-    verdict = set_picker.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far)))
+    verdict = set_picker.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far)), say("Run the trial"))
     if verdict is None:
         return trial
     prose.takeaway(_reading(verdict))
