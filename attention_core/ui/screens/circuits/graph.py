@@ -148,7 +148,7 @@ def _measured(task: Task, edges: list[Edge]) -> dict[Edge, float]:
     known = measured.effects
     found: dict[Edge, float] = {}
     if missing := tuple(edge for edge in edges if edge not in known):
-        so_far = serving.follow(_measuring(task, missing), say("paths"))
+        so_far = serving.follow(_measuring(task, missing), say("paths"), ask_first=say("Measure the circuit's paths"))
         effects = [] if so_far.result is None else so_far.result["effect"].tolist()
         found = {edge: effect for edge, effect in zip(missing, effects, strict=False) if np.isfinite(effect)}
         known |= found if so_far.is_finished else {}

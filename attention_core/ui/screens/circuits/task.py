@@ -107,8 +107,9 @@ class Task:
         """Until the visitor changes it, the few heads that help the answer most by their direct path."""
         first: tuple[Head, ...] = ()
         if not state.is_chosen("circuit"):
+            start = say("Find the first heads of the circuit")
             with self.layout.side:
-                paths = serving.follow(self.paths((), "query"), phrase("paths")).result
+                paths = serving.follow(self.paths((), "query"), phrase("paths"), ask_first=start).result
             if paths is not None:
                 paths = analysis.mean_over_prompts(paths)
                 helpers = paths[paths["effect"] < 0].nsmallest(_FIRST_HEADS, "effect")
