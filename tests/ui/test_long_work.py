@@ -82,7 +82,7 @@ def test_the_same_sweep_waits_for_a_click_in_a_crowd(page, monkeypatch):
 
 
 def test_circuits_gives_the_estimates_as_its_result_until_the_exact_ones_are_asked_for(page):
-    app = page("circuits", 8, **TASK, step="heads", circuit="")
+    app = page("circuits", 20, **TASK, step="heads", circuit="")
     assert any(label.startswith("Measure the exact effects") for label in questions(app))
     assert np.isfinite(effects(app, "effects")).all()
     assert app.session_state["exports"].notes == ["These effects are estimates from the gradient."]

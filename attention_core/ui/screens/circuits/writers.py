@@ -72,7 +72,7 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
     estimating = patching.but(estimate=True).named("estimates")
     patching = patching.but(first=estimating).named("effects")
     with task.layout.summary:
-        rough = serving.follow(estimating, say("estimates"))
+        rough = serving.follow(estimating, say("estimates"), ask_first=say("Estimate the effect of each head"))
     if rough.result is None or not rough.is_finished:
         return None, head_map.means(patching)
     estimates = rough.result
