@@ -1,17 +1,17 @@
-"""Take a lesson, or make your own from the views of any page."""
+"""Take a lesson, make your own from the views of any page, or mark what a class has handed in."""
 
 from attention_core.ui.app import ensure_frame
 
 ensure_frame(__file__)
 
+from attention_core import marking
 from attention_core.ui import prose
-from attention_core.ui.screens.lessons import choosing, editing, outline, taking
+from attention_core.ui.screens.lessons import choosing, editing, marks, outline, taking
 
 source = choosing.pick_lesson()
-if source.is_preview:
-    editing.draw(source)
+if marks.is_chosen():
+    marks.draw(source, marking.mark)
 else:
-    taking.draw(source)
-
-prose.in_depth("lessons", "How to make a lesson")
-outline.show_code(source)
+    (editing if source.is_preview else taking).draw(source)
+    prose.in_depth("lessons", "How to make a lesson")
+    outline.show_code(source)

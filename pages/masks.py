@@ -15,6 +15,7 @@ from attention_core.figures.table import Tables
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.masks import inputs, leak_test, painter
+from attention_core.ui.shell.lessons import questions
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import at_once
 from attention_core.ui.widgets import examples, mask_picker, show, stages
@@ -35,6 +36,9 @@ mask = masking.with_cells_painted(unpainted, n, painter.within(n, painted))
 with picture, prose.errors_in(given):
     figure = MaskFigure(tokens, ac.attend(*example.qkv, mask, example.scale), unpainted.matrix(n), painted)
     show.figure(figure, lead=True)
+    if questions.is_covered():
+        with st.container(key="given"):
+            show.draft(figure.inputs())
 
 leaks, sides = st.columns([3, 4], gap="medium")
 with leaks:

@@ -12,7 +12,7 @@ from attention_core.attention import AttentionTrace
 from attention_core.figures import formula
 from attention_core.figures.figure import Export, Figure, exports_of
 from attention_core.figures.scale import UNIT
-from attention_core.figures.table import Cell, Table
+from attention_core.figures.table import Cell, Table, Tables
 from attention_core.phrases import blanks, say
 
 
@@ -34,6 +34,13 @@ class MaskFigure(Figure):
             Table("logits", say("Masked scores"), self.trace.logits, words, words, digits=2),
             Table("softmax", say("Weights"), weights, words, words, say("softmax of each row"), UNIT, masked_text="0"),
         ]
+
+    def inputs(self) -> Tables:
+        """What a student needs to work the weights out."""
+        scores = Table(
+            "scores", say("Scores"), self.trace.scaled, self.tokens, self.tokens, say("before the mask"), digits=3
+        )
+        return Tables(scores, self.tables()[0])
 
     def data(self) -> dict[str, Any]:
         trace = self.trace

@@ -16,7 +16,7 @@ class Station:
     title: str
     page: str  # its title
     note: str = ""
-    tags: Sequence[str] = ()  # such as "A number"
+    tags: Sequence[str] = ()  # such as "Multiple choice"
     warning: str = ""
     id: str = ""  # what an edit names it by
 

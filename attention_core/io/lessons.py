@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from attention_core.experiments.exercises import EXERCISES
-from attention_core.phrases import said, say
+from attention_core.phrases import phrase, said, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_STOPS, MAX_CHOICES = 40, 6
 MAX_TITLE, MAX_TEXT = 120, 1000  # characters: of a title or a choice, and of a note, question or explanation
+UNTITLED = phrase("A lesson with no title")  # records name such a lesson by this
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Stop:
             case Choice(right=None):
                 return say("Say which choice is right.")
             case Number(cell=None):
-                return say("Pick the cell that holds the answer.")
+                return say("Choose the table, row and column that hold the answer.")
         return ""
 
 

@@ -47,6 +47,11 @@ def ensure_frame(page_file: str) -> None:
     st.stop()
 
 
+def run_body(name: str) -> None:
+    """A page without its frame."""
+    (_body(name) if name else home)()
+
+
 def _navigation() -> st.Page:
     language.read()
     st.set_page_config(page_icon=assets.icon(), layout="wide")

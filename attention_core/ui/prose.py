@@ -12,7 +12,6 @@ from streamlit.delta_generator import DeltaGenerator
 from attention_core import languages
 from attention_core.errors import BusyError, InputError
 from attention_core.experiments.arithmetic import Line
-from attention_core.io.record import escape
 from attention_core.phrases import language, said, say
 from attention_core.ui.internals import Expander
 
@@ -26,7 +25,8 @@ def literal(text: str) -> str:
     text = said(text)
     # Streamlit turns --, ->, :smile: and addresses into other things even when escaped; a word joiner stops it.
     joined = re.sub(r"(?<=-)(?=[->])|(?<=<)(?=[-=])|(?<=[>~])(?==)|(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", text)
-    return escape(joined)
+    escaped = re.sub(r"([\\`*_{}\[\]<>#+!|~$&=-])", r"\\\1", re.sub("[\r\n]", " ", joined))
+    return re.sub(r"^(\d+)([.)])(?!\d)", r"\1\\\2", escaped)  # or it would begin a numbered list
 
 
 def quoted(label: str) -> str:

@@ -23,7 +23,7 @@ def stored_lesson(page):
 
 def as_my_lesson(hurry, device, stops, seed=0):
     hands = hurry(device, "lessons", seed, lesson=pack(Lesson("Mine", tuple(stops))))
-    hands.page.get_by_role("button", name="Copy into my lesson").click()
+    hands.page.get_by_role("button", name="Edit as my lesson").click()
     field(hands.page, "Note").wait_for()
     hands.rest()
     return hands

@@ -38,7 +38,7 @@ def test_the_whole_tour_on_a_phone(server, open_url):
         if number < len(TOUR.stops):
             press(page, "Next")
     record = download(page, "My record").decode()
-    assert record.count("I predicted") == 6 and "| 0.284 | 0.140 | 0.576 |" in record
+    assert record.count("I answered") == 6 and "| 0.284 | 0.140 | 0.576 |" in record
     press(page, "Back")
     expect(page.locator("h1")).to_have_text("Ablation")
 

@@ -38,7 +38,7 @@ def test_a_teacher_types_a_choice_and_a_student_their_name(hurry):
     page = hands.page
     hands.press("Add to my lesson")
     hands.type("Note", "Look")
-    hands.press(page.get_by_role("radio", name="A choice"))
+    hands.press(page.get_by_role("radio", name="Multiple choice"))
     hands.type("The question", "Which?")
     hands.type("Choices, one on each line", "Up \nDown")
     hands.press(page.get_by_role("combobox", name="The right choice"))
@@ -51,7 +51,7 @@ def test_a_teacher_types_a_choice_and_a_student_their_name(hurry):
     assert (stop.note, stop.question) == ("Look", Choice("Which?", ("Up", "Down"), 1, "So"))
 
     open_in_place(page, "lessons?lesson=newcomer")
-    hands.type("Your name, for the record", "Aiko")
+    hands.type("Your name", "Aiko")
     assert "Name: Aiko" in hands.download("My record").decode()
 
 

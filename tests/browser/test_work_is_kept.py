@@ -119,7 +119,7 @@ def test_the_record_outlasts_the_session_and_can_be_cleared(open_url):
         press(page, "Next")
         expect(page.get_by_text("Stop 6 of")).to_be_visible()
         reload(page)
-        assert "I predicted **It falls**" in download(page, "My record").decode()
+        assert "I answered **It falls**" in download(page, "My record").decode()
         press(page, "Back")
         expect(page.get_by_role("button", name="It rises")).to_be_disabled()
 

@@ -25,9 +25,13 @@ class Code:
     note: str = ""
 
 
+def fits(url: str | None) -> bool:
+    return url is not None and len(url.encode()) <= LONGEST_LINK
+
+
 @lru_cache(32)
 def code_of(url: str) -> Code:
-    if len(url.encode()) > LONGEST_LINK:
+    if not fits(url):
         note = phrase(
             "This link has {length:,} characters, and a QR code that a phone can read holds {limit:,}. "
             "Send the link itself, from Share.",

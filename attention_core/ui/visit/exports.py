@@ -39,6 +39,8 @@ class Exports:
     tables: dict[str, Offer[pd.DataFrame]] = field(default_factory=dict)
     arrays: dict[str, Offer[np.ndarray]] = field(default_factory=dict)
     labels: dict[str, tuple[Sequence[str], Sequence[str]]] = field(default_factory=dict)  # of arrays' rows and columns
+    # Of tables on screen: the headings of their columns, and the columns that hold our own words.
+    wording: dict[str, tuple[dict[str, str | None], Sequence[str]]] = field(default_factory=dict)
     files: dict[str, Offer[bytes]] = field(default_factory=dict)  # the id is the file's name
     left_out: list[str] = field(default_factory=list)  # sentences that name what an export cannot carry
     notes: list[str] = field(default_factory=list)  # sentences that go into every picture, CSV and NPZ

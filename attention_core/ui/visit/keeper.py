@@ -43,6 +43,8 @@ def mount(
 ) -> None:
     """Draw `views/web/<view>/view.js`. Pages call `show.figure`, which calls this."""
     now, key = visit(), f"{state.current().name}.{view}.{key}"
+    if now.is_unseen:
+        return
     if on_event:
         now.handlers[key] = on_event
     about = {"view": view, "key": key, "answered": now.answered.get(key, 0), "lead": lead}

@@ -48,6 +48,9 @@ def _streamlits_words() -> list[str]:
         say("Press ⌘+Enter to apply"),
         say("Press Ctrl+Enter to submit form"),
         say("Press ⌘+Enter to submit form"),
+        blanks("Error: Number is outside the allowed range. Please enter a value between {amount} and {other}."),
+        say("Error"),  # the same in a tooltip, where its first word is bold
+        blanks(": Number is outside the allowed range. Please enter a value between {amount} and {other}."),
         say("No results"),
         say("Copy to clipboard"),
         say("Copied"),

@@ -38,6 +38,7 @@ from attention_core.ui import internals, prose
 from attention_core.ui.visit import state, waiting
 from attention_core.ui.visit.calls import Call, Written, is_model, mapped
 from attention_core.ui.visit.exports import exports
+from attention_core.ui.visit.session import visit
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -93,7 +94,7 @@ def follow(
     """
     job, name, asked = _started(call, Length.SET_UP), call.model_name, state.current().memory(_Asked).keys
     is_slow = not (job.is_finished or host.is_quick(job, name))
-    is_new = call.key not in asked and not host.is_under_way(job)
+    is_new = call.key not in asked and not host.is_under_way(job) and not visit().is_unseen
     if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > sizes.SECONDS_UNASKED:
         action = ask_first or say("Start: {count:,} {units}", count=job.total, units=units)
         waiting.start_button(action, seconds, _button(call.key, "start"), partial(asked.add, call.key))

@@ -91,6 +91,7 @@ def _large_things() -> LRUCache[str, Any]:
 @dataclass
 class Visit:
     language: str = ENGLISH
+    is_unseen: bool = False  # nobody is there: the page runs only for its numbers, to mark homework
     asked_language: str | None = None  # by the link or the switch, as opposed to the browser
     pages: dict[str, PageState] = field(default_factory=dict)
     current: PageState | None = None

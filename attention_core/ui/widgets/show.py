@@ -76,6 +76,8 @@ def table(
     The cells of the columns in `worded` are our own words. They are translated on screen, and exported in English.
     """
     exports().tables[id] = Offer(title, lambda: frame.drop(columns="link", errors="ignore"))
+    titles = {name: each.get("label") if isinstance(each, dict) else each for name, each in (columns or {}).items()}
+    exports().wording[id] = titles, worded
     shown = (
         frame.assign(**{name: frame[name].map(recalled, na_action="ignore") for name in worded}) if worded else frame
     )

@@ -10,7 +10,7 @@ from attention_core.io.lesson_files import MAX_BYTES, pack, read_lesson
 from attention_core.phrases import say
 from attention_core.settings import MB
 from attention_core.ui import prose
-from attention_core.ui.shell.lessons import draft, sources
+from attention_core.ui.shell.lessons import draft, player, sources
 from attention_core.ui.shell.lessons.built_in import BUILT_IN, NEWCOMER
 from attention_core.ui.shell.lessons.sources import Source
 from attention_core.ui.visit import record, state
@@ -29,11 +29,22 @@ def pick_lesson() -> Source:
     with st.container(horizontal=True, vertical_alignment="center"):
         if value in choices:
             controls.segments(
-                "lesson", say("Lesson"), choices, default, resets=("stop",), label_visibility="collapsed", wrap=True
+                "lesson",
+                say("Lesson"),
+                choices,
+                default,
+                resets=("stop", player.FINISHED),
+                label_visibility="collapsed",
+                wrap=True,
             )
         else:
-            controls.action(say("All lessons"), {"lesson": None}, type="tertiary", icon=":material/arrow_back:")
-        with controls.folded(say("Open a file"), "upload_file") as is_open:
+            controls.action(
+                say("All lessons"),
+                {"lesson": None, player.FINISHED: None},
+                type="tertiary",
+                icon=":material/arrow_back:",
+            )
+        with controls.folded(say("Open a lesson file"), "upload_file") as is_open:
             if is_open:
                 _open_file()
     return _own() if value == draft.MINE else sources.find(value)
@@ -63,7 +74,8 @@ def _open_file() -> None:
             except InputError as problem:
                 opened.problem = str(problem)
             else:
-                state.update(lesson=pack(lesson), stop=None)
+                value = draft.MINE if pack(lesson) == draft.packed() else pack(lesson)
+                state.update({"lesson": value, "stop": None, player.FINISHED: None})
 
     tie = controls.tied("file", None, take)
     st.file_uploader(say("A lesson file"), ["json"], max_upload_size=MAX_BYTES // MB, width=360, **tie)

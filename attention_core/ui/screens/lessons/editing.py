@@ -12,7 +12,7 @@ from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.lessons import outline, taking
 from attention_core.ui.shell.export_menu import download
-from attention_core.ui.shell.lessons import draft, player
+from attention_core.ui.shell.lessons import draft, on_phones, player
 from attention_core.ui.shell.lessons.sources import LESSONS_PAGE, Source
 from attention_core.ui.shell.lessons.stop_form import StopForm
 from attention_core.ui.visit import record, sitemap, state
@@ -38,7 +38,7 @@ def draw(source: Source) -> None:
     with side, st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(say("**Stop {number}**", number=chosen + 1), width="stretch")
-            st.button(say("Open, to change its view"), on_click=_preview, args=(id,), icon=":material/open_in_new:")
+            st.button(say("Open this stop"), on_click=_preview, args=(id,), icon=":material/open_in_new:")
         StopForm(stops[chosen], partial(draft.change_stop, id), id).draw()
     for name in ("stop", "student"):  # these are the author's business, and not for Share
         state.current().shown.pop(name, None)
@@ -79,8 +79,14 @@ def _sending(source: Source) -> None:
         st.code(link, language=None)
     else:
         st.info(say("This lesson is too large for a link. Send it as a file, which opens on this page."))
+    advice, has_every_stop = on_phones.advice(source)
+    if has_every_stop:
+        prose.small(advice)
+    else:
+        st.warning(prose.literal(advice))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         download(say("Save as a file"), outline.FILE_NAME, partial(write_lesson, source.lesson))
+        taking.marking_button(source)
         st.button(say("Start a new lesson"), on_click=draft.clear, icon=":material/delete:")
         if any(stop.varies for stop in source.lesson.stops):
             controls.number("student", say("Preview with a student's seed"), 0, MAX_SEED, 1, width=220)

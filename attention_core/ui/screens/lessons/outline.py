@@ -1,8 +1,11 @@
 """The page's picture: a lesson's stops in order. It is also what Export offers."""
 
+import html
 from dataclasses import replace
 from functools import partial
 from operator import add
+
+import streamlit as st
 
 from attention_core.figures.outline import OutlineFigure, Station
 from attention_core.io import homework, lessons
@@ -23,6 +26,10 @@ from attention_core.ui.visit.sitemap import PAGES
 from attention_core.ui.widgets import show
 
 FILE_NAME = "attention-lab-lesson.json"
+
+
+def heading(title: str) -> None:
+    st.html(f'<h2 class="al-lesson-title" dir="auto">{html.escape(title)}</h2>')
 
 
 def as_plain(source: Source) -> Lesson:
@@ -46,9 +53,13 @@ def reading(lesson: Lesson) -> str:
     asked = sum(stop.asked is not None for stop in lesson.stops)
     models = list(dict.fromkeys(title_of(name)[:60] for stop in lesson.stops for name in _models(stop)))
     return sentences(
-        say_count("It has {count} stop.", "It has {count} stops.", len(lesson.stops)),
+        say_count(
+            "This lesson has {count} stop (a page with a note).",
+            "This lesson has {count} stops (each is a page with a note).",
+            len(lesson.stops),
+        ),
         say_count("It asks {count} question.", "It asks {count} questions.", asked) if asked else "",
-        say("The models that it runs: {models}.", models=listed(models)) if models else say("It needs no model."),
+        say("It uses these models: {models}.", models=listed(models)) if models else say("It needs no model."),
     )
 
 
@@ -68,10 +79,10 @@ def _models(stop: Stop) -> list[str]:
 def _station(place: Place, note: str) -> Station:
     stop, tags = place.stop, []
     if stop.asked:
-        kinds = {Choice: say("A choice"), Number: say("A number")}
+        kinds = {Choice: say("Multiple choice"), Number: say("Numeric answer")}
         tags.append(kinds.get(type(stop.asked), kinds[Choice]))
     if place.varies:
-        tags.append(say("Own numbers"))
+        tags.append(say("Different for each student"))
     if stop.asked and not place.source.is_preview and (answer := answers.answer_to(place)):
         tags.append(say("Answered: right") if answer.is_right else say("Answered"))
     warnings = [sentences(say("The question is left out until it is finished."), stop.lack)] if stop.lack else []

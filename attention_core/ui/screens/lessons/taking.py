@@ -1,13 +1,12 @@
 """A finished lesson: start or resume it, and hand in the record."""
 
-import html
 from dataclasses import replace
 
 import streamlit as st
 
-from attention_core.io.lessons import MAX_TITLE, Lesson
+from attention_core.io.lessons import Lesson
 from attention_core.io.record import score
-from attention_core.phrases import say, say_count, sentences
+from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.lessons import outline
 from attention_core.ui.shell.lessons import answers, draft, player
@@ -18,32 +17,32 @@ from attention_core.ui.widgets import controls
 
 
 def draw(source: Source) -> None:
+    has_finished = state.latest(player.FINISHED) == "1" and bool(source.question_count)
+    state.current().unclaimed.discard(player.FINISHED)
+    if has_finished:
+        with st.container(border=True):
+            _handing_in(source, has_finished)
     main, side = st.columns([3, 2], gap="large")
     with main:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.html(f'<h2 class="al-lesson-title" dir="auto">{html.escape(source.title)}</h2>')
+            outline.heading(source.title)
             if source.lesson.stops:
-                _starting(source)
+                _starting(source, has_finished)
         if source.is_strangers:
-            prose.small(
-                say("Not by Attention Lab: this lesson came in a link or a file, and its words are its author's.")
-            )
+            prose.small(say("This lesson came from a link or a file. Attention Lab did not write it."))
         if not source.lesson.stops:
             prose.halt(say("This lesson has no stops."))
+        if source.is_strangers and source.question_count and not has_finished:  # homework, so ask before it starts
+            with st.container(border=True):
+                _handing_in(source, has_finished)
         outline.draw(source, source.resume_at())
     with side:
         prose.takeaway(sentences(source.built_in.summary if source.built_in else "", outline.reading(source.lesson)))
+        if source.built_in and not has_finished:
+            with st.container(border=True):
+                _handing_in(source, has_finished)
         with st.container(border=True):
-            _handing_in(source)
-        with st.container(border=True):
-            st.markdown(say("**Teaching?** Start from these stops, or press **Add to my lesson** on any page."))
-            st.button(
-                say("Copy into my lesson"),
-                on_click=_copy,
-                args=(outline.as_plain(source),),
-                icon=":material/content_copy:",
-                disabled=not record.has_arrived(),
-            )
+            _for_teachers(source)
 
 
 def present_button(source: Source) -> None:
@@ -57,37 +56,57 @@ def present_button(source: Source) -> None:
     )
 
 
-def _starting(source: Source) -> None:
+def marking_button(source: Source) -> None:
+    if source.question_count:
+        controls.action(say("Mark homework"), {"marking": 1, player.FINISHED: None}, icon=":material/grading:")
+
+
+def _starting(source: Source, has_finished: bool) -> None:
     index = source.resume_at() or 0
     label = say("Resume at stop {number}", number=index + 1) if index else say("Start the lesson")
     st.button(
-        label, "lesson-start", on_click=player.start, args=(source, index), type="primary", icon=":material/play_arrow:"
+        label,
+        "lesson-start",
+        on_click=player.start,
+        args=(source, index),
+        type="secondary" if has_finished else "primary",
+        icon=":material/play_arrow:",
     )
-    present_button(source)
 
 
-def _handing_in(source: Source) -> None:
+def _handing_in(source: Source, has_finished: bool) -> None:
     places = [Place(source, index) for index, stop in enumerate(source.lesson.stops) if stop.asked]
     given = [answer for place in places if (answer := answers.answer_to(place))]
-    left = len(places) - len(given)
-    prose.takeaway(
-        sentences(
-            score(given) if given else say("Your record keeps your first answer to each question."),
-            say_count("{count} question is left.", "{count} questions are left.", left) if given and left else "",
+    if has_finished:
+        st.subheader(say("You have finished. Now download your record."), anchor=False)
+    prose.takeaway(score(given, len(places)) if given else say("Your first answer to each question is recorded."))
+    answers.hand_in(source, "primary" if has_finished else "secondary")
+
+
+def _for_teachers(source: Source) -> None:
+    lesson, is_ready = outline.as_plain(source), record.has_arrived()
+    st.markdown(say("**For teachers**"))
+    with st.container(horizontal=True):
+        present_button(source)
+        marking_button(source)
+        st.button(
+            say("Edit as my lesson"), on_click=_edit, args=(lesson,), icon=":material/edit:", disabled=not is_ready
         )
-    )
-    name = record.read("name")
-
-    def store(typed: str) -> None:
-        record.write("name", typed)
-
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input(say("Your name, for the record"), name, MAX_TITLE, **controls.tied("name", name, store))
-        answers.record_button("primary" if given else "secondary")
-    prose.small(say("Only this browser has it. Download it to hand it in."))
+        if draft.has_stops():
+            st.button(
+                say("Add its stops to my lesson"), on_click=_append, args=(lesson,), icon=":material/content_copy:"
+            )
+    prose.small(say("To make a lesson from nothing, press “Add to my lesson” on any page."))
 
 
-def _copy(lesson: Lesson) -> None:
-    """After the stops that are already there, so that nothing is lost."""
+def _edit(lesson: Lesson) -> None:
+    had_another = draft.has_stops() and draft.lesson() != lesson
+    if draft.change(lambda old: lesson, ids=[]):
+        state.update({"lesson": draft.MINE, "stop": None, player.FINISHED: None})
+        if had_another:
+            st.toast(say("This has replaced the lesson that you had. Undo brings that back."), duration="long")
+
+
+def _append(lesson: Lesson) -> None:
     if draft.change(lambda old: replace(old, title=old.title or lesson.title, stops=old.stops + lesson.stops)):
-        state.update(lesson=draft.MINE, stop=None)
+        state.update({"lesson": draft.MINE, "stop": None, player.FINISHED: None})

@@ -43,6 +43,9 @@ def form(offered: Exports, is_complete: bool) -> None:
         filled.stop = filled.stop and edit(filled.stop)
 
     stop = filled.stop = replace(filled.stop, values=_view(editing, is_complete))
+    is_broken = not (is_complete or stop.uploads) and (editing is None or player.is_changed(editing))
+    if is_broken:
+        st.warning(say("This page shows no result yet, and your students would see the same. Mend that first."))
     if stop.uploads:
         names = listed(map(prose.quoted, stop.uploads))
         st.warning(
@@ -63,12 +66,12 @@ def form(offered: Exports, is_complete: bool) -> None:
         filled.lack = ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
-            say("Save, with this view") if editing else say("Add this view"),
+            say("Save this stop") if editing else say("Add this view"),
             key="add_stop.save",
             on_click=_save,
             args=(editing,),
             type="primary",
-            disabled=not record.has_arrived(),
+            disabled=is_broken or not record.has_arrived(),
         )
         if draft.has_stops():
             count = len(draft.lesson().stops)

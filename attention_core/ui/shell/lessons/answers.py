@@ -9,15 +9,20 @@ from typing import Literal
 import streamlit as st
 
 from attention_core.experiments.exercises import EXERCISES
-from attention_core.io.lessons import Exercise
-from attention_core.io.record import Answer, markdown_record
-from attention_core.phrases import in_this_language, say
+from attention_core.io.lessons import MAX_TITLE, Exercise
+from attention_core.io.record import Answer, file_name, markdown_record
+from attention_core.phrases import in_this_language, say, sentences
+from attention_core.ui import prose
+from attention_core.ui.shell.lessons import player
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.shell.lessons.sources import Source
 from attention_core.ui.visit import address, record, serving
 from attention_core.ui.visit.calls import call
 from attention_core.ui.visit.session import visit
+from attention_core.ui.widgets import controls
 
+_Look = Literal["primary", "secondary", "tertiary"]
 _EXERCISE_STOPS = {
     stop.question.name: number
     for number, stop in enumerate(TOUR.stops.values(), 1)
@@ -38,8 +43,8 @@ def name_of(place: Place) -> str:
 
 def stored(place: Place) -> str:
     """An exercise's choice, or any other answer as JSON."""
-    if place.source.is_preview:
-        return st.session_state.get("preview_answers", {}).get(name_of(place), "")
+    if not place.keeps_work:
+        return player.unrecorded_answers().get(name_of(place), "")
     return record.read(name_of(place))
 
 
@@ -50,10 +55,10 @@ def answer_to(place: Place) -> Answer | None:
 
 def store(place: Place, answer: Answer | str) -> None:
     text = answer if isinstance(answer, str) else json.dumps(asdict(answer), ensure_ascii=False)
-    if place.source.is_preview:
-        st.session_state.setdefault("preview_answers", {})[name_of(place)] = text
-    else:
+    if place.keeps_work:
         record.write(name_of(place), text)
+    else:
+        player.unrecorded_answers()[name_of(place)] = text
 
 
 def to_exercise(name: str, chosen: str) -> Answer | None:
@@ -62,14 +67,34 @@ def to_exercise(name: str, chosen: str) -> Answer | None:
         return None
     right, why = serving.answer(call(exercise.solve).run_in("here"))
     labels = exercise.choices[chosen], exercise.choices[right]
-    return Answer(TOUR.title, _EXERCISE_STOPS[name], exercise.question, *labels, chosen == right, why)
+    return Answer(
+        TOUR.title, _EXERCISE_STOPS[name], exercise.question, *labels, chosen == right, why, out_of=len(_EXERCISE_STOPS)
+    )
 
 
-def record_button(look: Literal["primary", "secondary", "tertiary"] = "tertiary") -> None:
+def hand_in(source: Source, look: _Look) -> None:
+    """The student's name, and the download."""
+    name = record.read("name")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tie = controls.tied("name", name, partial(record.write, "name"))
+        st.text_input(say("Your name"), name, MAX_TITLE, autocomplete="name", **tie)
+        record_button(source, say("Download my record"), look)
+    prose.small(
+        sentences(
+            "" if name.strip() else say("Type your name first, so that your teacher knows whose record it is."),
+            say("Send the file to your teacher to hand it in."),
+            say("Only this browser has your answers, and Safari erases them after 7 days without a visit."),
+        )
+    )
+
+
+def record_button(source: Source, label: str, look: _Look) -> None:
+    with_trace = source.built_in is TOUR  # homework is about its questions
     st.download_button(
-        say("My record"),
-        in_this_language(partial(written_out, visit().record)),  # on the click, when it holds this run's answer
-        "attention-lab-record.md",
+        label,
+        in_this_language(partial(written_out, visit().record, with_trace)),  # on the click, with this run's answer
+        file_name(record.read("name")),
+        "text/markdown",
         key="record",
         on_click="ignore",
         type=look,
@@ -77,14 +102,15 @@ def record_button(look: Literal["primary", "secondary", "tertiary"] = "tertiary"
     )
 
 
-def written_out(entries: Mapping[str, str]) -> str:
+def written_out(entries: Mapping[str, str], with_trace: bool = False) -> str:
     answers = []
     for key, text in list(entries.items()):
         if key.startswith("answer."):
             name = key.removeprefix("answer.")
             answers.append(to_exercise(name, text) if name in EXERCISES else _read(text))
     found = [answer for answer in answers if answer]
-    return markdown_record(found, record.trace_in(entries), entries.get("name", ""), entries.get("seed", ""))
+    trace = record.trace_in(entries) if with_trace else None
+    return markdown_record(found, trace, entries.get("name", ""), entries.get("seed", ""))
 
 
 def _read(text: str) -> Answer | None:

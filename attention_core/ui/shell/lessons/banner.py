@@ -9,6 +9,7 @@ from attention_core.ui import prose
 from attention_core.ui.shell.lessons import answers, player, questions
 from attention_core.ui.shell.lessons.built_in import IN_JAPANESE, TOUR
 from attention_core.ui.shell.lessons.player import Place
+from attention_core.ui.shell.lessons.sources import Source
 from attention_core.ui.visit import state
 
 
@@ -33,21 +34,32 @@ def _steps(place: Place) -> None:
     st.html(f'<p class="al-stop">{html.escape(where)}</p>', width="stretch")
     if not source.built_in or place.varies or player.is_changed(place):
         st.button(
-            say("Restore the view"),
+            say("Reset this stop"),
             key="restore",
             on_click=player.restore_view,
             args=(place,),
             type="tertiary",
             icon=":material/restart_alt:",
         )
-    if not source.is_preview:
-        answers.record_button()
+    if place.keeps_work:
+        _record(source)
     st.button(say("Leave"), key="leave", on_click=player.leave, args=(place,), type="tertiary", icon=":material/close:")
     st.button(say("Back"), key="lesson-back", on_click=player.go_to, args=(source, index - 1), disabled=index == 0)
     if index + 1 < count:
         st.button(say("Next"), key="lesson-next", on_click=player.go_to, args=(source, index + 1), type="primary")
     else:
         st.button(say("Finish"), key="lesson-finish", on_click=player.finish, args=(place,), type="primary")
+
+
+def _record(source: Source) -> None:
+    """A teacher's lesson is homework, so its record asks for a name."""
+    if source.built_in:
+        answers.record_button(source, say("My record"), "tertiary")
+        return
+    menu = st.popover(say("My record"), type="tertiary", icon=":material/download:", key="hand_in", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=420):
+            answers.hand_in(source, "primary")
 
 
 def _in_two_languages() -> None:
@@ -63,9 +75,9 @@ def _origin(place: Place) -> str:
     if place.source.is_preview:
         parts = [say("Your own lesson, {title}. Answers here are not recorded.", title=title)]
     else:
-        parts = [say("Not by Attention Lab: {title} came in a link or a file.", title=title)]
+        parts = [say("{title} came from a link or a file. Attention Lab did not write it.", title=title)]
     if place.seed is not None:
-        parts.append(say("The numbers are those of seed {seed}.", seed=place.seed))
+        parts.append(say("Each student gets other numbers here (seed {seed}).", seed=place.seed))
     if uploads := place.stop.uploads:
         parts.append(say("This stop needs the author's file {names}.", names=listed(map(prose.quoted, uploads))))
     return sentences(*parts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_core.io.lessons import Cell
-from attention_core.phrases import said
+from attention_core.phrases import recalled, said
 from attention_core.ui.visit.exports import Exports
 
 
@@ -33,9 +33,19 @@ def numbers(offered: Exports, table: str) -> Numbers:
     frame = offered.tables[table].make()
     numeric = frame.select_dtypes("number")
     naming = frame.select_dtypes(exclude=["float32", "float64"]).iloc[:, :3]  # such as a layer and a head, or a word
-    labels = [" ".join(map(str, row))[:60] for row in naming.to_numpy(object, na_value="")]
-    values = numeric.to_numpy(float, na_value=np.nan)
-    return Numbers(title, labels, {str(name): str(name) for name in numeric.columns}, values)
+    headings, worded = offered.wording.get(table, ({}, ()))
+    naming = naming.assign(
+        **{name: naming[name].map(recalled, na_action="ignore") for name in worded if name in naming}
+    )
+    mark = "." if list(naming.columns) == ["layer", "head"] else " "
+    labels = [mark.join(map(str, row))[:60] or str(i) for i, row in enumerate(naming.to_numpy(object, na_value=""))]
+    shown: dict[int | str, str] = {str(name): said(headings.get(name) or str(name)) for name in numeric.columns}
+    return Numbers(title, labels, shown, numeric.to_numpy(float, na_value=np.nan))
+
+
+def mirrored(offered: Exports, cell: Cell) -> float | None:
+    """The cell with its row and column swapped, in a matrix."""
+    return computed(offered, Cell(cell.table, cell.column, cell.row)) if isinstance(cell.column, int) else None
 
 
 def computed(offered: Exports, cell: Cell) -> float | None:

@@ -23,8 +23,10 @@ from attention_core.io.lessons import Exercise, Stop
 from attention_core.ui.shell.lessons import draft, sources
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.shell.lessons.sources import LESSONS_PAGE, Source
-from attention_core.ui.visit import address, record, sitemap, state
+from attention_core.ui.visit import address, record, state
 from attention_core.ui.visit.session import visit
+
+FINISHED = "finished"  # on the Lessons page: the visitor has just come from the last stop
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Place:
 
     @property
     def keeps_work(self) -> bool:
-        """An author's preview and a presentation show each stop as it was written."""
+        """An author's preview and a presentation show each stop as it was written, and record nothing."""
         return not (self.source.is_preview or address.is_presenting())
 
     def names(self) -> dict[str, str]:
@@ -85,7 +87,7 @@ def arrive() -> Place | None:
         return None
     if place.stop.question or place.varies or state.is_chosen("preview"):
         record.refresh_on_arrival()
-    if not (place.is_waiting or visit().orders.go):  # on the way out, Finish may just have cleared it
+    if place.keeps_work and not (place.is_waiting or visit().orders.go):  # Finish may just have cleared it
         place.source.note_stop(place.index)
     if place.keeps_work and address.has_acted():
         work = address.query_of(of_the_view(page.chosen), visit()) if is_changed(place) else {}
@@ -106,24 +108,33 @@ def here() -> Place | None:
 def go_to(source: Source, index: int, **more: str) -> None:
     """From a callback. A stop at which the visitor changed something opens as they left it."""
     place = Place(source, index)
-    work = record.read(source.work_at(index)) if place.keeps_work and links.PRESENT not in more else ""
+    keeps_work = place.keeps_work and links.PRESENT not in more
+    work = record.read(source.work_at(index)) if keeps_work else ""
     view = links.from_query(dict(parse_qsl(work, keep_blank_values=True)), place.stop.page).values if work else {}
     values = place.names() | (view or place.view()) | more
     question = place.stop.question
-    if isinstance(question, Exercise) and record.read(f"answer.{question.name}") and not (view or source.is_preview):
+    if isinstance(question, Exercise) and record.read(f"answer.{question.name}") and keeps_work and not view:
         values |= question.then
     seeds = {"student": place.seed, "preview": source.preview_seed}
     state.go(place.stop.page, values | {name: str(seed) for name, seed in seeds.items() if seed is not None})
 
 
+def unrecorded_answers() -> dict[str, str]:
+    """Those of a preview or a presentation. They last until the next one starts."""
+    return st.session_state.setdefault("unrecorded_answers", {})
+
+
 def start(source: Source, index: int = 0, **more: str) -> None:
-    st.session_state["preview_answers"] = {}
+    unrecorded_answers().clear()
     go_to(source, index, **more)
 
 
 def finish(place: Place) -> None:
-    place.source.note_stop(None)
-    open_outline(place)
+    if place.keeps_work:
+        place.source.note_stop(None)
+        state.go(LESSONS_PAGE, {"lesson": place.source.value, FINISHED: 1})
+    else:
+        open_outline(place)
 
 
 def leave(place: Place) -> None:
@@ -145,13 +156,13 @@ def is_changed(place: Place) -> bool:
     return of_the_view(state.current().chosen) != place.view()
 
 
+def has_other_numbers(place: Place) -> bool:
+    """Choosing a step or a cell to look at changes no number."""
+    return _numbers_in(state.current().chosen) != _numbers_in(place.view())
+
+
 def restore_view(place: Place) -> None:
     state.replace(dict.fromkeys(of_the_view(state.current().chosen)) | place.view())
-
-
-def short_link(place: Place) -> str | None:
-    """To the stop as its author left it. None if the lesson is too large for a link."""
-    return sitemap.address(place.stop.page, place.names())
 
 
 def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str]) -> None:
@@ -161,7 +172,7 @@ def note_trace(trace: AttentionTrace, queries: Sequence[str], keys: Sequence[str
     if place and isinstance(place.stop.question, Exercise):
         examples.append({**place.view(), **place.stop.question.then})
     has_none = record.has_arrived() and not record.read("trace")
-    if numbers and (has_none or numbers not in map(_numbers_in, examples)):
+    if numbers and (not place or place.keeps_work) and (has_none or numbers not in map(_numbers_in, examples)):
         record.note_trace(trace, queries, keys)
 
 

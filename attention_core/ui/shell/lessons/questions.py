@@ -23,7 +23,8 @@ _LONGEST_NUMBER = 40  # characters
 
 @dataclass
 class _Unread:
-    problems: dict[str, str] = field(default_factory=dict)  # by the name of an answer that was not a number
+    problems: dict[str, str] = field(default_factory=dict)  # by the name of an answer that was not taken
+    seen: dict[str, float | None] = field(default_factory=dict)  # likewise: its cell, under the student's own changes
 
 
 def ask(place: Place) -> None:
@@ -41,25 +42,48 @@ def ask(place: Place) -> None:
         _verdict(answer)
     elif problem := state.current().memory(_Unread).problems.get(answers.name_of(place)):
         st.error(prose.literal(problem))
-    if not answer and not isinstance(question, Exercise) and question.covers:
+    if not answer and isinstance(question, Number) and player.has_other_numbers(place):
+        changed = say("You have changed the inputs. The question is about the original ones: press “Reset this stop”.")
+        st.warning(prose.literal(changed))
+    if is_covered():
         st.html(f'<p class="al-small al-covered">{html.escape(say("The results appear once you have answered."))}</p>')
 
 
+def is_covered() -> bool:
+    """Whether a question hides this page's results. Its inputs still show, as does a container with the key "given"."""
+    place = player.here()
+    question = place and place.stop.asked
+    return bool(place and isinstance(question, Choice | Number) and question.covers and not answers.answer_to(place))
+
+
 def is_due(place: Place) -> bool:
-    """Whether this run can check a number: one is waiting, and the page is about to draw the stop's own view."""
-    answer = isinstance(place.stop.asked, Number) and answers.answer_to(place)
-    return bool(answer and answer.is_right is None and not player.is_changed(place))
+    """Whether a number question is still open, so that this run's tables matter."""
+    if not isinstance(place.stop.asked, Number):
+        return False
+    answer = answers.answer_to(place)
+    return answer is None or answer.is_right is None
 
 
 def check(place: Place, offered: Exports) -> bool:
-    """After a run that `is_due`, has come to its end, and has left no job half done."""
-    question, answer = place.stop.asked, answers.answer_to(place)
-    assert isinstance(question, Number) and question.cell and answer
-    computed = cells.computed(offered, question.cell)
-    if computed is None:
+    """After a run that `is_due`, has come to its end, and has left no job half done. True if the banner has news."""
+    question, answer, name = place.stop.asked, answers.answer_to(place), answers.name_of(place)
+    assert isinstance(question, Number) and question.cell
+    computed, memory = cells.computed(offered, question.cell), state.current().memory(_Unread)
+    if answer is None:
+        memory.seen[name] = computed
+    if answer is None or computed is None or player.is_changed(place):
         return False
-    is_right = homework.is_within(homework.read_answer(answer.given), computed, question.tolerance)
-    answers.store(place, replace(answer, right=f"{computed + 0:.6g}", is_right=is_right))
+    given, seen = homework.read_answer(answer.given), memory.seen.pop(name, None)
+    is_right = homework.is_within(given, computed, question.tolerance)
+    if not is_right and seen is not None and homework.is_within(given, seen, question.tolerance):
+        answers.store(place, "")
+        memory.problems[name] = say(
+            "{given} is right for the inputs as you changed them, so it is not counted. "
+            "The original inputs are back: answer again.",
+            given=answer.given,
+        )
+    else:
+        answers.store(place, replace(answer, right=f"{computed + 0:.6g}", is_right=is_right))
     return True
 
 
@@ -111,7 +135,7 @@ def _number(place: Place, question: Number) -> Answer | None:
     if answer := answers.answer_to(place):
         return replace(answer, why=question.why)
     with st.form(f"{key}.form", border=False, width=290), st.container(horizontal=True, wrap=False, gap="xsmall"):
-        hint = say("Within {tolerance:g}", tolerance=question.tolerance)
+        hint = say("Answer (±{tolerance:g})", tolerance=question.tolerance)
         st.text_input(
             say("Your answer"),
             "",
@@ -126,8 +150,15 @@ def _number(place: Place, question: Number) -> Answer | None:
 
 
 def _new(place: Place, question: Choice | Number, given: str) -> Answer:
+    source, words = place.source, said(question.text)
     return Answer(
-        place.source.title, place.index + 1, said(question.text), given, why=said(question.why), seed=place.seed
+        source.title,
+        place.index + 1,
+        words,
+        given,
+        why=said(question.why),
+        seed=place.seed,
+        out_of=source.question_count,
     )
 
 
@@ -146,7 +177,7 @@ def _buttons(place: Place, labels: Sequence[str], chosen: int | None, choose: Ca
 def _verdict(answer: Answer) -> None:
     numbers = {"given": answer.given, "right": answer.right}
     if answer.is_right is None:
-        verdict = say("Your answer, {given}, is kept. It is checked when the page has computed that number.", **numbers)
+        verdict = say("Your answer, {given}, is kept. It is checked once this page has its result.", **numbers)
         st.info(prose.literal(verdict))
         return
     if answer.tolerance is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cachetools.func import lru_cache
 
 from attention_core.io.lesson_files import unpack
-from attention_core.io.lessons import Lesson
+from attention_core.io.lessons import UNTITLED, Lesson
 from attention_core.lazy import cached_property
 from attention_core.phrases import said, say
 from attention_core.ui.shell.lessons.built_in import BUILT_IN, TOUR, BuiltIn
@@ -36,7 +36,11 @@ class Source:
 
     @property
     def title(self) -> str:
-        return said(self.lesson.title) or say("A lesson with no title")
+        return said(self.lesson.title or UNTITLED)
+
+    @property
+    def question_count(self) -> int:
+        return sum(stop.asked is not None for stop in self.lesson.stops)
 
     @cached_property
     def stop_names(self) -> list[str]:

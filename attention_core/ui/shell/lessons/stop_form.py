@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from attention_core.errors import InputError
+from attention_core.figures.mask_painter import numbered_if_repeated
 from attention_core.io import homework
 from attention_core.io.lessons import MAX_CHOICES, MAX_TEXT, MAX_TITLE, Cell, Choice, Exercise, Number, Stop
 from attention_core.phrases import said, say, say_as
@@ -54,12 +55,12 @@ class StopForm:
             st.text_input(
                 say("Explanation, shown after the answer"), question.why, MAX_TEXT, **self._of_question("why")
             )
-            st.toggle(say("Cover the results until it is answered"), question.covers, **self._of_question("covers"))
+            st.toggle(say("Hide the page's results until they answer"), question.covers, **self._of_question("covers"))
         if homework.can_vary(stop.page, stop.values):
             st.toggle(say("Give each student their own numbers"), stop.varies, **self._of_stop("varies"))
 
     def _kind(self) -> None:
-        titles = {"NoneType": say("No question"), "Choice": say("A choice"), "Number": say("A number")}
+        titles = {"NoneType": say("No question"), "Choice": say("Multiple choice"), "Number": say("Numeric answer")}
         kind = type(self.stop.question).__name__
         titles |= {kind: say("Exercise")} if isinstance(self.stop.question, Exercise) else {}
 
@@ -106,20 +107,12 @@ class StopForm:
     def _number(self, question: Number, offered: Exports | None) -> None:
         if offered is not None:
             self._cell(question.cell, offered)
-        elif cell := question.cell:
-            column = cell.column + 1 if isinstance(cell.column, int) else cell.column
-            prose.small(
-                say(
-                    "The answer is in the table “{table}”, row {row}, column {column}. Open the stop to pick another.",
-                    table=cell.table,
-                    row=cell.row + 1,
-                    column=column,
-                )
-            )
+        elif question.cell:
+            prose.small(say("The answer is a number on this stop's page. To see or change which, open the stop."))
         else:
-            prose.small(say("Open the stop, and pick the cell under “Edit this stop”."))
+            prose.small(say("Open the stop, press “Edit this stop”, and choose the number that is the answer."))
         tie = self._of_question("tolerance")
-        st.number_input(say("Allowed error, either way"), 0.0, 1e12, float(question.tolerance), 0.01, "%g", **tie)
+        st.number_input(say("Tolerance (±)"), 0.0, 1e12, float(question.tolerance), 0.01, "%g", **tie)
 
     def _cell(self, cell: Cell | None, offered: Exports) -> None:
         def pick_table(id: str | None) -> None:
@@ -128,7 +121,7 @@ class StopForm:
         titles = {id: said(offer.title) for id, offer in offered.tables.items()}
         table = cell.table if cell and cell.table in titles else None
         st.selectbox(
-            say("The answer is a cell of"),
+            say("Table that holds the answer"),
             list(titles),
             list(titles).index(table) if table else None,
             format_func=titles.__getitem__,
@@ -138,17 +131,15 @@ class StopForm:
         if cell is None or table is None:
             return
         found = cells.numbers(offered, table)
-        rows = [f"{label} ({i + 1})" for i, label in enumerate(found.rows[:_MOST_ROWS])]
-        columns = {
-            name: f"{label} ({name + 1})" if isinstance(name, int) else label for name, label in found.columns.items()
-        }
+        rows = numbered_if_repeated(found.rows[:_MOST_ROWS])
+        columns = dict(zip(found.columns, numbered_if_repeated(list(found.columns.values())), strict=True))
         with st.container(horizontal=True, wrap=False):
             self._side(say_as("of a table", "Row"), "row", dict(enumerate(rows)), cell.row)
             self._side(say_as("of a table", "Column"), "column", columns, cell.column)
         if (value := found.at(cell)) is None:
             prose.small(say("Choose a row and a column that hold a number."))
         else:
-            prose.small(say("Here that is {value}. It is computed again for each student.", value=number(value)))
+            prose.small(say("The answer here is {value}. It is computed again for each student.", value=number(value)))
 
     def _side(self, label: str, name: str, labels: dict[Any, str], chosen: int | str) -> None:
         def store(given: Any) -> None:
@@ -196,14 +187,16 @@ def _with_kind(stop: Stop, kind: str) -> Stop:
 
 
 def _with_choices(stop: Stop, choices: tuple[str, ...]) -> Stop:
-    """The right choice follows its words. If they are gone, the author must say again."""
+    """The right choice follows its words, or its line if that was reworded. Otherwise the author must say again."""
     old = stop.question
     if not isinstance(old, Choice):
         return stop
-    words = None if old.right is None else old.choices[old.right]
-    return replace(
-        stop, question=replace(old, choices=choices, right=choices.index(words) if words in choices else None)
-    )
+    right = old.right
+    if right is not None and old.choices[right] in choices:
+        right = choices.index(old.choices[right])
+    elif right is not None and (len(choices) < len(old.choices) or choices[right] in old.choices):
+        right = None
+    return replace(stop, question=replace(old, choices=choices, right=right))
 
 
 def _with_cell(stop: Stop, side: str, given: Any) -> Stop:

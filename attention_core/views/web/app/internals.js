@@ -46,6 +46,7 @@ export const PARTS = {
   // Streamlit's own words stand only in these, and a visitor's never do.
   ownWords: `[data-testid=stFileUploaderDropzone], [data-testid=InputInstructions], [data-testid=stHeader],
     [data-testid=stMainMenuPopover], [data-testid=stSidebarNavViewButton], [data-testid=stElementToolbar],
+    [data-testid=stTooltipErrorContent], .stNumberInput [role=alert],
     [data-testid=stTooltipContent], [data-testid=stToastViewButton], [role=listbox][data-empty]`,
 };
 

@@ -3,6 +3,7 @@ import { oncePerFrame } from "../dom.js";
 import { fill } from "../shared/words.js";
 import { PARTS } from "./internals.js";
 
+const AMOUNTS = /-?\d(?:\S*\w)?/g;
 /** @type {Record<string, string>} */
 let translations = {};
 /** @type {WeakMap<Node, {english: string, written: string}>} */
@@ -38,7 +39,8 @@ function replace(node) {
 
 /** @param {string} english */
 function translated(english) {
-  const [amount] = english.match(/\d\S*/) ?? [""];
-  const template = amount ? english.replace(amount, "{amount}") : english;
-  return Object.hasOwn(translations, template) ? fill(translations[template], { amount }) : english;
+  const [amount = "", other = ""] = english.match(AMOUNTS) ?? [];
+  const blanks = ["{amount}", "{other}"];
+  const template = english.replace(AMOUNTS, (found) => blanks.shift() ?? found);
+  return Object.hasOwn(translations, template) ? fill(translations[template], { amount, other }) : english;
 }
