@@ -7,7 +7,7 @@ import argparse
 from collections.abc import Callable
 
 from attention_core.models.checkpoints import hub
-from attention_core.ui.visit.sitemap import MODELS, PAGES
+from attention_core.ui.visit.sitemap import MODEL_PAGES, PAGES
 from benchmarks.load import hardship, heavy, lesson, one_link
 from benchmarks.report import Report
 
@@ -23,12 +23,11 @@ def main() -> None:
         "small": lambda: hardship.small_machine(report),
         "offline": lambda: hardship.without_the_hub(report),
     }
-    model_pages = [name for name, entry in PAGES.items() if entry.section == MODELS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--visitors", type=int, default=100, help="for link and lesson (default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=300, help="for lesson (default: %(default)s)")
-    parser.add_argument("--pages", nargs="+", choices=model_pages, default=model_pages, help="for link")
+    parser.add_argument("--pages", nargs="+", choices=MODEL_PAGES, default=MODEL_PAGES, help="for link")
     parser.add_argument("--loads", nargs="+", choices=heavy.LOADS, default=list(heavy.LOADS), help="for heavy")
     given = parser.parse_args()
     if not (
@@ -36,7 +35,7 @@ def main() -> None:
     ):
         parser.error(f"Use at most {MOST_VISITORS} visitors and {MOST_SECONDS} seconds, and parts of {list(parts)}.")
 
-    for name in {*heavy.MODELS, *(PAGES[page].model for page in model_pages)}:
+    for name in {*heavy.MODELS, *(PAGES[page].model for page in MODEL_PAGES)}:
         hub.fetch_public(hub.parse_name(name))  # so that no download falls in a measurement
     report = Report()
     for part in given.parts or parts:

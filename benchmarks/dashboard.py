@@ -95,8 +95,8 @@ def labs(report: Report, browser: Browser, empty_rerun: Measure) -> None:
             )
             verdict = report.at_most(whole / (computing + 3 * empty), 1)
             report.row(PAGES[name].title, *map(ms, (lead, whole, computing, empty)), verdict)
-        for entry in (entry for entry in PAGES.values() if entry.section == LABS):
-            page.goto(server.address(entry.name))
+        for name in LABS:
+            page.goto(server.address(name))
             settle(page)
         page.context.close()
         report.table("The server after all eight labs", "Memory, ≤ 300 MB", "PyTorch imported")

@@ -9,11 +9,11 @@ import streamlit as st
 import attention_core as ac
 from attention_core import masks
 from attention_core.figures import formula
-from attention_core.figures.trace import TraceFigure
+from attention_core.figures.trace import PARTS, TraceFigure
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.hand_lab.inputs import editors_for
-from attention_core.ui.shell.lessons import player
+from attention_core.ui.shell.lessons import player, spotlight
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import at_once, given
 from attention_core.ui.widgets import controls, show
@@ -21,7 +21,7 @@ from attention_core.ui.widgets import controls, show
 picture = st.container()
 numbers, choices = st.columns([5, 3], gap="medium")
 with choices, st.container(horizontal=True, vertical_alignment="center"):
-    modes = {"x": say("Self: one X"), "qkv": say("Cross: Q, K, V")}
+    modes = {"x": say("Self-attention"), "qkv": say("Cross-attention")}
     mode = controls.segments(
         "inputs", say("Attention"), modes, "x", resets=("row", "column"), label_visibility="collapsed"
     )
@@ -47,8 +47,9 @@ with picture, prose.errors_in(picture):
     step = state.option("step", formula.steps(), "score")
     row = min(state.integer("row", 0, 0, 10**4), len(queries) - 1)
     column = min(state.integer("column", 2, 0, 10**4), (trace.v.shape[1] if step == "mix" else len(keys)) - 1)
+    only = PARTS.get(spotlight.lit_stop()) if is_self else None
     figure = TraceFigure(
-        trace, queries, None if is_self else keys, step, (row, column), sources=sources, keeps_choice=True
+        trace, queries, None if is_self else keys, step, (row, column), sources=sources, keeps_choice=True, only=only
     )
     show.figure(figure, lead=True)
 

@@ -30,7 +30,7 @@ class GlanceFigure(Figure):
         }
         words = {
             "sentence": say("The sentence. Choose a word to see where it looks."),
-            "switch": say("A real head of BERT. End with:"),
+            "switch": say("These are real numbers from BERT, a language model. Change the last word:"),
         }
         return {"variants": variants, "variant": self.variant, "row": self.row, "column": self.column, "words": words}
 

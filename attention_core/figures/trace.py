@@ -19,6 +19,13 @@ from attention_core.lazy import cached_property
 from attention_core.phrases import blanks, say
 
 _STAGES = ("q", "k", "v", "scores", "scaled", "logits", "output")
+# For someone who meets one idea at a time: the stacks of tables that each needs. views/web/trace/flow.js names them.
+PARTS = {
+    "vectors": ("q",),
+    "score": ("q", "score"),
+    "weights": ("score", "scale", "softmax"),
+    "mix": ("softmax", "mix"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class TraceFigure(Figure):
     sources: Mapping[str, str] | None = None  # the page's editable matrices behind q, k and v, whose arrows then drag
     keeps_choice: bool = False  # the chosen cell goes into the page's state as `step`, `row` and `column`
     choice_names: Mapping[str, str] | None = None  # or under these names, for the "step", a "key" and a "dimension"
+    only: Sequence[str] | None = None  # one of the PARTS, drawn without the formula
 
     @property
     def key_labels(self) -> Sequence[str]:
@@ -48,7 +56,7 @@ class TraceFigure(Figure):
         scale, d_k = self.trace.scale, self.trace.q.shape[-1]
         divisor = f"÷ √{d_k}" if np.isclose(scale, d_k**-0.5) else f"× {scale:.3g}"
         return {
-            "q": ("Q", say("queries")),
+            "q": ("X", say("one row for each word")) if self.only == PARTS["vectors"] else ("Q", say("queries")),
             "k": ("Kᵀ", say("keys")),
             "v": ("V", say("values")),
             "score": (say("Scores"), "Q Kᵀ"),
@@ -90,6 +98,7 @@ class TraceFigure(Figure):
             "sources": self.sources,
             "keeps_choice": self.keeps_choice,
             "choice_names": self.choice_names,
+            "only": self.only,
             "words": _words(),
         }
 
@@ -125,6 +134,7 @@ def _words() -> dict[str, object]:
         "value": blanks("The value of {token}"),
         "vector": blanks("The vector of {token}"),
         "output": say("output"),
+        "arrows": say("The words as arrows"),
         "angles": say("The queries and keys as arrows, with the chosen angle"),
         "hull": say("Each output lies inside the hull of the values"),
         "drag": say("Drag the tip of an arrow, or use the arrow keys."),

@@ -3,7 +3,7 @@
 import re
 import socket
 
-from attention_core.ui.visit.sitemap import LABS, PAGES
+from attention_core.ui.visit.sitemap import LABS
 from benchmarks.load.watched import watched
 from benchmarks.report import Report
 from benchmarks.visitor import Answer
@@ -32,7 +32,7 @@ def without_the_hub(report: Report) -> None:
 def small_machine(report: Report) -> None:
     with watched({"ATTENTION_LAB_MEMORY_MB": str(SMALL_MB)}) as server:
         visitor = server.visitor()
-        labs = [visitor.open(name) for name, entry in PAGES.items() if entry.section == LABS]
+        labs = [visitor.open(name) for name in LABS]
         model = visitor.open("inspect_heads")
         visitor.leave()
         report.table(f"A budget of {SMALL_MB} MB", "Measure", "Result")

@@ -8,7 +8,7 @@ from attention_core.experiments.exercises import EXERCISES
 from attention_core.ui.shell.lessons.built_in import TOUR
 from attention_core.ui.visit.sitemap import LABS, PAGES
 from benchmarks.harness import PHONE, new_page, serve, settle
-from tests.browser.actions import download, open_in_place, press, row
+from tests.browser.actions import by_menu, download, open_in_place, press, row
 
 
 def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
@@ -16,17 +16,14 @@ def test_a_deep_link_wakes_a_fresh_server_and_the_labs_need_no_torch(open_url):
         page = open_url(fresh.address("hand_lab", x="1,0;0,1;2,0"))
         expect(row(page, "softmax")).to_have_text(["0.284", "0.140", "0.576"])
         assert "/hand_lab?x=" in page.url
-        for entry in (entry for entry in PAGES.values() if entry.section == LABS):
-            press(page, LABS)
-            page.get_by_role("menuitem", name=entry.title).click()
-            expect(page.locator("h1")).to_have_text(entry.title)
-            settle(page)
+        for name in LABS:
+            by_menu(page, name)
         assert not fresh.has_torch
 
 
 def test_the_whole_tour_on_a_phone(server, open_url):
-    page = open_url(server.address(), viewport=PHONE)
-    press(page, "Take the guided tour")
+    page = open_url(server.address("lessons", lesson="tour"), viewport=PHONE)
+    press(page, "Start the lesson")
     for number, (name, stop) in enumerate(TOUR.stops.items(), 1):
         expect(page.get_by_text(f"Stop {number} of {len(TOUR.stops)}: {stop.title}")).to_be_visible()
         settle(page)

@@ -12,8 +12,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 def test_the_model_text_and_head_follow_to_the_next_page(visit):
     page = visit("inspect_heads", model=MINILM, text="Dogs bark.", layer=2, head=3)
-    press(page, "Real models")
-    page.get_by_role("menuitem", name="Compare heads").click()
+    by_menu(page, "compare_heads")
     expect(page.get_by_label("Panel A", exact=True)).to_have_value("Dogs bark.")
     expect(page.locator("[data-view=head]").first).to_have_attribute("data-shows", re.compile(r"Head 2\.3"))
 

@@ -43,7 +43,7 @@ def test_the_hand_labs_undo_outlasts_another_mode_and_a_new_start(visit):
     expect(field(page, CELL)).to_have_value("5")
 
     open_in_place(page, "")
-    press(page, "Start with three tokens")
+    open_in_place(page, "hand_lab?step=score")
     expect(field(page, CELL)).to_have_value("1")
     take_the_offer(page)
     expect(field(page, CELL)).to_have_value("5")

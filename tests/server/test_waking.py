@@ -21,7 +21,7 @@ def test_a_page_imports_nothing_before_its_frame(name):
 @pytest.mark.parametrize("script", ["streamlit_app.py", "deploy/streamlit_app.py"])
 def test_no_first_visitor_meets_an_exception(script):
     """A model page is given a model that it only asks about, so it makes its imports and loads nothing."""
-    values = {name: {} if entry.section == LABS else {"model": "someone/unlisted"} for name, entry in PAGES.items()}
+    values = {name: {} if name in LABS else {"model": "someone/unlisted"} for name in PAGES}
     values = {"": {}} | {name: each for name, each in values.items() if name != "training"}
     together = threading.Barrier(len(values))
 

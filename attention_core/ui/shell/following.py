@@ -12,11 +12,11 @@ from attention_core.phrases import said, say
 from attention_core.ui import prose
 from attention_core.ui.visit import address, state
 from attention_core.ui.visit.session import PageState, visit
-from attention_core.ui.visit.sitemap import MODELS, PAGES
+from attention_core.ui.visit.sitemap import MODEL_PAGES, PAGES
 from attention_core.ui.widgets import conversation, model_picker
 from attention_core.ui.widgets.prompt_input import ANSWER_NAMES, PROMPT_NAMES, brief
 
-FOLLOWS = {"": False} | {name: entry.section == MODELS for name, entry in PAGES.items()}
+FOLLOWS = {"": False} | {name: name in MODEL_PAGES for name in PAGES}
 _READ_SETS = ("head_atlas", "circuits")  # and pass a prompt on unread
 _SHOW_ONE_HEAD = ("follow_sentence", "inspect_heads", "compare_heads")
 

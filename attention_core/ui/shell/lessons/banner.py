@@ -6,7 +6,7 @@ import streamlit as st
 
 from attention_core.phrases import listed, say, sentences
 from attention_core.ui import prose
-from attention_core.ui.shell.lessons import answers, player, questions
+from attention_core.ui.shell.lessons import answers, player, questions, spotlight
 from attention_core.ui.shell.lessons.built_in import IN_JAPANESE, TOUR
 from attention_core.ui.shell.lessons.player import Place
 from attention_core.ui.shell.lessons.sources import Source
@@ -26,6 +26,7 @@ def banner(place: Place) -> None:
             note = place.stop.note and f'<p class="al-note" dir="auto" tabindex="0">{html.escape(place.stop.note)}</p>'
             st.html(f'{note}<p class="al-origin">{html.escape(_origin(place))}</p>')
         questions.ask(place)
+        spotlight.draw()
 
 
 def _steps(place: Place) -> None:

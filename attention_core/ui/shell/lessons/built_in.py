@@ -105,7 +105,8 @@ NEWCOMER = BuiltIn(
     phrase("For a newcomer: the whole idea on three words, and then inside a real model."),
     {
         "look": Stop(phrase("Words look at words"), ""),
-        "score": Stop(phrase("How well do two words match?"), "hand_lab", _X | {"step": "score"}),
+        "vectors": Stop(phrase("A word is a list of numbers"), "hand_lab", _X | {"step": "score"}),
+        "score": Stop(phrase("A query meets each key"), "hand_lab", _X | {"step": "score"}),
         "weights": Stop(
             phrase("Scores become weights"),
             "hand_lab",
@@ -117,7 +118,7 @@ NEWCOMER = BuiltIn(
                 phrase("A row always sums to 1, so one word gains only what the others lose."),
             ),
         ),
-        "mix": Stop(phrase("Weights mix the words"), "hand_lab", _X | {"step": "mix", "column": "0"}),
+        "mix": Stop(phrase("Weights mix the values"), "hand_lab", _X | {"step": "mix", "column": "0"}),
         "own": Stop(
             phrase("Your own numbers"),
             "hand_lab",
@@ -129,7 +130,8 @@ NEWCOMER = BuiltIn(
             ),
             varies=True,
         ),
-        "heads": Stop(phrase("A real model has many"), "inspect_heads"),
+        "roles": Stop(phrase("One word, three parts to play"), "projection_lab"),
+        "heads": Stop(phrase("A real model has many heads"), "inspect_heads"),
         "next_word": Stop(phrase("From attention to the next word"), "follow_sentence"),
     },
 )

@@ -64,7 +64,7 @@ export default function createGlance(root, host) {
       };
       return button;
     });
-    switches.replaceChildren(...(buttons.length > 1 ? [data.words.switch, ...buttons] : []));
+    switches.replaceChildren(...(buttons.length > 1 ? [el("span", "al-ours", {}, data.words.switch), ...buttons] : []));
     arcs.replaceChildren(...tokens.map(() => svg("path")));
   }
 

@@ -1,8 +1,8 @@
 // A term opens by pointing or tapping. The Glossary button lists the page's terms, and is the way in by keyboard.
 import "./glossary.css";
 import { app } from "../app/internals.js";
-import { clamp, el, oncePerFrame } from "../dom.js";
-import { markFirstUses } from "./marks.js";
+import { clamp, el } from "../dom.js";
+import { bringsWords, markFirstUses } from "./marks.js";
 import { finder } from "./terms.js";
 
 /** @typedef {import("./terms.js").Term} Term */
@@ -19,10 +19,18 @@ let find = () => [];
 /** @type {import("./marks.js").Mark[]} */
 let marks = [];
 
-const markSoon = oncePerFrame(() => {
-  if ("highlights" in CSS) marks = markFirstUses(find); // before Safari 17.2 there is only the list
-});
-const observer = new MutationObserver(markSoon);
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let waiting;
+
+/** Once the sentences have stopped changing, so that neither a rerun nor a drag waits for it. */
+function markSoon() {
+  if (!("highlights" in CSS)) return; // before Safari 17.2 there is only the list
+  clearTimeout(waiting);
+  waiting = setTimeout(() => {
+    marks = markFirstUses(find);
+  }, 150);
+}
+const observer = new MutationObserver((changes) => changes.some(bringsWords) && markSoon());
 
 /** @param {string} language */
 export function explainTermsIn(language) {

@@ -7,6 +7,12 @@ import { PARTS } from "../app/internals.js";
 const OURS = `.al-ours, .al-tagline, .al-takeaway, .al-small, ${PARTS.prose}, ${PARTS.fieldLabel}`;
 const NOT_PROSE = `bdi, code, a, button, .al-token, ${PARTS.formula}, ${PARTS.toggle}`;
 
+/** @param {MutationRecord} change */
+export function bringsWords({ target, addedNodes }) {
+  if ((target instanceof Element ? target : target.parentElement)?.closest(OURS)) return true;
+  return [...addedNodes].some((node) => node instanceof Element && (node.matches(OURS) || node.querySelector(OURS)));
+}
+
 /** @param {(text: string) => import("./terms.js").Found[]} find @returns {Mark[]} */
 export function markFirstUses(find) {
   /** @type {Map<import("./terms.js").Term, Mark>} */

@@ -6,6 +6,7 @@ const ROW = `${PARTS.row}:has(> ${PARTS.column})`;
 const ALWAYS = [
   ".st-key-tour",
   ".st-key-undo",
+  "[data-spotlight] [class*=st-key-prompt-text]", // the first lesson invites a sentence
   PARTS.problem,
   PARTS.progress,
   "[class*=st-key-stop-]",

@@ -8,6 +8,13 @@ import { svg } from "../shared/svg.js";
  * @typedef {(stage: "q" | "k" | "v", index: number) => Arrow["grip"]} GripOf
  */
 
+/** Before anything is called a query or a key. @param {Shown} shown @param {GripOf} gripOf */
+export function plainScene({ trace: { q }, queries }, gripOf) {
+  /** @type {Arrow[]} */
+  const arrows = q.map((point, i) => ({ point, name: queries[i], role: "accent", look: "bold", grip: gripOf("q", i) }));
+  return { arrows, under: () => [] };
+}
+
 /** @param {Shown} shown @param {import("./view.js").Choice} choice @param {GripOf} gripOf @param {boolean} isOneMatrix */
 export function angleScene({ trace: { q, k }, queries, keys }, { row, column }, gripOf, isOneMatrix) {
   /** @param {"q" | "k"} stage @param {number} i @returns {Arrow} */

@@ -88,15 +88,18 @@ export function createFlow(onChoose) {
     }
   }
 
-  /** @param {Shown} shown @param {Choice} choice @param {number} room in pixels @param {number} cell its width */
-  function showChoice({ trace, queries }, { step, row, column }, room, cell) {
+  /**
+   * @param {Shown} shown @param {Choice} choice @param {number} room in pixels @param {number} cell its width
+   * @param {string[] | null} only the stacks that may be shown
+   */
+  function showChoice({ trace, queries }, { step, row, column }, room, cell, only) {
     chosen = { table: step, row, column };
     /** @param {string} name */
     const width = (name) => cell * (name === "q" ? trace.q[0] : name === "mix" ? trace.v[0] : trace.k).length + 22;
     /** @type {string[]} */
     const shown = [];
     let [used, isRoomy] = [88, true]; // two columns of names
-    for (const name of WANTED[step]) {
+    for (const name of WANTED[step].filter((name) => only?.includes(name) ?? true)) {
       if (shown.length >= 2 && used + width(name) > room) continue;
       shown.push(name);
       used += width(name);

@@ -9,7 +9,7 @@ import * as sheet from "../shared/sheet.js";
 import { previewOf } from "../shared/trace.js";
 import { fill, quoted } from "../shared/words.js";
 import { asAngle, explain, workingNodes } from "../shared/working.js";
-import { angleScene, hullScene } from "./arrows.js";
+import { angleScene, hullScene, plainScene } from "./arrows.js";
 import { createFlow } from "./flow.js";
 import "./view.css";
 
@@ -33,6 +33,7 @@ import "./view.css";
  * @property {Record<string, string[]>} captions
  * @property {Record<"q" | "k" | "v", string> | null} sources
  * @property {boolean} keeps_choice
+ * @property {string[] | null} only the stacks to show
  * @property {Record<"step" | "key" | "dimension", string> | null} choice_names
  * @property {Record<string, string> & Words} words
  * @typedef {{formula: Parameters<typeof createFormula>[0]} & Record<"reading" | "working", Record<string, string>>} Words
@@ -134,9 +135,12 @@ export default (root, host) => {
     const row = Math.min(choice.row, trace.q.length - 1);
     const column = Math.min(choice.column, (step === "mix" ? trace.v[0] : trace.k).length - 1);
     const [isNarrow, isFlat] = [width < 760, (step === "mix" ? trace.v : trace.q)[0].length === 2];
-    const side = Math.round(isNarrow ? Math.min(width, 220) : Math.min(0.25 * width, 380));
+    const side = Math.round(isNarrow ? Math.min(width, 220) : Math.min((data.only ? 0.3 : 0.25) * width, 380));
+    const isJustVectors = data.only?.length === 1;
 
     root.classList.toggle("al-narrow", isNarrow);
+    if (data.only) root.dataset.only = data.only.at(-1);
+    else delete root.dataset.only;
     formula.show({
       step,
       isScaled: trace.scale !== 1,
@@ -146,6 +150,8 @@ export default (root, host) => {
     vectors.hidden = !isFlat;
     if (isFlat && step === "mix") {
       plane.draw({ ...hullScene(shown, row, gripOf, words.output), side, label: words.hull });
+    } else if (isFlat && isJustVectors) {
+      plane.draw({ ...plainScene(shown, gripOf), side, label: words.arrows });
     } else if (isFlat) {
       const scene = angleScene(shown, { step, row, column }, gripOf, Boolean(sources) && sources?.q === sources?.k);
       plane.draw({ ...scene, side, label: words.angles });
@@ -157,11 +163,12 @@ export default (root, host) => {
       { step, row, column },
       width - (isFlat && !isNarrow ? side + 24 : 0),
       innerWidth <= 640 ? 46 : 52,
+      data.only,
     );
 
     const names = { query: quoted(queries[row]), key: quoted(keys[column] ?? ""), column: column + 1 };
     about.textContent = fill(step === "mix" ? words.of_dimension : words.of_key, names);
-    const angle = step === "score" || step === "scale" ? asAngle(trace.q[row], trace.k[column]) : [];
+    const angle = !data.only && (step === "score" || step === "scale") ? asAngle(trace.q[row], trace.k[column]) : [];
     working.replaceChildren(...workingNodes([...explain(trace, step, row, column, words.working), ...angle]));
     markPainted(root, `${numbersDigest}-${step}-${row}-${column}`);
   }
