@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from benchmarks.harness import PHONE, settle
-from tests.browser.actions import by_menu, download, field, open_in_place, press, reload, type_into
+from tests.browser.actions import by_menu, download, field, open_in_place, press, reload, type_into, upload
 
 CELL = "X row 1 column 1"
 
@@ -43,7 +43,8 @@ def test_the_hand_labs_undo_outlasts_another_mode_and_a_new_start(visit):
     expect(field(page, CELL)).to_have_value("5")
 
     open_in_place(page, "")
-    open_in_place(page, "hand_lab?step=score")
+    press(page, "Share")
+    upload(page, "empty.json", b'{"app": "attention-lab", "format": 1, "page": "hand_lab", "values": {}}')
     expect(field(page, CELL)).to_have_value("1")
     take_the_offer(page)
     expect(field(page, CELL)).to_have_value("5")

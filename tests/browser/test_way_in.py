@@ -5,13 +5,14 @@ from playwright.sync_api import expect
 from attention_core.ui.visit.sitemap import PAGES
 from tests.browser.actions import field, press
 
-MARKED = "() => [...(CSS.highlights.get('al-term') ?? [])]"
+MARKED_IN_THE_NOTE = """term => [...(CSS.highlights.get("al-term") ?? [])]
+  .find(range => String(range) === term && range.startContainer.parentElement.closest(".st-key-tour"))
+  ?.getBoundingClientRect()"""
 CELL = "X row 1 column 1"
 
 
 def middle_of(page, term):
-    found = f"""() => ({MARKED})().find(range => String(range) === "{term}")?.getBoundingClientRect()"""
-    box = page.wait_for_function(found).json_value()
+    box = page.wait_for_function(MARKED_IN_THE_NOTE, arg=term).json_value()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
@@ -24,7 +25,7 @@ def test_a_newcomer_meets_one_thing_at_a_time_and_each_term_is_explained(visit):
     tables = page.locator("[data-lead] table:visible")
     expect(tables).to_have_count(1)
     expect(field(page, CELL)).to_be_hidden()
-    page.locator("[data-lead]").get_by_label("The vector of “\u2068cat\u2069”").press("ArrowUp")
+    page.get_by_role("slider", name="The vector of “cat”").press("ArrowUp")
     expect(tables.locator("tbody td").nth(1)).not_to_have_text("0")
 
     press(page, "Next")

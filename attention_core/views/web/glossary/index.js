@@ -45,7 +45,7 @@ export function explainTermsIn(language) {
   glossaryButton.replaceChildren(el("i", "", { "aria-hidden": true }, "?"), el("span", "", {}, glossary.words.title));
   list.ariaLabel = glossary.words.title;
   app().append(tip, list);
-  observer.observe(app(), { childList: true, characterData: true, subtree: true });
+  observer.observe(app(), { childList: true, characterData: true, attributeFilter: ["data-staged"], subtree: true });
   markSoon();
 }
 
@@ -59,7 +59,7 @@ function entry({ title, english, meaning }) {
 function explainWhatIsUnder({ target, clientX: x, clientY: y, pointerType }) {
   const reach = pointerType === "touch" ? MARGIN : 1;
   for (const { term, range } of marks) {
-    if (!(target instanceof Node && range.intersectsNode(target))) continue;
+    if (range.collapsed || !(target instanceof Node && target.contains(range.startContainer))) continue;
     for (const box of range.getClientRects()) {
       const isOn = x > box.left - reach && x < box.right + reach && y > box.top - reach && y < box.bottom + reach;
       if (isOn) return showTip(term, box);

@@ -8,7 +8,8 @@ const OURS = `.al-ours, .al-tagline, .al-takeaway, .al-small, ${PARTS.prose}, ${
 const NOT_PROSE = `bdi, code, a, button, .al-token, ${PARTS.formula}, ${PARTS.toggle}`;
 
 /** @param {MutationRecord} change */
-export function bringsWords({ target, addedNodes }) {
+export function bringsWords({ type, target, addedNodes }) {
+  if (type === "attributes") return true; // a lesson or a presentation has put some in or out of sight
   if ((target instanceof Element ? target : target.parentElement)?.closest(OURS)) return true;
   return [...addedNodes].some((node) => node instanceof Element && (node.matches(OURS) || node.querySelector(OURS)));
 }

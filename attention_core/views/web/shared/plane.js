@@ -125,7 +125,7 @@ export function createPlane() {
     if (!taken || !name) return group;
     // The name goes beyond the tip, or around it if another name is there.
     const text = [...name].length > 10 ? `${[...name].slice(0, 9).join("")}…` : name;
-    const [half, away] = [4 * text.length, grip && side > 200 ? 22 : 13];
+    const [half, away] = [4 * text.length, (grip && side > 200) || look === "ring" ? 22 : 13];
     const spots = [0, -1, 1, -2, 2, 3].map((swing) => [
       clamp(x + (away + half - 8) * Math.cos(turn + swing), half + 2, side - half - 2),
       clamp(y + away * Math.sin(turn + swing), 9, side - 9),
