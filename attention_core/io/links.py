@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from attention_core.errors import InputError
 from attention_core.io.formats import up_to_date
@@ -26,7 +26,8 @@ class Link:
 
 def to_query(values: Mapping[str, str]) -> dict[str, str] | None:
     """Readable parameters if they fit in a link, else one compressed parameter, else None."""
-    if len(urlencode(values)) <= MAX_QUERY_LENGTH:
+    # Community Cloud redirects a new visitor with the address encoded a second time. Base64 does not grow by that.
+    if len(quote(urlencode(values))) <= MAX_QUERY_LENGTH:
         return dict(values)
     if sum(map(len, values.values())) > _MAX_UNPACKED_BYTES / 10:  # no use trying
         return None

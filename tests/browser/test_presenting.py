@@ -85,3 +85,9 @@ def test_an_embed_shows_the_picture_and_what_went_wrong(server, open_url):
     open_in_place(page, "multi_head?heads=3&embed=true")
     expect(page.get_by_test_id("stAlertContentError")).to_be_visible()
     expect(page.get_by_label("Width", exact=True)).to_be_visible()  # so that it can be mended
+
+    host = f'<iframe src="{server.address("multi_head", embed="true")}" width="380" height="800"></iframe>'
+    page.route("**/course/week1.html", lambda route: route.fulfill(body=host, content_type="text/html"))
+    page.goto(f"{server.url}/course/week1.html")
+    link = page.frame_locator("iframe").get_by_role("link", name="Open in Attention Lab")
+    assert link.get_attribute("href").startswith(f"{server.url}/multi_head?")

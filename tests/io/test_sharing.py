@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+from urllib.parse import quote, urlencode
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,13 @@ def test_a_long_state_is_packed_and_a_huge_one_is_not_linked():
     assert list(query) == ["packed"] and links.from_query(query) == links.Link(values, is_handwritten=True)
     assert "damaged or cut short" in links.from_query({"packed": query["packed"][:40]}).notes[0]
     assert links.to_query({"text": random.Random(0).randbytes(9000).hex()}) is None
+
+
+@pytest.mark.parametrize(("length", "name"), [(450, "text"), (770, "packed")])
+def test_a_link_still_fits_when_a_redirect_encodes_it_again(length, name):
+    text = "".join(map(chr, random.Random(0).choices(range(0x4E00, 0x9000), k=length)))
+    query = links.to_query({"text": text})
+    assert list(query) == [name] and len(quote(urlencode(query))) <= 7000
 
 
 def test_a_link_from_a_newer_version_is_refused():

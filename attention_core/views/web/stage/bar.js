@@ -10,6 +10,17 @@ import { el } from "../dom.js";
  * @property {Record<"label" | "hint" | "controls" | "follow" | "scan" | "code" | "close" | "full" | "leave" | "open", string>} words
  */
 
+/**
+ * In an embed on its host page's own origin, Streamlit gives Python that page's path in place of ours.
+ * @param {string} link
+ */
+function inThisApp(link) {
+  const url = new URL(link);
+  const root = location.pathname.replace(/\/[^/]*$/, "").replace("/~/+", ""); // the second is Community Cloud's frame
+  url.pathname = url.pathname.replace(/^.*\//, `${root}/`);
+  return url.href;
+}
+
 /** @param {{leave(): void, toggleControls(): void}} on */
 export function createBar(on) {
   const [controls, follow, full, leave, close] = [0, 1, 2, 3, 4].map(() => el("button", "", { type: "button" }));
@@ -43,7 +54,7 @@ export function createBar(on) {
       full.textContent = words.full;
       leave.textContent = words.leave;
       close.textContent = words.close;
-      Object.assign(open, { textContent: words.open, href: link });
+      Object.assign(open, { textContent: words.open, href: inThisApp(link) });
       picture.hidden = scan.hidden = address.hidden = !code?.picture;
       if (code?.picture) Object.assign(picture, { src: code.picture, alt: words.code });
       scan.textContent = words.scan;
