@@ -1,5 +1,8 @@
 """The errors that users meet. Each message names the cause and the remedy."""
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from attention_core.phrases import phrase
@@ -44,6 +47,29 @@ class TooLongAudioError(InputError):
 
 class BusyError(RuntimeError):
     """The server has no room for more work just now."""
+
+
+class DeviceFullError(InputError):
+    """A GPU has run out of memory."""
+
+
+def is_out_of_memory(problem: BaseException | None) -> bool:
+    """By its words, since Apple's GPUs raise a plain RuntimeError. It may have been blamed on something else since."""
+    is_it = isinstance(problem, RuntimeError) and "out of memory" in str(problem)
+    return is_it or (problem is not None and is_out_of_memory(problem.__cause__))
+
+
+@contextmanager
+def refusing_when_full() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, InputError) as problem:
+        if not is_out_of_memory(problem):
+            raise
+        traceback.clear_frames(problem.__traceback__)  # a notebook keeps the last error, and would keep its tensors
+        raise DeviceFullError(
+            phrase("The GPU has run out of memory. Shorten the input, use bfloat16, or choose a smaller model.")
+        ) from None
 
 
 def require_pytorch() -> None:

@@ -13,6 +13,7 @@ from attention_core.settings import settings, variable_for
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
 
+DEVICE = os.environ.get(variable_for("device"), "cpu")  # tests/models/test_devices.py compares it with the CPU
 for name in [name for name in os.environ if name.startswith(variable_for(""))]:
     del os.environ[name]  # the tests expect the default limits, whatever this machine's owner has set
 os.environ[variable_for("limits")] = "server"  # and however large the machine is
@@ -32,6 +33,8 @@ def pytest_collection_modifyitems(items):
         folder = item.path.parent.name
         is_shared = folder in ("browser", "ui") and item.path.stem not in NEEDS_NO_SHARED_MODEL
         item.add_marker(pytest.mark.xdist_group(folder if is_shared else item.path.stem))
+        if "load" in item.fixturenames:
+            item.add_marker(pytest.mark.downloads)
 
 
 @pytest.fixture(scope="session")

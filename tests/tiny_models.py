@@ -1,9 +1,13 @@
 """Small random models of many architectures, built from a config."""
 
+import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, pre_tokenizers
 from tokenizers import models as vocabularies
+
+IS_OLDEST = transformers.__version__.startswith("5.3.")  # as under `make oldest`
+NOT_IN_OLDEST = {"gemma3n_text", "gemma4_text"}  # test_families.py checks how they are refused
 
 SIZES = {
     "vocab_size": 16, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 32,
@@ -19,7 +23,10 @@ LATENT = {
     "num_key_value_heads": 4, "kv_lora_rank": 6, "q_lora_rank": 12, "qk_nope_head_dim": 8, "qk_rope_head_dim": 4,
     "v_head_dim": 5,
 }  # fmt: skip
-BART = {"decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3, "decoder_start_token_id": 2}
+BART = {
+    "encoder_layers": 2, "decoder_layers": 3, "decoder_attention_heads": 2, "init_std": 0.3,
+    "decoder_start_token_id": 2,
+}  # fmt: skip
 T5 = {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 2, "decoder_start_token_id": 0}
 
 FULL = {
@@ -35,7 +42,7 @@ FULL = {
     "gemma3_text": WINDOWED,
     "gemma3n_text": SHARING | {"laurel_rank": 4, "activation_sparsity_pattern": [0.0] * 4},
     "gemma4_text": SHARING | {"global_head_dim": 16},
-    "gpt2": {"scale_attn_by_inverse_layer_idx": True},
+    "gpt2": {"scale_attn_by_inverse_layer_idx": not IS_OLDEST},
     "gpt_bigcode": {},
     "gpt_neox": {},
     "gpt_oss": WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
@@ -70,16 +77,25 @@ HYBRIDS = {
     },
 }  # fmt: skip
 REFUSED = {"longformer": {"attention_window": 4}, "fnet": {}, "mamba": {}, "xlnet": {"d_head": 8, "d_inner": 32}}
+SHOW_WEIGHTS_ONLY = {*WEIGHTS_ONLY, *(("t5", "mt5") if IS_OLDEST else ())}
 
 
 def tiny(family, auto_class=None, **changes):
+    if IS_OLDEST and family in NOT_IN_OLDEST:
+        pytest.skip(f"{family} needs a later transformers")
     torch.manual_seed(0)
-    own = (FULL | WEIGHTS_ONLY | HYBRIDS | REFUSED)[family]
-    config = transformers.AutoConfig.for_model(family, **SIZES | own | changes)
+    given = SIZES | (FULL | WEIGHTS_ONLY | HYBRIDS | REFUSED)[family] | changes
+    own_names = transformers.CONFIG_MAPPING[family].attribute_map if IS_OLDEST else {}
+    config = transformers.AutoConfig.for_model(family, **{own_names.get(name, name): given[name] for name in given})
     auto_class = auto_class or (
         transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
     )
     return auto_class.from_config(config, attn_implementation="eager").eval()
+
+
+def image_processor_of(family):
+    """The class that needs no torchvision."""
+    return getattr(transformers, f"{family}ImageProcessor{'' if IS_OLDEST else 'Pil'}")
 
 
 def tiny_tokenizer():

@@ -5,7 +5,7 @@ import json
 import torch
 import transformers
 
-from tests.tiny_models import GROUPED, SIZES, WINDOWED
+from tests.tiny_models import GROUPED, SIZES, WINDOWED, image_processor_of
 from tests.tiny_tokenizers import MOST_IDS, _byte_pairs
 
 WORDS = SIZES | {"vocab_size": MOST_IDS}
@@ -55,7 +55,7 @@ def saved(network, processor, folder):
 
 def _idefics3(processing):
     own = {"size": {"longest_edge": 64}, "max_image_size": {"longest_edge": 32}} | processing
-    pictures = transformers.Idefics3ImageProcessorPil(**own)
+    pictures = image_processor_of("Idefics3")(**own)
     settings = {"text_config": WORDS | GROUPED | {"model_type": "llama"}, "vision_config": EYES, "scale_factor": 2}
     return settings | {"pad_token_id": 0}, lambda **more: transformers.Idefics3Processor(
         pictures, image_seq_len=16, **more
@@ -64,7 +64,7 @@ def _idefics3(processing):
 
 def _llava(processing):
     own = {"size": {"shortest_edge": 32}, "crop_size": {"height": 32, "width": 32}} | processing
-    pictures = transformers.LlavaImageProcessorPil(**own)
+    pictures = image_processor_of("Llava")(**own)
     settings = {"text_config": WORDS | GROUPED | {"model_type": "llama"}, "vision_config": EYES | {"patch_size": 8}}
     counting = {"patch_size": 8, "vision_feature_select_strategy": "default", "num_additional_image_tokens": 1}
     return settings, lambda **more: transformers.LlavaProcessor(pictures, **counting, **more)
@@ -76,14 +76,14 @@ def _qwen2_vl(processing):
         def get_attributes(cls):
             return ["image_processor", "tokenizer"]
 
-    pictures = transformers.Qwen2VLImageProcessorPil(patch_size=8, min_pixels=256, max_pixels=10**6, **processing)
+    pictures = image_processor_of("Qwen2VL")(patch_size=8, min_pixels=256, max_pixels=10**6, **processing)
     eyes = {"depth": 2, "embed_dim": 32, "hidden_size": 32, "num_heads": 4, "patch_size": 8, "initializer_range": 0.3}
     words = WORDS | {"num_key_value_heads": 2, "rope_parameters": {"mrope_section": [2, 1, 1]}}
     return {"text_config": words, "vision_config": eyes}, lambda **more: Qwen2VLProcessor(pictures, **more)
 
 
 def _gemma3(processing):
-    pictures = transformers.Gemma3ImageProcessorPil(size={"height": 32, "width": 32}, **processing)
+    pictures = image_processor_of("Gemma3")(size={"height": 32, "width": 32}, **processing)
     words = WORDS | WINDOWED | {"sliding_window": 24, "layer_types": ["sliding_attention", "full_attention"]}
     settings = {"text_config": words, "vision_config": EYES, "mm_tokens_per_image": 16}
     return settings, lambda **more: transformers.Gemma3Processor(pictures, image_seq_length=16, **more)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
-from attention_core.errors import InputError
+from attention_core.errors import InputError, refusing_when_full
 from attention_core.io.conllu import Skipped
 from attention_core.jobs import Job, OnProgress
 from attention_core.phrases import phrase
@@ -44,11 +44,12 @@ def public(start: Callable[..., Any]) -> Any:
     def run(*args: Any, progress: OnProgress | None = None, **kwargs: Any) -> Any:
         if "prompt" in signature.parameters:
             args, kwargs = _with_one_name(args, kwargs)
-        found = start(*args, **kwargs)
-        if isinstance(found, Job):
-            found = found.finish(args[0] if args else kwargs["model"], progress)
-        elif progress:
-            progress(1, 1)
+        with refusing_when_full():
+            found = start(*args, **kwargs)
+            if isinstance(found, Job):
+                found = found.finish(args[0] if args else kwargs["model"], progress)
+            elif progress:
+                progress(1, 1)
         if skipped := skipped_in(found):
             listed = " ".join(f"Row {each.line}: {each.reason}" for each in skipped[:5])
             warnings.warn(f"{len(skipped)} skipped, all listed in the result's `skipped`. {listed}", stacklevel=2)

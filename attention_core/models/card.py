@@ -33,6 +33,15 @@ def precision_note() -> str:
     return phrase("The model runs in bfloat16, whose rounding grows from layer to layer. Confirm a finding in float32.")
 
 
+def gap_note(gap: float) -> str:
+    """`gap` is the model's own score less the sum of its parts."""
+    return phrase(
+        "In bfloat16 the model rounds as it adds, so the sum of the parts is {gap:.3f} away from the model's "
+        "own score.",
+        gap=abs(gap),
+    )
+
+
 @dataclass(frozen=True)
 class Anatomy:
     """How a model's blocks are built, as found by running it."""
@@ -128,10 +137,6 @@ class Card:
             )
         if self.limitation:
             return phrase("{model} hides its heads' outputs, so its blocks cannot be taken apart.", model=self.name)
-        if self.dtype != "float32":
-            return phrase(
-                "In bfloat16 the blocks of {model} cannot be taken apart exactly. Use float32.", model=self.name
-            )
         return phrase(
             "The blocks of {model} do not add attention and an MLP to a stream in a known way.", model=self.name
         )
@@ -155,6 +160,10 @@ class Card:
         """Why a head cannot be read from its weights, or nothing if it can."""
         if self.anatomy is None or self.anatomy.has_projections:
             return self.stream_limitation
+        if self.dtype != "float32":
+            return phrase(
+                "In bfloat16 the heads of {model} cannot be read from their weights. Use float32.", model=self.name
+            )
         return phrase(
             "{model} does not make each layer's queries, keys and values with one matrix each.", model=self.name
         )

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
+from attention_core.models.devices import work_bytes
 from attention_core.models.hooks.capture import Call, probing
 from attention_core.models.hooks.passes import forward
-from attention_core.settings import settings
 
 if TYPE_CHECKING:
     from attention_core.models.model import Model
@@ -29,8 +29,8 @@ def gradient_bytes(model: Model, length: int) -> int:
 
 def longest_with_gradients(model: Model, more_per_token: int = 0) -> int:
     """The most tokens whose gradient fits in the memory for one job."""
-    lengths = range(1, 100_000)
-    return bisect_right(lengths, settings().work_bytes, key=lambda n: gradient_bytes(model, n) + more_per_token * n)
+    lengths, room = range(1, 100_000), work_bytes(model.network.device)
+    return bisect_right(lengths, room, key=lambda n: gradient_bytes(model, n) + more_per_token * n)
 
 
 def _bytes_per_token(model: Model) -> int:

@@ -10,12 +10,14 @@ from typing import Any
 
 import torch
 
-from attention_core.errors import InputError
+from attention_core.errors import InputError, refusing_when_full
+from attention_core.models import devices
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.checkpoints import checkpoint, hub, parts
 from attention_core.models.checkpoints.adapters import Adapter, read_adapter
 from attention_core.models.checkpoints.checkpoint import Checkpoint
 from attention_core.models.checkpoints.quiet import quietly
+from attention_core.models.hooks.capture import use_attention
 from attention_core.models.model import Model
 from attention_core.phrases import phrase
 from attention_core.settings import DTYPES, settings
@@ -85,8 +87,11 @@ def examine(name: str, folder: Path, dtype: str | None = None) -> Checkpoint:
     return check(hub.fetch(_base_of(adapter), check))
 
 
+@refusing_when_full()
 def build(found: Checkpoint, device: str | None = None, preprocessor: Any = None) -> Model:
-    target = _device(device or settings().device)
+    target = devices.named(device or settings().device)
+    if target.type != "cpu":
+        devices.require_room(target, found.name, found.nbytes, devices.free_bytes(target))
     with _building, quietly():
         network, is_trained = checkpoint.read_network(found)
         preprocessor = copy.deepcopy(preprocessor) if preprocessor else checkpoint.read_preprocessor(found)
@@ -119,6 +124,7 @@ def _base_of(adapter: Adapter) -> hub.HubName:
         ) from None
 
 
+@refusing_when_full()
 def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, tower: str) -> Model:
     """Copy the modules but share the weights, so that the caller's model is never touched."""
     if preprocessor is None or not hasattr(original, "config"):
@@ -128,11 +134,11 @@ def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, towe
     name = original.config.name_or_path or type(original).__name__
     if parts.tower_of(name, original.config, tower):
         tower = tower or ("text" if hasattr(preprocessor, "vocab_size") else "image")
-        original = original.text_model if tower == "text" else original.vision_model
+        original = parts.tower_in(original, tower)
     if original.config.model_type != "whisper" and not parts.wraps_a_language_model(original.config):  # these need both
         part = "image_processor" if original.main_input_name == "pixel_values" else "tokenizer"
         preprocessor = getattr(preprocessor, part, preprocessor)
-    target = _device(device) if device else original.device
+    target = devices.named(device) if device else original.device
     shared: dict[int, Any] = {}
     for tensor in original.parameters():
         data = tensor.detach().to(target, getattr(torch, dtype) if tensor.is_floating_point() else None)
@@ -142,7 +148,7 @@ def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, towe
         shared[id(tensor)] = tensor.detach().to(target, getattr(torch, dtype) if is_rounded else None)
     network = copy.deepcopy(original, shared).eval()
     with _building, quietly():
-        network.set_attn_implementation("eager")
+        use_attention(network, "eager")
         return Model(name, network, copy.deepcopy(preprocessor), _head_came_with_checkpoint(original), tower)
 
 
@@ -159,18 +165,3 @@ def _head_came_with_checkpoint(network: Any) -> bool:
     config = network.config
     saved_for = {checkpoint.task_of(config.model_type, name) for name in config.architectures or []}
     return not saved_for or checkpoint.task_of(config.model_type, type(network).__name__) in saved_for
-
-
-def _device(name: str) -> torch.device:
-    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    processor, _, index = name.partition(":")
-    if not available.get(processor) or (index and not (index.isdecimal() and int(index) < torch.cuda.device_count())):
-        choices = ", ".join(each for each, present in available.items() if present)
-        raise InputError(
-            phrase(
-                "The device “{name}” is not available to PyTorch here. Choose from: {choices}.",
-                name=name,
-                choices=choices,
-            )
-        )
-    return torch.device(name)

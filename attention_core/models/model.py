@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from attention_core.errors import InputError
+from attention_core.errors import InputError, refusing_when_full
 from attention_core.lazy import cached_property
 from attention_core.models.card import Card
 from attention_core.models.checkpoints import checkpoint, designs, parts
@@ -22,6 +23,7 @@ from attention_core.models.hooks.reading.recording import StackRecorder
 from attention_core.models.hooks.reading.sites import Sites, fit_sites
 from attention_core.models.hooks.speed import half_precision, shortcuts
 from attention_core.models.hooks.surveys.attention import eager_weights, survey
+from attention_core.models.hooks.surveys.shared_keys import require_no_cache
 from attention_core.models.hooks.surveys.sites import survey_sites
 from attention_core.models.inputs import READERS
 from attention_core.models.inputs.base import Encoded, Reader, Request, takes_no_picture
@@ -48,6 +50,7 @@ class Model:
             reader = VisionLanguageReader if parts.wraps_a_language_model(network.config) else READERS[modality]
             self.reader: Reader = reader(name, network, preprocessor)
             trial = self.reader.trial_inputs()
+            require_no_cache(name, network, trial)
             self._survey = survey(name, network, lambda **options: forward(self.network, trial, **options))
         except InputError:
             raise
@@ -78,8 +81,9 @@ class Model:
             self.card = replace(self.card, readout=checkpoint.readout_of(config), classes=checkpoint.classes_of(config))
         self._sites = None
         is_exact = self.card.dtype == "float32"
-        if self.card.has_one_answer and is_exact and not (self.card.limitation or self.card.empty_layers):
-            self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)
+        if self.card.has_one_answer and not (self.card.limitation or self.card.empty_layers):
+            with nullcontext() if is_exact else half_precision.without_rounding(network):
+                self._sites, anatomy = survey_sites(network, trial, self._survey.module_names)
             self.card = replace(self.card, anatomy=anatomy)
         if is_exact:
             shortcuts.fit_faster_linear_layers(network)
@@ -97,6 +101,7 @@ class Model:
         shapes = ", ".join(f"{kind}: {len(card.layers(kind))} x {card.shape(kind)[1]}" for kind in card.shapes)
         return f"<Model {card.name} ({shapes} heads){card.precision_suffix}>"
 
+    @refusing_when_full()
     def run(
         self,
         source: Any,

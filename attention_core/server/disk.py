@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from attention_core.models.checkpoints import hub
@@ -38,7 +39,7 @@ def make_room(folder: Path, keep_bytes: float, sparing: Collection[str] = ()) ->
 
     The library counts and deletes, because a repository may hold only links to files that several share.
     """
-    from huggingface_hub import DeleteCacheStrategy, scan_cache_dir
+    from huggingface_hub import scan_cache_dir
 
     if not folder.is_dir():
         return
@@ -49,5 +50,4 @@ def make_room(folder: Path, keep_bytes: float, sparing: Collection[str] = ()) ->
             kept.add(repo.repo_path.name)
     kept |= {f"models--{repo.replace('/', '--')}" for repo in sparing}
     unwanted = frozenset(path for path in folder.resolve().glob("models--*") if path.name not in kept)
-    none: frozenset[Path] = frozenset()
-    DeleteCacheStrategy(0, blobs=none, refs=none, repos=unwanted, snapshots=none, cache_dir=cache.cache_dir).execute()
+    replace(cache.delete_revisions(), repos=unwanted).execute()

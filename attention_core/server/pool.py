@@ -15,14 +15,14 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from attention_core.errors import InputError, require_pytorch
+from attention_core.errors import DeviceFullError, InputError, refusing_when_full, require_pytorch
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.phrases import phrase
 from attention_core.server import memory
 from attention_core.server.downloads import Downloads, Report
 from attention_core.server.queue import WorkQueue, running
-from attention_core.settings import MB
+from attention_core.settings import MB, settings
 
 if TYPE_CHECKING:
     from attention_core.models.checkpoints.checkpoint import Checkpoint
@@ -36,7 +36,10 @@ _MAX_RESTING = 3  # each still holds its tokenizer
 
 class ModelPool:
     def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf) -> None:
-        """`budget` is the bytes for models. Above `ceiling` bytes for the whole server, idle models go too."""
+        """`budget` is the bytes for models, unless a GPU's memory sets that.
+
+        Above `ceiling` bytes for the whole server, idle models go too.
+        """
         memory.share_one_heap()
         _share_the_cores()
         self._budget, self._queue, self._ceiling = budget, queue, ceiling
@@ -63,6 +66,8 @@ class ModelPool:
         """Call this before the turn, so that nobody waits behind a download."""
         require_pytorch()
         self.has_been_asked = True
+        if settings().device != "cpu":
+            return self._fetch_for_gpu(name, report)
         if name in CATALOGUE:
             self._require_room(name, CATALOGUE[name].megabytes * MB)  # before PyTorch is imported to size it
         checkpoint = self._downloads.checkpoint(name, report)
@@ -77,12 +82,21 @@ class ModelPool:
         if name in self._resting:
             self._loaded[name] = self._resting.pop(name)
         elif name not in self._loaded:
-            self._load(checkpoint)
+            try:
+                self._load(checkpoint)
+            except DeviceFullError:  # other programs use it too
+                if not self._evict_every_idle():
+                    raise
+                self._load(checkpoint)
         self._loaded.move_to_end(name)
         self._in_use[name] += 1
         try:
             self.make_room(0)
-            return work(self._loaded[name][0])
+            with refusing_when_full():
+                return work(self._loaded[name][0])
+        except DeviceFullError:
+            self._evict_every_idle()  # so that the next try has all the room
+            raise
         finally:
             self._in_use[name] -= 1
 
@@ -92,6 +106,15 @@ class ModelPool:
             if not ((len(self._loaded) > keep and self._evict_oldest()) or self._drop_resting(sparing)):
                 return False
         return True
+
+    def _fetch_for_gpu(self, name: str, report: Report) -> Checkpoint:
+        checkpoint = self._downloads.checkpoint(name, report)
+        from attention_core.models import devices  # PyTorch has been imported by now
+
+        gpu = devices.named(settings().device)
+        self._budget = devices.models_bytes(gpu)
+        devices.require_room(gpu, title_of(name), checkpoint.nbytes, self._budget)
+        return checkpoint
 
     def _require_room(self, name: str, nbytes: int) -> None:
         if nbytes > self._budget:
@@ -150,6 +173,12 @@ class ModelPool:
             self._drop_resting()
         return True
 
+    def _evict_every_idle(self) -> bool:
+        count = len(self._loaded)
+        while self._evict_oldest():
+            pass
+        return len(self._loaded) < count
+
     def _drop_resting(self, sparing: str = "") -> bool:
         oldest = next((name for name in self._resting if name != sparing), None)
         if oldest is not None:
@@ -174,7 +203,9 @@ def _share_the_cores() -> None:
 
 
 def _give_back_weights(model: Model) -> bool:
-    """False where they are copies, as after a change of precision or an adapter."""
+    """False where they are copies, as after a change of precision or an adapter, or on a GPU."""
+    if model.network.device.type != "cpu":
+        return False
     weights = list(model.network.parameters())
     in_copies = memory.give_back_mapped({each.data_ptr(): each.nbytes for each in weights})
     return in_copies < 0.05 * sum(each.nbytes for each in weights)

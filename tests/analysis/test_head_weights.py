@@ -230,6 +230,7 @@ def test_real_words_tell_a_name_mover_from_a_suppressor(gpt2):
         analysis.promoted_words(gpt2, 9, 9, "antidisestablishment")
 
 
+@pytest.mark.downloads
 def test_pythias_induction_head_is_fed_by_its_previous_token_head():
     model = models.load(PYTHIA)
     found = analysis.score_sources(model, models.Prompt(LAMP, start_token=True), 3, 6, -1, 5)

@@ -178,6 +178,7 @@ def test_a_failed_or_stopped_run_leaves_nothing_behind(gpt2):
         ("minilm", (DRINK,), "no trained prediction head"),
     ],
 )
+@pytest.mark.downloads
 def test_bad_input_shows_the_tokens_and_the_remedy(request, model, arguments, message):
     with pytest.raises(InputError, match=message):
         analysis.head_effects(request.getfixturevalue(model), *arguments)

@@ -16,7 +16,7 @@ from attention_core.io.circuits import Edge
 from attention_core.models.hooks.changing import quick_sweeps
 from attention_core.models.hooks.changing.interventions import HEAD_SITES
 from attention_core.server.cache import size_of
-from tests.tiny_models import FULL, SIZES, tiny, tiny_tokenizer
+from tests.tiny_models import FULL, IS_OLDEST, SIZES, tiny, tiny_tokenizer
 
 PROMPTS = pd.DataFrame(
     [
@@ -200,6 +200,7 @@ def test_the_quick_sweep_equals_the_plain_one_in_other_families(family):
     assert_allclose(quick, results(), atol=1e-4)
 
 
+@pytest.mark.skipif(IS_OLDEST, reason="Gemma 4 needs a later transformers")
 def test_layers_that_share_keys_and_a_classifier_with_no_pad_token():
     torch.manual_seed(0)
     sizes = SIZES | {"num_hidden_layers": 4, "num_key_value_heads": 2, "head_dim": 8, "num_kv_shared_layers": 2}

@@ -15,7 +15,7 @@ from attention_core import analysis, models
 from attention_core.errors import InputError
 from attention_core.models.catalogue import DRINK
 from attention_core.settings import SAMPLES
-from tests.tiny_models import SIZES, tiny, tiny_tokenizer
+from tests.tiny_models import SIZES, image_processor_of, tiny, tiny_tokenizer
 
 
 def pair_tokenizer():
@@ -90,7 +90,7 @@ def tiny_vit():
     torch.manual_seed(0)
     config = transformers.ViTConfig(**SIZES, image_size=32, patch_size=8, num_labels=3)
     network = transformers.AutoModelForImageClassification.from_config(config, attn_implementation="eager")
-    return network.eval(), transformers.ViTImageProcessorPil(size={"height": 32, "width": 32})
+    return network.eval(), image_processor_of("ViT")(size={"height": 32, "width": 32})
 
 
 def test_a_vision_model_gives_the_pictures_class(tmp_path):

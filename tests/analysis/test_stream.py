@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import transformers
 from numpy.testing import assert_allclose
 
 from attention_core import InputError, analysis, models
+from attention_core.analysis.stream.close_up import close_up
+from attention_core.analysis.stream.journey import lens_of
 from attention_core.models.hooks.logits import Place, read_logits
 from attention_core.models.hooks.reading import linear_parts
 from attention_core.models.hooks.reading.sites import read_out, tapping
@@ -72,6 +75,30 @@ def test_the_parts_sum_to_the_score_and_the_last_lens_is_the_prediction(family):
         alone.query("layer == 1 and head == 2").effect.item(), abs=1e-5
     )
     assert_lens_is(analysis.logit_lens(model, TEXT), 1, logits)
+
+
+@pytest.mark.parametrize("family", ["bert", "gemma2", "gpt2", "gpt_oss", "granite", "olmo2", "phi"])
+def test_in_bfloat16_the_stream_is_read_and_the_gap_in_its_sum_is_given(family):
+    network, _ = trained_looking(family, *[transformers.AutoModelForMaskedLM] * (family == "bert"))
+    half, exact = (models.load(network.bfloat16(), tiny_tokenizer(), dtype=each) for each in ("bfloat16", "float32"))
+    text = "a b c <mask>" if family == "bert" else TEXT
+    assert half.card.anatomy == replace(exact.card.anatomy, has_projections=False)
+    assert {each.dtype for each in half.network.parameters()} == {torch.bfloat16}
+
+    lens = analysis.logit_lens(half, text, top=16, positions=[-1]).query("layer == 1").sort_values("id")
+    assert_allclose(lens.probability, np.exp(analysis.predict(half, text).log_probabilities), atol=0.01)
+    sentence = analysis.Sentence(text)
+    followed, expected = analysis.follow(half, sentence), analysis.follow(exact, sentence)
+    for name, strip in expected.strips.items():
+        assert np.linalg.norm(followed.strips[name] - strip) < 0.1 * np.linalg.norm(strip)
+    assert lens_of(half, followed).ids[-1, -1] == followed.answers[0].id
+    assert close_up(half, sentence, 1, 2).leaving[:8].tolist() == followed.strips["leaving"][1, 2].tolist()
+    if family != "bert":
+        found, expected = (analysis.direct_effects(model, text, 6, 9) for model in (half, exact))
+        assert_allclose(found.effect, expected.effect, atol=0.1 * expected.effect.abs().max())
+        assert found.effect.sum() + found.attrs["gap"] == pytest.approx(analysis.score(half, text, 6, 9), abs=1e-4)
+        assert abs(expected.attrs["gap"]) < 1e-5 < abs(found.attrs["gap"]) < 0.05
+        assert len(analysis.head_writes(half, text, 1, 2)) == 16
 
 
 @pytest.mark.parametrize("family", MASKED)

@@ -13,7 +13,18 @@ from PIL import Image
 
 from attention_core import InputError, analysis, models
 from attention_core.models import batches
-from tests.tiny_models import FULL, GROUPED, HYBRIDS, SIZES, WEIGHTS_ONLY, tiny, tiny_tokenizer
+from attention_core.models.checkpoints.parts import tower_in
+from tests.tiny_models import (
+    FULL,
+    GROUPED,
+    HYBRIDS,
+    SHOW_WEIGHTS_ONLY,
+    SIZES,
+    WEIGHTS_ONLY,
+    image_processor_of,
+    tiny,
+    tiny_tokenizer,
+)
 from tests.tiny_tokenizers import CORPUS, MOST_IDS, WRITERS
 
 TEXT = CORPUS[0]
@@ -57,7 +68,7 @@ def saved(network, folder, family=None):
 
 
 def image_processor():
-    return transformers.ViTImageProcessorPil(size={"height": 24, "width": 24})
+    return image_processor_of("ViT")(size={"height": 24, "width": 24})
 
 
 @torch.no_grad()
@@ -83,7 +94,7 @@ def test_a_saved_folder_loads_with_its_own_kind_of_tokenizer(family, tmp_path):
     tokens = run.stack().keys
 
     assert list(tokens.ids) == transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXT)["input_ids"]
-    assert "because" in tokens.words and bool(model.card.limitation) == (family in WEIGHTS_ONLY)
+    assert "because" in tokens.words and bool(model.card.limitation) == (family in SHOW_WEIGHTS_ONLY)
     if network.config.is_encoder_decoder:
         target = ids_of(run.stack("decoder").queries)
         assert_equals_eager(run, network, "cross", input_ids=ids_of(tokens), decoder_input_ids=target)
@@ -146,6 +157,7 @@ def test_both_towers_open(family, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     padding = {"padding": "max_length", "max_length": 32} if family == "siglip" else {}
     ids = tokenizer("the cat sat", return_tensors="pt", **padding)["input_ids"]
+    words, eyes = tower_in(network, "text"), tower_in(network, "image")
 
     for model in (
         models.load(tmp_path, tower="text"),
@@ -153,10 +165,10 @@ def test_both_towers_open(family, tmp_path):
         models.load(network, tokenizer),
     ):
         run = model.run("the cat sat")
-        assert_equals_eager(run, network.text_model, input_ids=ids)
+        assert_equals_eager(run, words, input_ids=ids)
         assert model.card.causal == (family == "clip") and "cat" in run.stack().keys.words
     for model in (models.load(tmp_path), models.load(network, image_processor())):
-        assert_equals_eager(model.run(PHOTO), network.vision_model, **image_processor()(PHOTO, return_tensors="pt"))
+        assert_equals_eager(model.run(PHOTO), eyes, **image_processor()(PHOTO, return_tensors="pt"))
     with pytest.raises(InputError, match='tower="text"'):
         model.run("the cat sat")
     with pytest.raises(InputError, match="no towers"):
@@ -296,7 +308,7 @@ def test_in_bfloat16_a_model_predicts_and_a_wrong_attention_is_still_caught(monk
     curves = [analysis.pruning_curve(model, [text, "g f e d", "b a c"], removed=[0]) for model in (half, exact)]
     assert_allclose(*(curve["perplexity"] for curve in curves), rtol=0.05)
     with pytest.raises(InputError, match="Use float32"):
-        analysis.logit_lens(half, text)
+        analysis.composition(half)
     with pytest.raises(InputError, match="float32 or bfloat16"):
         models.load(network, tiny_tokenizer(), dtype="int8")
 

@@ -12,7 +12,17 @@ from numpy.testing import assert_allclose
 from attention_core import InputError, analysis, models
 from tests import tiny_vision
 from tests.models.test_checkpoints import PICTURES, TOWERS, WRAPPERS
-from tests.tiny_models import FULL, HYBRIDS, REFUSED, WEIGHTS_ONLY, tiny, tiny_tokenizer
+from tests.tiny_models import (
+    FULL,
+    HYBRIDS,
+    IS_OLDEST,
+    REFUSED,
+    SHOW_WEIGHTS_ONLY,
+    SIZES,
+    WEIGHTS_ONLY,
+    tiny,
+    tiny_tokenizer,
+)
 
 TEXT, TARGET = "a b c d e f g a b", "c a b d"
 
@@ -29,7 +39,7 @@ def test_weights_equal_eager_attention(family):
     with torch.no_grad():
         output = network(**inputs, output_attentions=True)
 
-    assert bool(run.card.limitation) == (family in WEIGHTS_ONLY), run.card.limitation
+    assert bool(run.card.limitation) == (family in SHOW_WEIGHTS_ONLY), run.card.limitation
     assert set(run.stacks) == ({"encoder", "decoder", "cross"} if network.config.is_encoder_decoder else {"self"})
     for kind in run.stacks:
         expected = output["attentions" if kind == "self" else f"{kind}_attentions"]
@@ -55,6 +65,17 @@ def test_a_weights_only_model_says_why_it_has_no_trace():
 def test_an_unsupported_model_is_refused_by_name(family):
     with pytest.raises(InputError, match=rf"{family} model.* not supported"):
         models.load(tiny(family), tiny_tokenizer())
+
+
+def test_a_family_that_this_transformers_lacks_or_runs_wrongly_is_refused_by_name(tmp_path):
+    family = "gemma4_text" if IS_OLDEST else "gemma99"
+    (tmp_path / "config.json").write_text(f'{{"model_type": "{family}"}}')
+    with pytest.raises(InputError, match=f"“{family}”, which transformers {transformers.__version__} does not know"):
+        models.load(tmp_path)
+    if IS_OLDEST:
+        config = transformers.AutoConfig.for_model("gemma3n_text", **SIZES | FULL["gemma3n_text"])
+        with pytest.raises(InputError, match=r"gemma3n_text model, which transformers 5.3.* runs wrongly"):
+            models.load(transformers.AutoModel.from_config(config), tiny_tokenizer())
 
 
 def test_the_docs_list_exactly_these_families():

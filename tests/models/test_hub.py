@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import huggingface_hub
 import pytest
 import safetensors.torch
@@ -19,8 +19,9 @@ from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.models.checkpoints import config_file, hub
 from attention_core.server import access, disk
 from attention_core.server.downloads import Downloads
-from tests.tiny_models import tiny, tiny_tokenizer
+from tests.tiny_models import IS_OLDEST, tiny, tiny_tokenizer
 
+httpx = sys.modules[huggingface_hub.errors.HTTPError.__module__]  # the client that this version of the library uses
 COMMIT = "a" * 40
 
 
@@ -32,32 +33,34 @@ class FakeHub:
 
     def __call__(self, request):
         if self.is_down:
-            raise httpx2.ConnectError("no network", request=request)
+            raise httpx.ConnectError("no network", request=request)
         self.requests.append(request)
         path, token = request.url.path, request.headers.get("authorization", "")
         if "expired" in token:
-            return httpx2.Response(401, headers={"X-Error-Message": "Invalid credentials in Authorization header"})
+            return httpx.Response(401, headers={"X-Error-Message": "Invalid credentials in Authorization header"})
         if self.is_limiting and not token:
-            return httpx2.Response(429)
+            return httpx.Response(429)
         if "/gated" in path:
-            return httpx2.Response(403, headers={"X-Error-Code": "GatedRepo"})
+            return httpx.Response(403, headers={"X-Error-Code": "GatedRepo"})
         if "/typo" in path or ("/private" in path and "owner-token" not in token):
-            return httpx2.Response(401, headers={"X-Error-Code": "RepoNotFound"})
+            return httpx.Response(401, headers={"X-Error-Code": "RepoNotFound"})
         if "/no-such-branch" in path:
-            return httpx2.Response(404, headers={"X-Error-Code": "RevisionNotFound"})
+            return httpx.Response(404, headers={"X-Error-Code": "RevisionNotFound"})
         if path.startswith("/api/"):
             siblings = [{"rfilename": name} for name in self.files]
-            return httpx2.Response(200, json={"id": "a/b", "sha": COMMIT, "siblings": siblings})
+            return httpx.Response(200, json={"id": "a/b", "sha": COMMIT, "siblings": siblings})
         name = path.partition("/resolve/")[2].partition("/")[2]
         headers = {"X-Repo-Commit": COMMIT, "ETag": self.tag(name), "Content-Length": str(self.size(name))}
         if self.has_xet and name.endswith("safetensors"):
             digest = hashlib.sha256(self.files[name]).hexdigest()
             headers |= {"X-Xet-Hash": digest, "X-Xet-Refresh-Route": "http://127.0.0.1/unused"}
         if request.method == "HEAD":
-            return httpx2.Response(200, headers=headers)
+            return httpx.Response(200, headers=headers)
         self.fetched.append(name)
         is_cut = self.breaks_off and name.endswith("safetensors")
-        return httpx2.Response(200, headers=headers, content=self.files[name][: 100 if is_cut else None])
+        if start := re.fullmatch(r"bytes=(\d+)-", request.headers.get("Range", "")):  # an older library resumes
+            return httpx.Response(206, content=self.files[name][int(start[1]) :])
+        return httpx.Response(200, headers=headers, content=self.files[name][: 100 if is_cut else None])
 
     def size(self, name):
         return (name.endswith("safetensors") and self.claimed_size) or len(self.files[name])
@@ -79,7 +82,7 @@ def fake_hub(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "home" / "hub"))
     monkeypatch.setenv("HF_TOKEN", "owner-token")
-    huggingface_hub.set_client_factory(lambda: httpx2.Client(transport=httpx2.MockTransport(fake)))
+    huggingface_hub.set_client_factory(lambda: httpx.Client(transport=httpx.MockTransport(fake)))
     yield fake
     huggingface_hub.set_client_factory(_http.default_client_factory)
 
@@ -238,6 +241,7 @@ def test_visitors_downloads_are_bounded_on_disk(fake_hub, configure):
     assert [repo.name for repo in disk.visitors_folder().glob("models--*")] == ["models--a--third"]
 
 
+@pytest.mark.skipif(IS_OLDEST, reason="huggingface_hub 1 shares no files")
 def test_making_room_frees_the_files_that_xet_shares_between_repositories(fake_hub, monkeypatch):
     def receive(*, incomplete_path, **_):
         incomplete_path.write_bytes(fake_hub.files["model.safetensors"])

@@ -16,6 +16,7 @@ from attention_core.models.catalogue import BERT
 from attention_core.server import access
 from attention_core.server.pool import ModelPool, _share_the_cores
 from attention_core.server.queue import Length, WorkQueue
+from tests.foreign_device import imitated_gpu
 from tests.tiny_models import tiny, tiny_tokenizer
 
 
@@ -41,6 +42,29 @@ def shared(tmp_path, configure):
         tiny_tokenizer().save_pretrained(tmp_path / name)
     configure(models_dir=tmp_path)
     return Shared(int(1.5 * access.find("local:a", silent).nbytes))
+
+
+def test_on_a_gpu_its_memory_is_the_budget_and_running_out_evicts(shared, configure, monkeypatch):
+    configure(device="mps")
+    pool, nbytes = shared.pool, access.find("local:a", silent).nbytes
+
+    def use(name, work=silent, total=10**9, largest_tensor=10**9):
+        def in_turn():
+            with imitated_gpu() as gpu:
+                gpu.total_bytes, gpu.largest_tensor = total, largest_tensor
+                return pool.use(pool.fetch(name, silent), work)
+
+        shared.queue.do(object(), in_turn)
+        return pool.loaded
+
+    with pytest.raises(InputError, match="mps has room for"):
+        use("local:a", total=nbytes)
+    assert use("local:a") + use("local:b") == ["local:a", "local:a", "local:b"]
+    with pytest.raises(InputError, match="run out of memory"):
+        use("local:b", lambda model: model.hidden_states(model.encode("a " * 50)), largest_tensor=1000)
+    assert pool.loaded == ["local:b"] and not pool.is_built("local:a")
+    monkeypatch.setattr("attention_core.models.devices.free_bytes", lambda gpu: 0 if pool.loaded else nbytes)
+    assert use("local:a") == ["local:a"]
 
 
 def test_visitors_who_ask_for_one_model_share_one_download_and_one_load(shared, visitors, monkeypatch):

@@ -57,3 +57,17 @@ def test_the_precision_is_stated_and_is_in_the_code(visit, configure, folder, pa
     said = [each.proto.body for kind in ("html", "caption") for each in app.get(kind)]
     assert not app.error and sum("runs in bfloat16" in text for text in said) == 1
     assert any("dtype='bfloat16'" in code.value for code in app.code)
+
+
+@pytest.mark.parametrize(
+    ("page", "values"),
+    [
+        ("follow_sentence", {"open": "answer"}),
+        ("circuits", TASK | {"circuit": "", "step": "heads", "method": "direct"}),
+    ],
+)
+def test_in_bfloat16_direct_effects_state_the_gap_in_their_sum(visit, configure, folder, page, values):
+    configure(models_dir=folder, dtype="bfloat16")
+    app = visit(page, {"model": "local:half"} | values)
+    said = [each.proto.body for kind in ("html", "caption") for each in app.get(kind)]
+    assert not app.error and sum("the sum of the parts is 0.0" in text for text in said) == 1

@@ -10,6 +10,7 @@ import numpy as np
 from attention_core.analysis.scoring.case_sets import CaseSet
 from attention_core.analysis.scoring.set_means import mean_over_prompts
 from attention_core.arrays import Bools, Floats
+from attention_core.errors import is_out_of_memory
 from attention_core.jobs import Job
 from attention_core.models.hooks.changing.interventions import Change
 
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 _PASS_TOKENS = 768  # no pass is larger than this, or than one text, so any allowed length fits the budget
 _PASS_ROWS = 96  # of logits: one for each token of each text's answer
+_PASS_TOKENS_ON_A_GPU = 16_384  # if its memory allows; more would gain nothing, and make Stop wait
 _FIRST_ROUND = 16  # trials that are done on every prompt before the others begin
 
 
@@ -36,7 +38,8 @@ class SweepJob(Job[T]):
         cases.check_position(change.position)
         self._cases, self._change, self._trials, self._groups = cases, change, trials, cases.groups()
         self._scores = np.full((len(cases.passes), 1 + len(trials)), np.nan)  # before, and then after each trial
-        self._plan = self._planned(range(len(trials)) if order is None else order, is_ranked=order is not None)[::-1]
+        wanted = range(len(trials)) if order is None else order
+        self._plan = self._planned(model, wanted, is_ranked=order is not None)[::-1]
         self._kept: tuple[int, Sweep] | None = None
         self._sweep_of(model, 0)  # so that a fault is found now, and the first prompt's answer is known
         sizes = [(len(self._groups[group]) * len(chosen), self._groups[group]) for group, chosen in self._plan]
@@ -57,16 +60,26 @@ class SweepJob(Job[T]):
 
     def _step(self, model: Model) -> int:
         index, chosen = self._plan[-1]
+        try:
+            self._try(model, index, chosen)
+        except RuntimeError as problem:
+            if not is_out_of_memory(problem) or len(chosen) == 1:
+                raise
+            half = len(chosen) // 2
+            self._plan[-1:] = [(index, chosen[half:]), (index, chosen[:half])]
+            return 0
+        self._plan.pop()
+        if not self._plan:
+            self._kept = None
+        return len(self._groups[index]) * len(chosen)
+
+    def _try(self, model: Model, index: int, chosen: list[int]) -> None:
         sweep, group = self._sweep_of(model, index), self._groups[index]
         if self._trials[chosen][:, model.card.layers()].any():
             logits = self._logits(model, sweep, chosen)
         else:  # no head is changed, as in a hybrid's layers that have none
             logits = sweep.baseline.expand(len(chosen), -1, -1, -1)
         self._scores[np.ix_(np.array(group), np.add(chosen, 1))] = self._cases.scores(group, logits).cpu().numpy()
-        self._plan.pop()
-        if not self._plan:
-            self._kept = None
-        return len(group) * len(chosen)
 
     def _sweep_of(self, model: Model, index: int) -> Sweep:
         from attention_core.models.hooks.changing.quick_sweeps import sweep_of
@@ -80,15 +93,13 @@ class SweepJob(Job[T]):
             self._kept = index, sweep
         return self._kept[1]
 
-    def _planned(self, order: Sequence[int], is_ranked: bool) -> list[tuple[int, list[int]]]:
+    def _planned(self, model: Model, order: Sequence[int], is_ranked: bool) -> list[tuple[int, list[int]]]:
         """The steps, each a group and the trials of one pass."""
         has_rounds, steps = is_ranked and len(self._groups) > 1, []
         for part in [order[:_FIRST_ROUND], order[_FIRST_ROUND:]] if has_rounds else [order]:
             kinds = [(int(trial), self._kind(trial)) for trial in part]
             for index, group in enumerate(self._groups):
-                texts = min(
-                    _PASS_TOKENS // self._cases.length(group), _PASS_ROWS // self._cases.terms(group)[0].place.count
-                )
+                texts = _texts_in_a_pass(model, self._cases.length(group), self._cases.terms(group)[0].place.count)
                 size = max(1, texts // len(group))
                 filling: dict[object, list[int]] = {}
                 for trial, kind in kinds:
@@ -97,6 +108,19 @@ class SweepJob(Job[T]):
                         steps.append((index, filling[kind]))
                     filling[kind].append(trial)
         return steps
+
+
+def _texts_in_a_pass(model: Model, length: int, positions_read: int) -> int:
+    from attention_core.models.devices import work_bytes
+
+    if (device := model.network.device).type == "cpu":
+        return min(_PASS_TOKENS // length, _PASS_ROWS // positions_read)
+    (layers, heads), config = model.card.shape(), model.network.config.get_text_config()
+    # For each token: one block's vectors, two that a path holds in every layer, and the scores and the weights.
+    numbers = length * ((20 + 2 * layers) * config.hidden_size + 2 * heads * length)
+    return min(
+        _PASS_TOKENS_ON_A_GPU // length, work_bytes(device) // (4 * (numbers + 3 * positions_read * config.vocab_size))
+    )
 
 
 def each_head(shape: tuple[int, int]) -> Bools:

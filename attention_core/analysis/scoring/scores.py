@@ -21,7 +21,7 @@ MEASURES: tuple[Measure, ...] = get_args(Measure)
 class Score:
     """The measure summed over the target's tokens, less the same over those of `versus`.
 
-    Call it on logits (..., positions, answers). It gives (...) in float64, and passes gradients on.
+    Call it on logits (..., positions, answers). It gives (...), in float64 on the CPU, and passes gradients on.
     """
 
     measure: Measure
@@ -60,4 +60,4 @@ def checked_measure(card: Card, asked: Measure | None) -> Measure:
 
 
 def _precise(values: Tensor) -> Tensor:
-    return values if values.is_mps else values.double()  # Apple's GPUs have no float64
+    return values.double() if values.is_cpu else values  # on a GPU float64 is slow, and Apple's have none

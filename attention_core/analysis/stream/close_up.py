@@ -63,7 +63,7 @@ def close_up(model: Model, sentence: Sentence, layer: int, position: int) -> Clo
     from attention_core.models.hooks.reading.linear_parts import matrix_of
 
     def numbers(tensor: Tensor) -> Floats:
-        return tensor.cpu().numpy().copy()
+        return tensor.float().cpu().numpy().copy()
 
     def first_output(linear: Any, inputs: Tensor) -> Sum:
         bias = 0.0 if linear.bias is None else float(linear.bias[0])

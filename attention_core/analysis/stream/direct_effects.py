@@ -42,6 +42,8 @@ def direct_effects(
     Only a sum of logits splits into parts. So the score is the target's logit less the mean logit, or less that of
     `versus`, summed over the answer's tokens; a `Stretch` chooses among them. The final norm's scale is held at this
     run's. Over a set of prompts, `effect` is the mean and `spread` the standard deviation.
+    `.attrs["gap"]` is the model's own score less the sum, which is rounding: of float32, or far more of bfloat16.
+    Over a set it is the mean.
     """
     require_prediction_head(model.card)
     model.card.require_parts()
@@ -59,6 +61,7 @@ class DirectJob(Job["pd.DataFrame"]):
         super().__init__(len(cases.passes))
         self._cases, self._by_prompt, self.tokens = cases, by_prompt, 2 * cases.tokens
         self._effects = np.full((self.total, len(part_table(cases.card))), np.nan)
+        self._scores = np.full(self.total, np.nan)
 
     def _step(self, model: Model) -> int:
         from attention_core.models.hooks.reading.stream import effects_on, parts_of, read_stream
@@ -72,7 +75,7 @@ class DirectJob(Job["pd.DataFrame"]):
             weights = logits.new_tensor(score_weights(term.score, row, len(logits)))
             parts = parts_of(model.sites, stream, model.card.shape()[1], row)
             total += effects_on(model.sites, parts, logits, weights[None])[0].cpu().numpy()
-        self._effects[self.done] = total
+        self._effects[self.done], self._scores[self.done] = total, float(term.score(stream.logits))
         return 1
 
     def _result(self) -> pd.DataFrame:
@@ -82,7 +85,10 @@ class DirectJob(Job["pd.DataFrame"]):
         table["effect"] = cases.summed(self._effects).flatten()
         if not self._by_prompt:
             table = mean_over_prompts(table) if cases.is_set else table.drop(columns="prompt")
-        return cases.noted(table)
+        gaps = cases.summed(self._scores - self._effects.sum(axis=1))
+        table = cases.noted(table)
+        table.attrs["gap"] = float(np.mean(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else np.nan
+        return table
 
 
 def score_weights(score: Score, row: int, size: int) -> Floats:

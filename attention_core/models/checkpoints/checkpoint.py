@@ -174,7 +174,7 @@ def read_preprocessor(checkpoint: Checkpoint) -> Any:
     classes = {"image": "AutoImageProcessor", "speech": "AutoProcessor"}
     loader = getattr(transformers, classes.get(checkpoint.modality, "AutoTokenizer"))
     if checkpoint.config.model_type == "dinov3_vit":  # its own needs torchvision, and takes the same steps as ViT's
-        loader = transformers.ViTImageProcessorPil
+        loader = getattr(transformers, "ViTImageProcessorPil", None) or transformers.ViTImageProcessor  # its older name
     folders = [checkpoint.adapter and checkpoint.adapter.folder, checkpoint.folder, checkpoint.outer_folder]
     folder = next((each for each in folders if each and hub.has_vocabulary(each)), checkpoint.folder)
     if parts.wraps_a_language_model(checkpoint.config) and (both := parts.read_processor(checkpoint.config, folder)):
@@ -232,9 +232,11 @@ def _read_config(name: str, folder: Path) -> Any:
             )
         raise InputError(
             phrase(
-                "{name} is of the type “{model_type}”, which transformers does not know. Choose another model.",
+                "{name} is of the type “{model_type}”, which transformers {version} does not know. Update "
+                "transformers, or choose another model.",
                 name=name,
                 model_type=model_type,
+                version=transformers.__version__,
             )
         )
     if raw.get("quantization_config") or raw.get("transformers_weights"):

@@ -24,14 +24,14 @@ class BadTokenError(InputError):
 
 @contextmanager
 def explained(name: object, use_token: bool) -> Iterator[None]:
-    import httpx2
     from huggingface_hub import errors
 
     try:
         yield
     except (InputError, BusyError):
         raise
-    except (httpx2.HTTPError, RuntimeError, OSError, ValueError) as problem:  # Xet raises a plain RuntimeError
+    # Xet raises a plain RuntimeError. HTTPError is that of whichever client this version of the Hub's library uses.
+    except (errors.HTTPError, RuntimeError, OSError, ValueError) as problem:
         # A failed download wraps the Hub's answer in an error about the cache.
         answer = next((each for each in (problem, problem.__cause__) if isinstance(each, errors.HfHubHTTPError)), None)
         if answer is not None:

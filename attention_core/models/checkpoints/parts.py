@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 from transformers.models.auto import modeling_auto as auto
 
@@ -41,6 +42,18 @@ def tower_class(config: Any, tower: str) -> tuple[Any, Any]:
     """The class and the config of one tower."""
     own_config = config.text_config if tower == "text" else config.vision_config
     return getattr(transformers, _TOWERS[config.model_type][tower]), own_config
+
+
+def tower_in(network: Any, tower: str) -> Any:
+    """One tower of a loaded model, as a model of its own. In an older transformers it is only that model's inside."""
+    name = "text_model" if tower == "text" else "vision_model"
+    inside, (own_class, _) = getattr(network, name), tower_class(network.config, tower)
+    if isinstance(inside, own_class):
+        return inside
+    with torch.device("meta"):
+        whole = own_class(inside.config)
+    setattr(whole, name, inside)
+    return whole
 
 
 def wraps_a_language_model(config: Any) -> bool:

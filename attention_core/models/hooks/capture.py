@@ -20,6 +20,7 @@ from transformers.masking_utils import eager_mask
 IMPLEMENTATION = "attention_lab"
 BLOCKED = torch.finfo(torch.float32).min  # what transformers adds to a masked score
 _WEIGHTS_AT_ONCE = 1 << 19  # which stay in the processor's cache
+_WEIGHTS_AT_ONCE_ON_A_GPU = 1 << 26  # where each step costs more than its arithmetic
 
 # Arguments that do not change the maths here, or whose effect is already in the mask or in Q and K.
 _HARMLESS = {
@@ -106,7 +107,8 @@ class Call:
         A large layer goes a head at a time through one buffer. A new matrix for each head would leave a gap
         in the heap that is never used again: 6 GB over the 512 heads of a small Llama at 2,048 tokens.
         """
-        if self.q.shape[:-1].numel() * self.k.shape[-2] <= _WEIGHTS_AT_ONCE:
+        at_once = _WEIGHTS_AT_ONCE if self.q.is_cpu else _WEIGHTS_AT_ONCE_ON_A_GPU
+        if self.q.shape[:-1].numel() * self.k.shape[-2] <= at_once:
             watch(slice(0, self.q.shape[1]), weights := self.weights())
             return self.mix(weights)
         outputs = []
@@ -173,6 +175,12 @@ def _attention(
     q, k, v = query.float(), key.float(), value.float()  # whatever the weights are, attention is done in float32
     call = Call(next(counter), module, q, k, v, attention_mask, scale, position_bias, softcap, s_aux)
     return probe(call).to(value.dtype).transpose(1, 2).contiguous(), None
+
+
+def use_attention(network: Any, name: str) -> None:
+    network.set_attn_implementation(name)
+    if network.config.model_type == "modernbert":  # which transformers 5.3 wrongly takes to be unable to switch
+        network.config._attn_implementation = name
 
 
 def fit_empty_attention(block: torch.nn.Module, heads: int) -> None:

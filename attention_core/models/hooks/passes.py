@@ -1,5 +1,6 @@
 """The one way that tensors go through a network."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,13 +64,18 @@ def _write_after_a_picture(network: Any, tensors: Tensors, count: int) -> list[i
     ids, cache, ends = tensors["input_ids"][0].tolist(), DynamicCache(), network.generation_config.eos_token_id
     inputs = _inputs(network, tensors)
     for _ in range(count):
-        logits = network(**inputs, cache=cache, use_cache=True, logits_to_keep=1).logits
+        logits = network(**inputs, **{cache_argument(network): cache}, use_cache=True, logits_to_keep=1).logits
         ids.append(int(logits[0, -1].argmax()))
         if ids[-1] in np.ravel(ends):
             break
         positions = {"position_ids": inputs["position_ids"][..., -1:] + 1} if "position_ids" in inputs else {}
         inputs = {"input_ids": torch.tensor([ids[-1:]], device=network.device), **positions}
     return ids
+
+
+def cache_argument(network: Any) -> str:
+    """transformers has renamed it."""
+    return "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
 
 
 def to_numpy(tensor: Tensor) -> np.ndarray:

@@ -5,7 +5,6 @@ So a change to a text costs only the tokens after it, and no pass holds more tha
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +15,7 @@ from transformers import DynamicCache
 
 from attention_core.models.hooks.capture import Call, Finished, Probe, probing
 from attention_core.models.hooks.logits import Place, read_logits
-from attention_core.models.hooks.passes import forward
+from attention_core.models.hooks.passes import cache_argument, forward
 
 STRETCH = 256  # tokens in one pass
 _SCORED_AT_ONCE = 64  # positions, each with the logits of the whole vocabulary
@@ -80,7 +79,7 @@ class Context:
         return replace(call, k=torch.cat(keys, dim=2), v=torch.cat(values, dim=2))
 
     def _placing(self, network: Any, ids: Sequence[int]) -> dict[str, Any]:
-        name = "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
+        name = cache_argument(network)
         return {name: _Offset(len(self), len(ids))}
 
     def _followed_by(self, ids: Sequence[int], piece: Piece) -> Context:

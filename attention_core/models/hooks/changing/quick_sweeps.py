@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from attention_core.arrays import Bools
+from attention_core.errors import is_out_of_memory
 from attention_core.models.card import Card, Head
 from attention_core.models.hooks.capture import Call, Finished, Probe, probing
 from attention_core.models.hooks.changing.activations import activation
@@ -137,6 +138,8 @@ def can_take_shortcuts(network: Any, card: Card) -> bool:
         plain = results(Sweep)
         try:
             _agrees_with_plain[network] = torch.allclose(results(QuickSweep), plain, rtol=1e-4, atol=1e-3)
-        except Exception:  # each architecture fails in its own way
+        except Exception as problem:  # each architecture fails in its own way
+            if is_out_of_memory(problem):
+                raise
             _agrees_with_plain[network] = False
     return _agrees_with_plain[network]

@@ -48,7 +48,7 @@ def follow_pass(
 
     def keep(site: Site, layer: int, value: Tensor) -> None:
         multiplier = sites.blocks[layer].multiplier if site in ("attention", "mlp") else 1
-        kept[site].append(value[0, rows] if multiplier == 1 else multiplier * value[0, rows])
+        kept[site].append(multiplier * value[0, rows].float())
 
     def attend(call: Call) -> Tensor:
         ours = call.q.new_empty((call.q.shape[1], len(rows), call.k.shape[2]))
@@ -70,7 +70,7 @@ def follow_pass(
     stacked = {name: torch.stack(values) for name, values in kept.items()}
     return Followed(
         Stream(logits, *(stacked[site] for site in ("entering", "heads", "attention", "mlp", "leaving"))),
-        words=embeddings(network, tensors)[0, rows],
+        words=embeddings(network, tensors)[0, rows].float(),
         positions=kept["position"][0] if kept["position"] else None,
         q=stacked["q"],
         k=stacked["k"],

@@ -6,6 +6,7 @@ cross-attention, heads that run side by side from layers that follow each other,
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import FunctionType
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention.bias import CausalBias, CausalVariant
 from torch.nn.utils.rnn import pad_sequence
-from torch.overrides import TorchFunctionMode, redispatch_function
+from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
 Sides = tuple[frozenset[int], frozenset[int]]  # the inputs behind the queries, and behind the keys
@@ -68,7 +69,7 @@ class Watcher(TorchFunctionMode):
         name, given = getattr(func, "__name__", ""), list(tensors_in([args, kwargs]))
         lineage = self._merged(given)
         if func is functional.multi_head_attention_forward:
-            lineage = self._look_inside(types, args, kwargs)
+            lineage = self._look_inside(args, kwargs)
         elif name == "scaled_dot_product_attention":
             lineage = self._after(self._fused(*args, **kwargs), lineage)
         elif name in ("softmax", "special_softmax") and result.ndim > 1:
@@ -104,12 +105,12 @@ class Watcher(TorchFunctionMode):
             self.attentions.append(seen)
         return _Lineage(lineage.inputs, seen.depth + 1)
 
-    def _look_inside(self, types: Any, args: Any, kwargs: dict[str, Any]) -> _Lineage:
+    def _look_inside(self, args: Any, kwargs: dict[str, Any]) -> _Lineage:
         """Asked for no weights, `nn.MultiheadAttention` hands its Q, K, V and masks to the fused function."""
         is_causal = kwargs["is_causal"] and not kwargs["need_weights"]  # with weights, it goes by the mask alone
         again = kwargs | {"need_weights": False, "is_causal": is_causal, "training": False}
         with self:
-            output, _ = redispatch_function(functional.multi_head_attention_forward, types, args, again)
+            output, _ = _opened(functional.multi_head_attention_forward)(*args, **again)
         return self._of(output)
 
     def _fused(
@@ -158,6 +159,12 @@ class Watcher(TorchFunctionMode):
                 return self._after(seen, lineage)
         sides = (self._of(left).inputs, self._of(right).inputs)
         return replace(lineage, sides=sides if all(sides) else lineage.sides, softmax=None)
+
+
+def _opened(function: Any) -> Callable[..., Any]:
+    """A copy that does not hand itself to a watcher, which then sees its steps. PyTorch 2.8 has no other way in."""
+    names = function.__globals__ | {"has_torch_function": lambda tensors: False}
+    return FunctionType(function.__code__, names, argdefs=function.__defaults__)
 
 
 def _padded(nested: Tensor) -> tuple[Tensor, Tensor]:

@@ -65,7 +65,7 @@ def tapping(tap: Tap) -> Iterator[None]:
 def read_out(network: Any, streams: Tensor) -> Tensor:
     """(rows, width) -> (rows, vocabulary or classes): the logits if each row had left the last block."""
     any_ids = torch.zeros((len(streams), 1), dtype=torch.long)
-    with torch.inference_mode(), _during(_Pass(stream=streams[:, None])):
+    with torch.inference_mode(), _during(_Pass(stream=streams[:, None].to(network.dtype))):
         tensors = {"input_ids": any_ids, "attention_mask": torch.ones_like(any_ids)}
         return forward(network, tensors, with_head=True).logits.reshape(len(streams), -1)
 

@@ -15,12 +15,13 @@ from attention_core.models.hooks.reading.linear_parts import bias_of, matrix_of
 from attention_core.models.hooks.reading.sites import Block, Site, Sites, tapping
 
 _WORDS_A_SUM = 512
+_WORDS_WIDENED = 4096  # at once, where the weights are bfloat16
 _KEPT: tuple[Site, ...] = ("entering", "heads", "attention", "mlp", "leaving")
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Each but the logits is (layers, positions kept, width)."""
+    """Each but the logits is (layers, positions kept, width). All are float32, whatever the weights are."""
 
     logits: Tensor  # (positions read, vocabulary or classes)
     entering: Tensor
@@ -53,7 +54,7 @@ def read_stream(
     def keep(site: Site, layer: int, value: Tensor) -> None:
         if site in _KEPT:
             multiplier = sites.blocks[layer].multiplier if site in ("attention", "mlp") else 1.0
-            kept[site].append(value[0, list(positions)] * multiplier)
+            kept[site].append(value[0, list(positions)].float() * multiplier)
 
     with tapping(keep):
         logits = read_logits(network, tensors, place, probe)[0]
@@ -81,25 +82,26 @@ def effects_on(sites: Sites, parts: Parts, logits: Tensor, scores: Tensor) -> Te
     weights = scores * unembedding.gains(logits)
     # In one float32 sum, the small terms of a mean over the vocabulary would be lost beside the answer's own.
     pieces = zip(weights.split(_WORDS_A_SUM, dim=1), unembedding.matrix.split(_WORDS_A_SUM, dim=1), strict=True)
-    directions = torch.stack([some @ columns.T for some, columns in pieces]).sum(0)
+    directions = torch.stack([some @ columns.T.float() for some, columns in pieces]).sum(0)
     effects = directions @ parts.stacked().T
     if unembedding.bias is not None:
-        effects[:, -1] += weights @ unembedding.bias
+        effects[:, -1] += weights @ unembedding.bias.float()
     return effects
 
 
 def effects_of(sites: Sites, vectors: Tensor, logits: Tensor) -> Tensor:
     """(vectors, vocabulary or classes): what some of the `Parts` add to each logit, less what they add on average."""
     assert sites.unembedding is not None
-    effects = vectors @ sites.unembedding.matrix * sites.unembedding.gains(logits)
+    pieces = sites.unembedding.matrix.split(_WORDS_WIDENED, dim=1)
+    effects = torch.cat([vectors @ columns.float() for columns in pieces], dim=-1) * sites.unembedding.gains(logits)
     return effects - effects.mean(-1, keepdim=True)
 
 
 def _by_head(block: Block, outputs: Tensor, heads: int) -> tuple[Tensor, Tensor]:
     """What each head adds to the stream (heads, width), and what the biases add (width,)."""
-    matrix = matrix_of(block.output_matrix)  # (heads * d_v, width)
+    matrix = matrix_of(block.output_matrix).float()  # (heads * d_v, width)
     added = (outputs.view(heads, 1, -1) @ matrix.unflatten(0, (heads, -1)))[:, 0]
-    bias = bias_of(block.output_matrix)
+    bias = bias_of(block.output_matrix).float()
     if (norm := block.output_norm) is not None:
         whole = added.sum(0) + bias
         added, bias = norm.share(added, whole), norm.share(bias, whole) + norm.bias

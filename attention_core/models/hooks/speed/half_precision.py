@@ -1,5 +1,7 @@
 """Running a network whose weights are bfloat16."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -30,8 +32,36 @@ def fit_wider_products(network: Any) -> None:
             module.forward = partial(_linear, module)
 
 
+@contextmanager
+def without_rounding(network: Any) -> Iterator[None]:
+    """Passes work in float32, so that a survey can prove its sums exactly. The network must not yet be shared.
+
+    Each module's weights are widened only while it runs. Tables are too large for that, so their rows are.
+    """
+    narrow: dict[torch.nn.Module, dict[str, Any]] = {}
+
+    def widen(module: torch.nn.Module, inputs: Any) -> None:
+        narrow[module] = dict(module.named_parameters(recurse=False))
+        for name, weight in narrow[module].items():
+            setattr(module, name, torch.nn.Parameter(weight.float(), requires_grad=False))
+
+    def restore(module: torch.nn.Module, inputs: Any, output: Any) -> None:
+        for name, weight in narrow.pop(module, {}).items():
+            setattr(module, name, weight)
+
+    vocabulary = network.get_output_embeddings()  # of which a survey reads a few rows
+    with ExitStack() as hooks:
+        for module in network.modules():
+            if isinstance(module, torch.nn.Embedding):
+                hooks.enter_context(module.register_forward_hook(lambda _, __, rows: rows.float()))
+            elif module is not vocabulary:
+                hooks.enter_context(module.register_forward_pre_hook(widen))
+                hooks.enter_context(module.register_forward_hook(restore, always_call=True))
+        yield
+
+
 def _has_native_products() -> bool:
-    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return any(onednn.processor().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
 def _linear(module: Any, x: Tensor) -> Tensor:

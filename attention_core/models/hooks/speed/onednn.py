@@ -1,6 +1,7 @@
 """A float32 linear layer through oneDNN, where that is faster than PyTorch's default: by up to twice."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -45,8 +46,12 @@ def _leads_on_many_rows(is_transposed: bool) -> bool:
 
     A transposed matrix (GPT-2's, and any on the way back) halves oneDNN's speed, which only AVX-512 makes up for.
     """
-    processor = torch.cpu.get_capabilities()
-    return "AMD" in processor["cpu_name"] and (processor["avx512_f"] or not is_transposed)
+    return "AMD" in processor().get("cpu_name", "") and (processor()["avx512_f"] or not is_transposed)
+
+
+def processor() -> Mapping[str, Any]:
+    """Its name and features. An older PyTorch tells none, which only costs some speed."""
+    return getattr(torch.cpu, "get_capabilities", dict)()
 
 
 class _WithGradient(torch.autograd.Function):

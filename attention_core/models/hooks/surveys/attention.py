@@ -14,6 +14,7 @@ from torch import Tensor
 from transformers.pytorch_utils import Conv1D
 
 from attention_core.arrays import Floats
+from attention_core.errors import is_out_of_memory
 from attention_core.models.checkpoints.refusals import unsupported
 from attention_core.models.hooks.capture import (
     BLOCKED,
@@ -22,6 +23,7 @@ from attention_core.models.hooks.capture import (
     UnknownArgumentError,
     fit_empty_attention,
     probing,
+    use_attention,
 )
 from attention_core.models.hooks.passes import to_numpy
 from attention_core.phrases import phrase
@@ -75,7 +77,7 @@ def survey(name: str, network: Any, forward: Callable[..., Any]) -> Survey:
             phrase("only some of its layers have attention, and {limitation}", limitation=limitation),
         )
     if limitation:
-        network.set_attn_implementation("eager")
+        use_attention(network, "eager")
         return Survey(shapes, causal, limitation)
     names = {module: path for path, module in network.named_modules()}
     paths = [names[module] for module in trial.modules]
@@ -158,7 +160,7 @@ class _Trial:
         linears = [module for module in network.modules() if isinstance(module, torch.nn.Linear | Conv1D)]
         hooks = [linear.register_forward_pre_hook(self._note_output_matrix) for linear in linears]
         try:
-            network.set_attn_implementation(IMPLEMENTATION)
+            use_attention(network, IMPLEMENTATION)
             with probing(self._check):
                 output = forward()
         except UnknownArgumentError as argument:
@@ -167,7 +169,9 @@ class _Trial:
                 model=self._name,
                 argument=argument,
             )
-        except (KeyError, ValueError, TypeError, RuntimeError, AttributeError):
+        except (KeyError, ValueError, TypeError, RuntimeError, AttributeError) as problem:
+            if is_out_of_memory(problem):
+                raise
             return phrase("{model} computes its attention in its own code", model=self._name)
         finally:
             for hook in hooks:

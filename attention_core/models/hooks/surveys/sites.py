@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
+from attention_core.errors import is_out_of_memory
 from attention_core.models.card import Anatomy, Wiring
 from attention_core.models.hooks.capture import Call, probing
 from attention_core.models.hooks.passes import Tensors, forward
@@ -30,7 +31,9 @@ def survey_sites(network: Any, tensors: Tensors, attention_paths: Sequence[str])
     with torch.inference_mode():
         try:
             return _survey(network, tensors, attention_paths)
-        except (NoFitError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+        except (NoFitError, AttributeError, IndexError, RuntimeError, TypeError, ValueError) as problem:
+            if is_out_of_memory(problem):
+                raise
             return None, None  # the rest of the model still works
 
 
@@ -51,7 +54,8 @@ def _survey(network: Any, tensors: Tensors, attention_paths: Sequence[str]) -> t
         module, before = _block_around(network, path), steps[end:start]
         end = first(i for i in range(start, len(steps)) if steps[i].module is module)
         block, wiring, seen = _take_apart(steps[start:end], steps[end], heads)
-        blocks.append(replace(block, projections=find_projections(before, seen[0], call)))
+        is_exact = network.dtype == torch.float32  # what is read from the matrices alone takes them to be float32
+        blocks.append(replace(block, projections=find_projections(before, seen[0], call) if is_exact else None))
         values.append(seen)
         wirings.append(wiring)
 
@@ -124,7 +128,7 @@ def _proved(sites: Sites, config: Any, after: Sequence[Step], stream: Stream, he
     )
     proposed = replace(sites, unembedding=unembedding)
 
-    total = parts_of(proposed, stream, heads, row=-1).stacked().sum(0) @ unembedding.matrix[:, :_PROVED_LOGITS]
+    total = parts_of(proposed, stream, heads, row=-1).stacked().sum(0) @ unembedding.matrix[:, :_PROVED_LOGITS].float()
     if linear.bias is not None:
         total += linear.bias[:_PROVED_LOGITS]
     return proposed if same(total * unembedding.gains(logits), logits, 1e-3) else sites
@@ -153,8 +157,8 @@ def _with_few_words(network: Any) -> Iterator[None]:
         return
 
     def score(x: Tensor) -> Tensor:
-        bias = None if vocabulary.bias is None else vocabulary.bias[:_PROVED_LOGITS]
-        few = torch.nn.functional.linear(x, vocabulary.weight[:_PROVED_LOGITS], bias)
+        bias = None if vocabulary.bias is None else vocabulary.bias[:_PROVED_LOGITS].float()
+        few = torch.nn.functional.linear(x, vocabulary.weight[:_PROVED_LOGITS].float(), bias)
         return torch.nn.functional.pad(few, (0, len(vocabulary.weight) - few.shape[-1]))
 
     vocabulary.forward = score  # type: ignore[method-assign, assignment]

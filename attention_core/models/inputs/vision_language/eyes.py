@@ -53,7 +53,8 @@ class Eyes:
         """`lock` guards the processor's tokenizer. `room` is the most tokens that a prompt may have."""
         self._name, self._processor, self._lock, self._room = name, processor, lock, room
         self.tower, self.token_id = Tower(network), network.config.image_token_id
-        self.placeholder: str = processor.image_token
+        # An older transformers gives Gemma 3's own tokens the name that every other processor gives its placeholder.
+        self.placeholder: str = processor.boi_token if network.config.model_type == "gemma3" else processor.image_token
         self._sights: LRUCache[tuple[bytes, int], Sight] = LRUCache(_KEPT_BYTES, lambda sight: sight.nbytes)
         self._owners: LRUCache[str, Ints] = LRUCache(2)
         self._keeping = threading.Lock()
@@ -84,8 +85,9 @@ class Eyes:
                 parts.append(self.tower.tokens(tile).cpu())
         vectors = torch.cat(parts)
         sizes = {name: inputs[name] for name in ("image_grid_thw",) if name in inputs}
-        text = inputs["text_replacement_offsets"][0][0]["replacement"]
-        return Sight(text, vectors, found.grids, covered(image, found), sizes, notes + crop_notes(found))
+        return Sight(
+            self._text_of(inputs), vectors, found.grids, covered(image, found), sizes, notes + crop_notes(found)
+        )
 
     def fitted(self, image: Image.Image, tiles: int) -> tuple[Image.Image, Mapping[str, Any], tuple[str, ...]]:
         """The picture at a size that leaves room for words, what the processor makes of it, and what to say of that."""
@@ -160,6 +162,13 @@ class Eyes:
                     height=image.height,
                 )
             ) from None
+
+    def _text_of(self, inputs: Mapping[str, Any]) -> str:
+        """What the processor wrote in place of the placeholder. An older transformers gives only its tokens."""
+        if "text_replacement_offsets" in inputs:
+            return inputs["text_replacement_offsets"][0][0]["replacement"]
+        with self._lock:
+            return self._processor.tokenizer.decode(inputs["input_ids"][0], clean_up_tokenization_spaces=False)
 
     def _count(self, inputs: Mapping[str, Any]) -> int:
         return inputs["input_ids"].shape[1]

@@ -10,7 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from attention_core.arrays import as_count
-from attention_core.errors import InputError
+from attention_core.errors import InputError, is_out_of_memory
 from attention_core.models.card import Vision
 from attention_core.models.checkpoints.narrow import has_narrow_weights
 from attention_core.models.checkpoints.quiet import quietly
@@ -62,7 +62,9 @@ class VisionLanguageReader(TextReader):
                     shape = eyes.tower.layers, eyes.tower.heads
                     return Vision(shape, count, eyes.can_tile, has_narrow_weights(self.network))
             self._blindness = phrase("it does more with a picture than to read its tokens among the words")
-        except Exception:  # each architecture fails in its own way
+        except Exception as problem:  # each architecture fails in its own way
+            if is_out_of_memory(problem):
+                raise
             self._blindness = phrase("the places of a picture's tokens could not be found")
         self._eyes = None
         return None
@@ -152,7 +154,7 @@ class VisionLanguageReader(TextReader):
         self._marks_pictures = "token_type_ids" in own
         is_picture = own["input_ids"] == eyes.token_id
         ours = {"input_ids": own["input_ids"], **self._tensors(sight, own["input_ids"], is_picture)}
-        del own["text_replacement_offsets"]
+        own.pop("text_replacement_offsets", None)
         own.pop("num_crops", None)
         with probing(Call.fused_output):
             found, expected = (forward(self.network, tensors)[0].float() for tensors in (ours, own))

@@ -11,7 +11,7 @@ from attention_core import analysis
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
 from attention_core.io.circuits import head_name
-from attention_core.models.card import Head
+from attention_core.models.card import Head, gap_note
 from attention_core.models.hooks.changing.interventions import Change, HeadSite
 from attention_core.phrases import say, say_as, sentences
 from attention_core.text.numbers import number
@@ -177,6 +177,8 @@ def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, Call[Any
         sums = {"all": number(parts["effect"].sum()), "share": number(heads["effect"].sum())}
         most = head_map.listed(head_map.strongest(heads)) or say("none")
         prose.takeaway(say("Heads write {share} of a score of {all}. These write most: {heads}.", heads=most, **sums))
+        if task.card.dtype != "float32":
+            prose.small(gap_note(by_prompt.attrs["gap"]))
     with task.layout.choices:
         prose.small(
             say(

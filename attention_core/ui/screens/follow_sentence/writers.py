@@ -13,6 +13,7 @@ from attention_core.arrays import Floats
 from attention_core.experiments.arithmetic import Line
 from attention_core.figures.scale import Scale
 from attention_core.figures.table import Table
+from attention_core.models.card import gap_note
 from attention_core.phrases import say, say_as
 from attention_core.text.numbers import number, operand
 from attention_core.ui import prose
@@ -90,6 +91,8 @@ def _every_part(subject: Subject) -> None:
             Line(say("The model's own logits"), [(difference, ""), (number(logit - other), "accent")]),
         ]
     )
+    if subject.card.dtype != "float32":
+        prose.small(gap_note(float(logit - other - effects.sum())))
 
 
 def _chosen_answers(subject: Subject, besides: Collection[str]) -> dict[str, str]:
