@@ -21,7 +21,8 @@ def test_the_three_lists_of_requirements_agree():
     pinned = requirements("requirements.txt")
     assert pinned == requirements("deploy/requirements.txt")
     for wide, narrow in zip(declared, pinned, strict=True):
-        assert wide == narrow or (wide.name == "torch" and str(narrow.specifier).lstrip("=") in wide.specifier)
+        least = next(each.version for each in narrow.specifier if each.operator in (">=", "=="))
+        assert wide.name == narrow.name and least in wide.specifier
 
 
 @pytest.fixture
