@@ -7,18 +7,18 @@ import pytest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_cache import populate_hash_if_needed
 
-from attention_core.ui.internals.changes import PATIENCE_S, Changes
+from attention_core.ui.internals.changes import PATIENCE_S, PICTURES_FIRST_S, Changes
 
 WHOLE, FRAGMENT = ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY
 CUT_SHORT = ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
 
 def deltas(node, path=(0, 0)):
-    """A node is a text, or a kind of container and a list of nodes."""
+    """A node is a component's name, or a kind of container and a list of nodes."""
     message = ForwardMsg()
     message.metadata.delta_path[:] = path
     if isinstance(node, str):
-        message.delta.new_element.text.body = node
+        message.delta.new_element.bidi_component.component_name = node
     else:
         getattr(message.delta.add_block, node[0]).SetInParent()
     populate_hash_if_needed(message)
@@ -52,7 +52,7 @@ class Browser:
                 assert not path[-1] or (*path[:-1], path[-1] - 1) in self.page, "it leaves a gap"
                 if path in self.page and self.page[path][0] != kind:
                     self.page = {at: each for at, each in self.page.items() if at[: len(path)] != path}
-                self.page[path] = kind, message.delta.new_element.text.body, self.run
+                self.page[path] = kind, message.delta.new_element.bidi_component.component_name, self.run
             elif message.script_finished != CUT_SHORT:
                 stamp = message.metadata.run.script_run_id
                 self.page = {at: each for at, each in self.page.items() if each[2] == stamp}
@@ -61,7 +61,7 @@ class Browser:
 
 def edited(node, chance):
     if isinstance(node, str):
-        return chance.choices([node, chance.choice("abc"), ("vertical", [node])], [16, 3, 1])[0]
+        return chance.choices([node, chance.choice(["a", "b", "a_view", "b_view"]), ("vertical", [node])], [16, 3, 1])[0]
     kind, children = node[0], [edited(child, chance) for child in node[1]]
     longer, shorter, other = [*children, "new"], children[:-1], "popover" if kind == "vertical" else "vertical"
     return chance.choices([(kind, children), (kind, longer), (kind, shorter), (other, children)], [12, 3, 1, 1])[0]
@@ -76,7 +76,7 @@ def test_any_runs_leave_the_same_page(seed):
         messages = run(str(number), page, ending, chance.randrange(4) if ending == CUT_SHORT else None)
         wanted = told_all.take(copy.deepcopy(messages))
         for message in messages:
-            now += PATIENCE_S * (chance.random() < 0.02)
+            now += chance.choices([0, PICTURES_FIRST_S, PATIENCE_S], [40, 4, 1])[0]
             found = told_changes.take(sent := changes.among([message], now))
             spared += 1 - len(sent)
         assert found == wanted
@@ -84,11 +84,14 @@ def test_any_runs_leave_the_same_page(seed):
 
 
 def test_an_unchanged_element_stays_behind_and_a_slow_run_is_not_held():
+    def names(messages):
+        return [each.delta.new_element.bidi_component.component_name for each in messages]
+
     alarms = []
     changes = Changes(alarms.append)
     changes.among(run("first", ("vertical", ["a", "b", "c"]), WHOLE), 0)
-    sent = changes.among(run("second", ("vertical", ["a", "B", "c"])), 0)
-    assert [each.delta.new_element.text.body for each in sent] == ["", "B", ""]
-    *slow, _ = run("third", ("vertical", ["a", "B", "c"]))
-    assert changes.among(slow, 1) == [] and alarms == [PATIENCE_S] * 2
-    assert changes.among([], 1 + PATIENCE_S) == slow
+    assert names(changes.among(run("second", ("vertical", ["a", "B", "c"])), 0)) == ["", "B", ""]
+    *slow, _ = run("third", ("vertical", ["A", "a_view", "c"]))
+    assert changes.among(slow, 0) == [] and alarms == [PICTURES_FIRST_S, PATIENCE_S] * 2
+    assert names(changes.among([], PICTURES_FIRST_S)) == ["a_view"]
+    assert changes.among([], PATIENCE_S) == slow

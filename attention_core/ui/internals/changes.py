@@ -4,7 +4,8 @@ Streamlit sends every element of a fragment on each run, and the browser removes
 Taking them in costs it more than most of our pages cost to compute. So a fragment's run is held back until it ends.
 Its changed elements then go in one batch, under the id of the run before, which keeps the others alive.
 
-A run that is slow, is cut short or removes an element is sent whole, as Streamlit would send it.
+A picture does not wait long for the rest. A run that is slow, is cut short or removes an element is sent whole, as
+Streamlit would send it.
 """
 
 import time
@@ -14,6 +15,7 @@ from dataclasses import dataclass, field
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.app_session import AppSession
 
+PICTURES_FIRST_S = 0.06
 PATIENCE_S = 0.5  # after which the visitor should see progress, and the old results fade
 
 _Path = tuple[int, ...]  # the container, which is 0 for the page itself, and then an index at each depth
@@ -27,6 +29,10 @@ class _Run:
     is_held: bool
     held: list[ForwardMsg] = field(default_factory=list)
     drawn: dict[_Path, tuple[str, str]] = field(default_factory=dict)  # what stands at each place: its kind and hash
+
+    @property
+    def latest(self) -> dict[_Path, ForwardMsg]:
+        return {path: message for message in self.held if (path := _path(message)) in self.drawn}
 
     def draw(self, message: ForwardMsg) -> None:
         """As in the browser, a container keeps its contents only if one of the same kind takes its place."""
@@ -47,7 +53,12 @@ class Changes:
 
     def among(self, messages: Iterable[ForwardMsg], now: float) -> list[ForwardMsg]:
         sent = [each for message in messages for each in self._take(message, now)]
-        return sent + self._release() if self._run and now - self._run.began >= PATIENCE_S else sent
+        if self._run and self._run.is_held:
+            if now - self._run.began >= PATIENCE_S:
+                return sent + self._release()
+            if now - self._run.began >= PICTURES_FIRST_S:
+                return sent + self._new_pictures(self._run)
+        return sent
 
     def _take(self, message: ForwardMsg, now: float) -> list[ForwardMsg]:
         kind = message.WhichOneof("type")
@@ -68,7 +79,8 @@ class Changes:
         self._run = _Run(start, now, is_held=True)
         if not may_hold:
             return unfinished + self._release()
-        self._wake_after(PATIENCE_S)
+        for seconds in (PICTURES_FIRST_S, PATIENCE_S):
+            self._wake_after(seconds)
         return []
 
     def _end(self, end: ForwardMsg) -> list[ForwardMsg]:
@@ -91,6 +103,18 @@ class Changes:
         self._run_id = run.start.metadata.run.script_run_id
         return sent
 
+    def _new_pictures(self, run: _Run) -> list[ForwardMsg]:
+        """Those that take the place of another element, in containers that have not changed."""
+        pictures = []
+        for path, message in run.latest.items():
+            before, containers = self._on_screen.get(path), [path[:depth] for depth in range(len(path))]
+            is_new = before and not before[0] and before != run.drawn[path]
+            is_placed = all(run.drawn[at] == self._on_screen.get(at) for at in containers if at in run.drawn)
+            if is_new and is_placed and message.delta.new_element.bidi_component.component_name.endswith("_view"):
+                self._on_screen[path] = run.drawn[path]
+                pictures.append(message)
+        return pictures
+
     def _keeps_every_place(self, run: _Run) -> bool:
         """A toast lies outside the fragment, and is shown again even if its words are the same."""
         fragment = min(run.drawn)
@@ -99,7 +123,7 @@ class Changes:
 
     def _changed(self, run: _Run) -> list[ForwardMsg]:
         """In the page's order. A container that has changed may have lost its contents, so they go with it."""
-        last = {_path(message): message for message in run.held}
+        last = run.latest
         changed = {
             path
             for path, drawn in run.drawn.items()

@@ -52,6 +52,11 @@ def mount(
     _component("view", _VIEW_STUB)(key=key, data=assets.encode({**data, "mount": about}))
 
 
+def latest_act() -> Event:
+    """Of those that started this run. It is empty if a control of Streamlit's did."""
+    return (st.session_state[_KEEPER].get("acts") or [{}])[-1]
+
+
 def _component(name: str, script: str) -> Callable[..., Any]:
     # Registered on every use, because each runtime has its own registry; the same definition is a no-op.
     return st.components.v2.component(f"attention_lab_{name}", js=script, isolate_styles=False)

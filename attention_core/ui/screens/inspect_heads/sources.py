@@ -16,6 +16,10 @@ from attention_core.ui.widgets.prompt_input import Asked
 from attention_core.ui.widgets.score_sources import Cell, Scene
 
 
+def are_beside() -> bool:
+    return state.latest("beside", "0").lower() in ("1", "true")
+
+
 def draw(chosen: Chosen, asked: Asked | None, beside: DeltaGenerator, below: DeltaGenerator) -> list[Call[Any]]:
     card = chosen.run.card
     if asked is None or card.modality != "text":

@@ -12,7 +12,9 @@ let sentAt = 0;
 export const outbox = createOutbox((acts) => {
   sentAt = performance.now();
   showPending();
-  if (isConnected()) carrier?.setTriggerValue("acts", acts);
+  const below = document.querySelector(".st-key-below"); // see ui/shell/below.py
+  const sight = { is_below_unseen: Boolean(below && below.getBoundingClientRect().top > innerHeight) };
+  if (isConnected()) carrier?.setTriggerValue("acts", [...acts.slice(0, -1), { ...acts.at(-1), ...sight }]);
 });
 
 /** @param {import("./index.js").Call} call the keeper's, which is on every page */

@@ -22,7 +22,7 @@ export function inChosenLanguage(query) {
 
 /** @param {Languages} languages */
 export function showSwitch({ shown, names, label, streamlit }) {
-  document.documentElement.lang = shown;
+  if (document.documentElement.lang !== shown) document.documentElement.lang = shown; // setting it restyles the page
   translateStreamlit(streamlit);
   explainTermsIn(shown);
   node.ariaLabel = label;
