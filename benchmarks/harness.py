@@ -93,7 +93,9 @@ def serve(
 
 
 def chromium_path() -> str | None:
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    """The headless shell is the same engine without the window around it, and opens a page with half the work."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
@@ -115,7 +117,7 @@ def settle(page: Page, timeout_s: int = 300) -> None:
     """Wait until the script has ended and stayed ended, and every view is painted."""
     for _ in range(2):
         page.wait_for_timeout(150)
-        page.wait_for_function(_IDLE, timeout=timeout_s * 1000)
+        page.wait_for_function(_IDLE, timeout=timeout_s * 1000, polling=50)
 
 
 def _wait_until_up(server: Server, process: subprocess.Popen[bytes]) -> None:

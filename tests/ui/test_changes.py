@@ -61,7 +61,9 @@ class Browser:
 
 def edited(node, chance):
     if isinstance(node, str):
-        return chance.choices([node, chance.choice(["a", "b", "a_view", "b_view"]), ("vertical", [node])], [16, 3, 1])[0]
+        return chance.choices([node, chance.choice(["a", "b", "a_view", "b_view"]), ("vertical", [node])], [16, 3, 1])[
+            0
+        ]
     kind, children = node[0], [edited(child, chance) for child in node[1]]
     longer, shorter, other = [*children, "new"], children[:-1], "popover" if kind == "vertical" else "vertical"
     return chance.choices([(kind, children), (kind, longer), (kind, shorter), (other, children)], [12, 3, 1, 1])[0]
