@@ -19,6 +19,7 @@ class Bar:
     marks: Sequence[float] = ()
     ending: str = ""  # stands out after the label
     is_muted: bool = False
+    versus: str = ""  # what the ending is compared with; it stands beside it
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class BarsFigure(Figure):
                 "colour": GREY if bar.is_muted else PAPER["accent"],
                 "text": number(bar.value),
             }
-            | {"label": f"{said(bar.label)} {said(bar.ending)}".strip()}
+            | {"label": " | ".join(said(part) for part in (bar.label, bar.ending, bar.versus) if part)}
             for row, bar in enumerate(self.bars)
         ]
         marks = [{"row": row, "value": mark} for row, bar in enumerate(self.bars) for mark in bar.marks]
@@ -66,7 +67,7 @@ class BarsFigure(Figure):
         layers = [
             plot(bars).mark_bar(size=14).encode(x, y, alt.Color("colour:N", scale=None)),
             plot(marks).mark_point(color="black", size=36, strokeWidth=1.2).encode(x, y),
-            plot(bars).mark_text(align="right", limit=460).encode(y, x=alt.value(-10), text="label:N"),
+            plot(bars).mark_text(align="right", limit=620).encode(y, x=alt.value(-10), text="label:N"),
             plot(bars).mark_text(align="left").encode(y, x=alt.value(310), text="text:N"),
         ]
         title = alt.Title(self.title, subtitle=f"○ {said(self.mark_title)}" if marks else "")

@@ -26,10 +26,7 @@ def scores(task: Task) -> Call[Any]:
         with task.layout.summary:
             prose.takeaway(reading(table, task.has_answer))
         exports().add_table("scores", say("Score of each prompt"), table)
-        bars = [
-            Bar(row["text"], row["score"], [row["contrast"]] if "contrast" in row else [], _answers(row))
-            for row in table.to_dict("records")
-        ]
+        bars = [_bar(row) for row in table.to_dict("records")]
         figure = BarsFigure("scores", say("Score of each prompt"), bars, say("score"), say("score on its contrast"))
         with task.layout.picture:
             show.figure(figure, lead=True)
@@ -123,6 +120,7 @@ def _right(table: pd.DataFrame) -> int:
     return int((table["score"] > 0).sum() if "versus" in table else (table["top"] == table["target"]).sum())
 
 
-def _answers(row: dict[object, object]) -> str:
+def _bar(row: dict[Any, Any]) -> Bar:
     target, versus = (str(row.get(name, "")).removeprefix("␣") for name in ("target", "versus"))
-    return say("{target}, not {versus}", target=target, versus=versus) if versus else target
+    answers = (say("answer: {text}", text=target), say("wrong answer: {text}", text=versus) if versus else "")
+    return Bar(row["text"], row["score"], [row["contrast"]] if "contrast" in row else [], answers[0], versus=answers[1])

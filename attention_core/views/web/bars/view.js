@@ -6,6 +6,7 @@ import { el, markPainted } from "../dom.js";
  * @typedef {object} Bar
  * @property {string} label
  * @property {string} ending
+ * @property {string} versus
  * @property {number} value
  * @property {string} text
  * @property {number[]} marks
@@ -39,7 +40,7 @@ export default function createBars(root) {
           {},
           el("bdi", "", {}, bar.label),
           " ",
-          el("bdi", "al-accent", {}, bar.ending),
+          el("span", "al-bars-tags", {}, el("bdi", "al-accent", {}, bar.ending), el("bdi", "al-muted", {}, bar.versus)),
         );
         return el("li", "", {}, label, track, el("b", "", {}, bar.text));
       });
