@@ -18,8 +18,8 @@ from attention_core.ui.widgets import answer_picker, controls, model_picker, pro
 # Each draws its result, and returns the calls that compute it.
 CHANGES = {
     "heads": (say("Switch heads off"), head_switches.switch_heads_off),
-    "block": (say("Block a link"), rewiring.block_a_link),
-    "kernel": (say("Swap the kernel"), rewiring.swap_the_kernel),
+    "block": (say("Block attention"), rewiring.block_a_link),
+    "kernel": (say("Change the attention"), rewiring.swap_the_kernel),
     "formula": (say("Your own formula"), own_formula.rescore),
 }
 ABOUT_THE_TEXT = ("word", "query", "key", "patch_from")
@@ -37,7 +37,7 @@ ABOUT_THE_MODEL = (
     *set_picker.meanings(),
 )
 
-titles = {name: title for name, (title, _) in CHANGES.items()} | {"prune": say("Prune")}
+titles = {name: title for name, (title, _) in CHANGES.items()} | {"prune": say("Prune heads")}
 
 top, below = st.container(horizontal=True, wrap=False, key="one-line"), st.container()
 text_slot, choices = top.container(horizontal=True, key="prompt-row"), st.container(horizontal=True)

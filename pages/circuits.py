@@ -19,9 +19,9 @@ from attention_core.ui.widgets import controls, model_picker, prompt_rows, show
 STEPS = {
     "task": (say("1 Task"), say("Does the model do the task?"), scores.scores),
     "heads": (say("2 Heads"), say("Which heads write the answer?"), writers.writers),
-    "paths": (say("3 Paths"), say("Who feeds them?"), senders.senders),
+    "paths": (say("3 Paths"), say("Which earlier heads do they read from?"), senders.senders),
     "graph": (say("4 Graph"), say("What does each head do?"), graph.graph),
-    "proof": (say("5 Proof"), say("Is the circuit enough?"), proof.proof),
+    "proof": (say("5 Test"), say("Test the circuit (faithfulness)"), proof.proof),
 }
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -41,9 +41,9 @@ else:
     examples.offer()
 
     # Each draws its result, and returns the call that computes it.
-    tests = {"trial": (say("Trial on this input"), trials.on_this_input)}
+    tests = {"trial": (say("Masking test"), trials.on_this_input)}
     if card.modality == "text":
-        tests["set"] = (say("Trial over a set"), trials.over_a_set)
+        tests["set"] = (say("Masking test on many texts"), trials.over_a_set)
     if gives_one_class(card):
         tests["errors"] = (say("Accuracy and errors"), errors.over_a_labelled_set)
     st.subheader(say("Put it to the test"), anchor=False)
@@ -51,5 +51,5 @@ else:
     test = controls.segments("test", say("Test"), titles, "trial", resets=("rows",), label_visibility="collapsed")
     tested = tests[test][1](asked, found)
 
-    prose.in_depth("word_effects", "What does each method measure?", "What does the trial show?")
+    prose.in_depth("word_effects", "What does each method measure?", "What does the masking test show?")
     show.code(found.together, printed=[tested])

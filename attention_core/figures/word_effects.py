@@ -56,9 +56,9 @@ class WordsFigure(Figure):
     @property
     def key(self) -> dict[str, str]:
         return {
-            "for": say_as("speaks for an answer", "for"),
-            "against": say_as("speaks against an answer", "against"),
-            "unsigned": say("looked at, with no direction"),
+            "for": say_as("speaks for an answer", "supports the answer"),
+            "against": say_as("speaks against an answer", "opposes it"),
+            "unsigned": say("important, in either direction"),
         }
 
     def data(self) -> dict[str, Any]:
@@ -106,7 +106,10 @@ class WordsFigure(Figure):
             words.mark_text(dy=35, fontSize=10).encode(x=middle, y=top, text="text:N"),
             plot(titles).mark_text(dy=13, align="left", fontWeight=600).encode(x=alt.value(0), y=top, text="title:N"),
         ]
-        key = say("Blue: for. Red: against. Purple: looked at, with no direction. Each row has its own scale.")
+        key = say(
+            "Blue supports the answer and red opposes it. Purple is important, in either direction. Each row "
+            "has its own scale."
+        )
         return alt.layer(*layers).properties(width=_WIDTH, height=y, title=alt.Title(self.title, subtitle=key))
 
 

@@ -15,8 +15,11 @@ OF_PROMPTS: Names = {
     "text": ("text|prompt|sentence", rf"clean(_(text|prompt|input))?|{_TEXTS}|プロンプト", "input|question"),
     "pair": ("pair", _SECOND),
     "target": ("target|answer", "(correct|right|clean)_(answer|token)|correct|completion|答え|正解"),
-    "versus": ("versus", "(wrong|incorrect)(_(answer|token))?|corrupt(ed)?_answer|vs|rival|distractor|対抗候補|不正解"),
-    "patch_from": ("patch_from", "(corrupt(ed)?|contrast|counterfactual)(_(text|prompt|input))?|対照文"),
+    "versus": (
+        "versus",
+        "(wrong|incorrect)(_(answer|token))?|corrupt(ed)?_answer|vs|rival|distractor|対抗候補|不正解|誤答",
+    ),
+    "patch_from": ("patch_from", "(corrupt(ed)?|contrast|counterfactual)(_(text|prompt|input))?|対照文|改変プロンプト"),
     "label": ("label", _LABEL),
     "chat": ("chat",),
     "start_token": ("start_token",),

@@ -218,5 +218,5 @@ def no_usable_row(skipped: Sequence[Skipped]) -> InputError:
     if not skipped:
         return InputError(phrase("There is no prompt. Give one on each row."))
     return InputError(
-        phrase("No prompt can be used. Row {row}, for one: {reason}", row=skipped[0].line, reason=skipped[0].reason)
+        phrase("No prompt can be used. For example, row {row}: {reason}", row=skipped[0].line, reason=skipped[0].reason)
     )

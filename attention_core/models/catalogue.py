@@ -33,9 +33,9 @@ class Entry:
 
 
 _ENTRIES = (
-    Entry(BERT, "BERT", 440, phrase("reads both ways"), head=(8, 10), word="it"),
-    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, phrase("half the layers"), head=(4, 1), word="it"),
-    Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, phrase("the quick one"), head=(5, 11), word="it"),
+    Entry(BERT, "BERT", 440, phrase("fills in blanks"), head=(8, 10), word="it"),
+    Entry("distilbert/distilbert-base-uncased", "DistilBERT", 268, phrase("a smaller BERT"), head=(4, 1), word="it"),
+    Entry("sentence-transformers/all-MiniLM-L6-v2", "MiniLM", 91, phrase("small and fast"), head=(5, 11), word="it"),
     Entry(
         "google-bert/bert-base-multilingual-cased",
         phrase("Multilingual BERT"),
@@ -44,8 +44,8 @@ _ENTRIES = (
         "猫は疲れていたので、マットの上に座った。",
         head=(6, 7),
     ),
-    Entry(GPT2, "GPT-2", 548, phrase("reads left to right"), DRINK, head=(9, 6), word="to"),
-    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("half the layers"), DRINK, head=(5, 10), word="to"),
+    Entry(GPT2, "GPT-2", 548, phrase("predicts the next word"), DRINK, head=(9, 6), word="to"),
+    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("a smaller BERT"), DRINK, head=(5, 10), word="to"),
     Entry(PYTHIA, "Pythia-70M", 166, phrase("small, rotary positions"), REPEAT, head=(3, 6), word="tiger"),
     Entry(
         SMOL,

@@ -58,5 +58,5 @@ def test_a_files_labels_are_asked_about_and_its_error_opens_with_one_click(visit
 
 def test_a_wider_tolerance_gives_the_heads_and_their_code(visit):
     page = visit("ablation", model=SST2, experiment="prune", rows=4, tolerance=20)
-    count = int(re.search(r"(\d+) of 72 heads can go", page.locator(".al-takeaway").inner_text())[1])
+    count = int(re.search(r"(\d+) of 72 heads can be removed", page.locator(".al-takeaway").inner_text())[1])
     assert len(re.findall(r"\(\d+, \d+\)", page.get_by_test_id("stCode").inner_text())) == count

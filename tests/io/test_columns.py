@@ -24,6 +24,8 @@ def csv(header, *rows):
     [
         "Text,Answer,Versus,Contrast",
         "テキスト,答え,対抗候補,対照文",
+        "Text,Answer,Wrong answer,Corrupted prompt",
+        "テキスト,答え,誤答,改変プロンプト",
         "clean,correct,incorrect,corrupted",
         "Clean prompt,correct_answer,Wrong answer,corrupted-prompt",
     ],

@@ -33,7 +33,7 @@ def test_the_sentences_are_true_of_empty_and_partial_results():
         pd.DataFrame({"versus": "a", "score": [0.0, 1.0]}), pd.Series([True] * 2)
     )
     stopped = Faithfulness(1.0, 2.0, 0.0, (), pd.DataFrame({"prompts": [8]}), np.zeros((20, 1)), ())
-    assert proof.reading(stopped, 3).endswith("with all. That covers 8 of the 20 prompts.")
+    assert proof.reading(stopped, 3).endswith("with all the heads. That covers 8 of the 20 prompts.")
 
 
 def test_a_sender_that_is_clicked_again_leaves_unless_it_has_other_paths():
@@ -135,7 +135,7 @@ def test_a_chat_and_a_stretch_become_a_row_with_the_same_score(circuits, folder,
     link = chat | {"reply": " quick trial of six", "part": "1-3"}
     messages = [{"role": "system", "content": "Dogs bark"}, {"role": "user", "content": "The cat sat"}]
     expected = analysis.score(models.load(folder / "one"), messages, analysis.Stretch(link["reply"], 1, 3))
-    app = press(circuits(**link), "Use your prompt as a row")
+    app = press(circuits(**link), "Add your prompt to the set")
     assert table_of(app, "scores")["score"].tolist() == pytest.approx([expected], abs=1e-4)
     traced = press(visit("ablation", {"model": "local:one"} | link), "Trace the circuit")
     app = circuits(**dict(parse_qsl(traced.session_state["visit"].orders.go["query"])))

@@ -25,8 +25,8 @@ def test_circuits_names_unused_columns_and_lets_any_be_assigned(visit, tmp_path,
     app = with_upload(visit, "circuits", values, "table", PROMPTS, show_code=True, **fold)
     assert not app.warning and "Text = “clean”, Answer = “correct”. Not used: “first”, “other”." in words_on(app)
 
-    next(menu for menu in app.selectbox if menu.label == "Versus").select("3").run()
-    assert "Versus = “other”. Not used: “first”." in words_on(app)
+    next(menu for menu in app.selectbox if menu.label == "Wrong answer").select("3").run()
+    assert "Wrong answer = “other”. Not used: “first”." in words_on(app)
     (tmp_path / "own.csv").write_bytes(PROMPTS)
     monkeypatch.chdir(tmp_path)
     exec(next(code.value for code in app.code if code.value.endswith("print(result)")), namespace := {})

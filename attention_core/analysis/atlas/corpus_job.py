@@ -116,7 +116,9 @@ class CorpusJob(Job[T]):
             last = self._skipped[-1]
             raise InputError(
                 phrase(
-                    "No sentence could be measured. Line {line}, for one: {reason}.", line=last.line, reason=last.reason
+                    "No sentence could be measured. For example, line {line}: {reason}.",
+                    line=last.line,
+                    reason=last.reason,
                 )
             )
         return self._latest

@@ -77,7 +77,7 @@ def changed_heads(first: Run, second: Run, word: str | int | None = None) -> pd.
     if word is not None:
         rows = [row for row in rows if in_first[row] == first.stack().keys.find_word(word)]
     if not rows:
-        raise InputError(phrase("There is no such word in both texts to compare. Choose one that has a partner."))
+        raise InputError(phrase("The two texts do not share that word. Choose one that is in both."))
 
     changes = []
     for layer, head in first.card.heads():

@@ -46,7 +46,9 @@ class Stretch:
                 return chosen
         raise InputError(
             phrase(
-                "The answer has {count} tokens, so a stretch must lie within 0 to {last}.", count=count, last=count - 1
+                "The answer has {count} tokens, so the chosen part must lie within 0 to {last}.",
+                count=count,
+                last=count - 1,
             )
         )
 

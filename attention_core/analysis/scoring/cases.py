@@ -227,7 +227,9 @@ def _ids_in(model: Model, named: Any) -> list[int]:
 
 def _one_name(named: Any) -> Any:
     if isinstance(named, Stretch):
-        raise InputError(phrase("A stretch can only be the target, of a model that writes token by token."))
+        raise InputError(
+            phrase("Only the target can be a part of an answer, and only for a model that writes token by token.")
+        )
     if not isinstance(named, str | Integral):
         raise InputError(phrase("{answer!r} is not an answer. Give its text or its number.", answer=named))
     return named

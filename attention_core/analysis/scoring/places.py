@@ -25,8 +25,8 @@ def require_answers(card: Card) -> None:
     if card.task is None:
         raise InputError(
             phrase(
-                "{model} has no trained prediction head, so there is no prediction to move. "
-                "Choose a model that predicts words or classes, such as GPT-2, BERT or DistilBERT SST-2.",
+                "{model} has no trained prediction head, so it makes no prediction to study. Choose a model that "
+                "predicts words or classes, such as GPT-2, BERT or DistilBERT SST-2.",
                 model=card.name,
             )
         )

@@ -142,5 +142,10 @@ def _prepared(model: Model, prompt: Prompt, interventions: Sequence[Intervention
             phrase("A patch swaps position for position between two texts, so only predict and score take one.")
         )
     if any(isinstance(change, Ablate) and change.mode == "mean" for change in interventions):
-        raise InputError(phrase("A mean over the text would let tokens see their future. Ablate to zero here."))
+        raise InputError(
+            phrase(
+                "A head's mean over the text includes later tokens, which would give away the answers. Replace "
+                "the head with zeros here."
+            )
+        )
     return encoded, probe_for(interventions, model.card, Place(length - 1, added=range(length, model.card.max_tokens)))

@@ -37,7 +37,9 @@ def rollout(run: Run, layer: int | None = None, kind: str | None = None) -> Floa
     run.card.require_attention_alone()
     stack = run.stack(kind)
     if stack.queries is not stack.keys:
-        raise InputError(phrase("Rollout chains a sequence's layers onto itself, which cross-attention is not."))
+        raise InputError(
+            phrase("Rollout needs self-attention, and this is cross-attention. Choose another way to show it.")
+        )
     layer = len(stack.layers) - 1 if layer is None else layer
     run.card.check_head(layer, 0, kind)
     identity = np.eye(len(stack.keys), dtype=np.float32)

@@ -37,7 +37,10 @@ class MaskedPrompt:
         card = model.card
         if card.modality not in ("text", "image"):
             raise InputError(
-                phrase("Word effects need a model for text or pictures, and {model} is not.", model=card.name)
+                phrase(
+                    "Word effects needs a model that reads text or pictures. Choose one in place of {model}.",
+                    model=card.name,
+                )
             )
         case = case_of(model, prompt, target, versus, score=score, position=position)
         first = case.terms[0]

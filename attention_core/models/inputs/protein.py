@@ -64,7 +64,7 @@ def read_sequence(text: str, keeps_case: bool = False) -> str:
         if not re.fullmatch(r"<mask>|[A-IK-Za-ik-z.-]", residue):
             raise InputError(
                 phrase(
-                    "Residue {position} is “{residue}”, which is not an amino acid's letter. Mend it.",
+                    "Residue {position} is “{residue}”, which is not an amino acid's letter. Correct it.",
                     position=position,
                     residue=residue,
                 )

@@ -31,7 +31,7 @@ class TranslationReader(TextReader):
         if type(self.network).__name__.endswith("ForSequenceClassification"):
             return self._classified(source)
         if not self.network.can_generate():
-            raise InputError(phrase("{name} has no head to write with. Type a target.", name=self.name))
+            raise InputError(phrase("{name} cannot write a translation itself. Type one under Target.", name=self.name))
         limit = min(max(_MAX_WRITTEN, settings().max_generated), self.max_tokens - 1)
         sequence = write_greedily(self.network, source.tensors, limit)
         ids = sequence[:-1]  # the last token is predicted, and never read

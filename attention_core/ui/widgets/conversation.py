@@ -19,7 +19,7 @@ def edit(stale: Sequence[str], suffix: str, example: Prompt) -> list[Message]:
     numbers, found = _numbers(suffix), []
     for number in numbers:
         role_name, text_name = (f"{prefix}{number}{suffix}" for prefix in PREFIXES)
-        with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", width=520):
+        with st.container(horizontal=True, vertical_alignment="bottom", width=520, key=f"message-{number}{suffix}"):
             role = controls.menu(role_name, say("Role"), roles, "user", resets=stale, width=130)
             text = controls.text(text_name, say("Earlier message"), lines=2, resets=stale)
             rest = ",".join(each for each in numbers if each != number) or None

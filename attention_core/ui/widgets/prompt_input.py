@@ -170,9 +170,9 @@ def tell(asked: Asked) -> None:
         label = say("Remove the space at the end: to this model, a space is the start of the next word")
         offers["space"] = (label, {f"text{suffix}": text.rstrip(" ")})
     if offers:
-        with st.container(horizontal=True, gap="small"):
+        with st.container(horizontal=True, gap="xsmall"):
             for name, (label, values) in offers.items():
-                options = {"icon": ":material/close:", "type": "tertiary", "key": f"unset.{name}{suffix}"}
+                options = {"icon": ":material/close:", "type": "tertiary", "wrap": True, "key": f"unset.{name}{suffix}"}
                 controls.action(prose.literal(label), dict.fromkeys(asked.stale) | values, **options)
     if state.flag(f"reads{suffix}") and as_text(prompt).strip():
         with offering_a_cut(suffix):

@@ -129,9 +129,9 @@ def _point_to_circuits(subject: Subject, test: _Test) -> None:
     if test.patch_from is None:
         prose.small(
             say(
-                "Switching a head off can mislead. Early heads look vital because later layers lose input that any "
-                "text needs, and a head that writes the answer can look idle, or harmful, because others cover for it. "
-                "Patching from another text asks a sharper question."
+                "Switching a head off can mislead. Early heads can look vital just because later layers lose "
+                "input that every text needs. A head that writes the answer can look useless, or harmful, "
+                "because other heads make up for it. Patching from another text is a more precise test."
             )
         )
     if not subject.is_example and subject.asked.prompt.image is None:
@@ -156,13 +156,15 @@ def _pick_test(subject: Subject) -> _Test:
         answers = (named, next(each.label for each in top if each.label.casefold() != named.strip().casefold()))
     with st.container(horizontal=True, wrap=False):
         typed = prompt_input.answer_field(answers[0], subject.asked.stale)
-        versus = controls.text("versus", say("Versus"), answers[1], placeholder=say("nothing"))
+        versus = controls.text("versus", say("Compared with"), answers[1], placeholder=say("nothing"))
     target = subject.picked.target or typed
-    ways = {"zero": say("Zero"), "mean": say("Its mean"), "patch": say("Another text's")}
-    how, patch_from = controls.segments("mode", say("Replace a head with"), ways, "zero"), None
+    ways = {"zero": say("Zeros"), "mean": say("Its mean output"), "patch": say("Patch from another text")}
+    how, patch_from = controls.segments("mode", say("What replaces a head's output"), ways, "zero"), None
     if how == "patch":
         contrasts = (text.replace(old, new) for old, new in _CONTRASTS.items() if old in text)
-        patch_from = controls.text("patch_from", say("The other text, of as many tokens"), next(contrasts, text))
+        patch_from = controls.text(
+            "patch_from", say("The other text (with the same number of tokens)"), next(contrasts, text)
+        )
     return _Test(target or None, versus or None, patch_from, "mean" if how == "mean" else "zero")
 
 
@@ -175,10 +177,13 @@ def _draw_map(
     if effects is not None:
         values[effects["layer"] * card.shape()[1] + effects["head"]] = effects["effect"]
     hint = say("Click heads to switch them off.")
-    note = say("Blue: the score falls without the head, so it helps. Red: it hinders. Outlined: switched off.")
+    note = say(
+        "Blue: the score falls without the head, so it helps the answer. Red: it works against it. "
+        "Outlined: switched off."
+    )
     if test.patch_from is not None:
         hint = say("Click a head to inspect it.")
-        note = say("Blue: the score falls, so the head helps. Red: it hinders.")
+        note = say("Blue: the score falls, so the head helps the answer. Red: it works against it.")
     title, unit = say("Effect of each head"), say("effect")
     if is_estimate:
         title, unit = say("Estimated effect of each head"), say("estimated effect")
@@ -220,7 +225,7 @@ def _weight_against_effect(subject: Subject, case: Case, effects: pd.DataFrame, 
     )
     mentions = [i for i, token in enumerate(tokens.ids) if token == first and card.task != "classify"]
     word = controls.index_menu(
-        "word", say("Weight from the predicting token to"), tokens.labels, mentions[0] if mentions else 1
+        "word", say("Word that the heads look at"), tokens.labels, mentions[0] if mentions else 1
     )
     rows = serving.answer(call(maps.query_rows, subject.running, position))
     linked = head_results.with_links(
@@ -271,7 +276,7 @@ def reading(effects: pd.DataFrame, word: str, score: str, is_patch: bool) -> str
     )
     amount = f"{'+' * (effect > 0)}{number(effect)}"
     if np.isnan(effect):
-        does = say("The sweep stopped before it reached that head.")
+        does = say("The test stopped before it reached that head.")
     elif is_patch:
         does = say("Patching it moves the {score} by {amount}.", score=score, amount=amount)
     elif effect >= _TELLING_EFFECT:

@@ -25,7 +25,9 @@ def rescore(subject: Subject) -> list[Call[Any]]:
         found = show_the_change(subject, [Rescore(formula, heads)])
     formula_field.offer_score_mod(formula)
     if heads is not None:
-        exports().left_out.append(say("The score_mod acts in every head: it leaves out your choice of heads."))
+        exports().left_out.append(
+            say("The exported score_mod function acts in every head, and ignores your choice of heads.")
+        )
     return [found.after]
 
 

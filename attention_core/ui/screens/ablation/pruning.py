@@ -30,7 +30,9 @@ def prune_heads(card: Card) -> list[Call[Any]]:
     measure = measure_of(card)
     outcome, choosing = st.columns([3, 2], gap="medium")
     with choosing, prose.errors_in(choosing):
-        asked = say("Accuracy may fall by, in points") if measure == "accuracy" else say("Perplexity may rise by, in %")
+        asked = (
+            say("Allowed fall in accuracy (points)") if measure == "accuracy" else say("Allowed rise in perplexity (%)")
+        )
         most, usual = (20.0, 2.0) if measure == "accuracy" else (100.0, 25.0)
         tolerance = controls.slider("tolerance", asked, 0.0, most, usual, step=0.5, format="%.1f") / 100
         picked = set_picker.pick_set(card, _USUAL_ROWS[measure], "plain")
@@ -69,7 +71,8 @@ def reading(found: Pruning, tolerance: float) -> str:
     before, total = form.format(found.values[0, 0]), found.importance.size
     if not place:
         return say(
-            "No step fits the tolerance. Removing {count} heads already takes the result from {before} to {after}.",
+            "No heads can be removed within that allowance. Removing {count} heads already takes the result "
+            "from {before} to {after}.",
             count=found.removed[1],
             before=before,
             after=form.format(found.values[0, 1]),
@@ -77,13 +80,17 @@ def reading(found: Pruning, tolerance: float) -> str:
     ranked, by_chance = found.values[0, place], found.values[1:, place]
     numbers = {"count": found.removed[place], "total": total, "before": before, "after": form.format(ranked)}
     if found.measure == "accuracy":
-        first = say("{count} of {total} heads can go: accuracy goes from {before} to {after}.", **numbers)
+        first = say("{count} of {total} heads can be removed: accuracy goes from {before} to {after}.", **numbers)
     else:
-        first = say("{count} of {total} heads can go: perplexity goes from {before} to {after}.", **numbers)
+        first = say("{count} of {total} heads can be removed: perplexity goes from {before} to {after}.", **numbers)
     ends = {"low": form.format(by_chance.min()), "high": form.format(by_chance.max())}
     if ranked > by_chance.max() if found.measure == "accuracy" else ranked < by_chance.min():
-        return sentences(first, say("That beats every random order, which give {low} to {high}.", **ends))
-    return sentences(first, say("Random orders give {low} to {high}, so the ranking does not beat them all.", **ends))
+        return sentences(
+            first, say("That is better than removing heads at random, which gives {low} to {high}.", **ends)
+        )
+    return sentences(
+        first, say("Removing heads at random gives {low} to {high}, so the ranking is not always better.", **ends)
+    )
 
 
 def _method(found: Pruning, card: Card) -> str:
@@ -98,7 +105,7 @@ def _method(found: Pruning, card: Card) -> str:
         say("Tested on lines {lines}. Export lists them all.", lines=listed),
     ]
     if found.measure == "accuracy":
-        parts.append(say("One row is {points:.2g} points.", points=100 / found.tested_on))
+        parts.append(say("Each row changes the accuracy by {points:.2g} points.", points=100 / found.tested_on))
     if found.is_shuffled:
         parts.append(say("The rows were sorted by label, so they were shuffled first."))
     if card.task == "fill_mask":

@@ -23,8 +23,8 @@ def sink_presets() -> dict[str, dict[str, object]]:
     text = (SAMPLES / "lighthouse.txt").read_text(encoding="utf-8").strip()
     shared = {"model": GPT2, "text": text, "experiment": "kernel"}
     return {
-        say("Sinks: a window alone"): shared | {"patterns": "window", "window": 32},
-        say("Sinks: window and first token"): shared | {"patterns": "window,global", "window": 31},
+        say("Try a sliding window"): shared | {"patterns": "window", "window": 32},
+        say("Try a window plus the first token (sink)"): shared | {"patterns": "window,global", "window": 31},
     }
 
 
@@ -33,8 +33,8 @@ def block_a_link(subject: Subject) -> list[Call[Any]]:
     outcome, choosing = st.columns([2, 3], gap="medium")
     with choosing:
         with st.container(horizontal=True):
-            query = controls.index_or_all("query", say("Stop this query"), labels, position, say("Every token"))
-            key = controls.index_menu("key", say("from looking at this key"), labels, 1)
+            query = controls.index_or_all("query", say("Query that is blocked"), labels, position, say("Every token"))
+            key = controls.index_menu("key", say("Key that it may not look at"), labels, 1)
         heads = pick_scope(subject)
     block = Block(key, query, heads)
     with outcome:
@@ -88,7 +88,7 @@ def pick_scope(subject: Subject) -> list[Head] | None:
     if (
         controls.segments(
             "scope",
-            say_as("in which heads to make the change", "In"),
+            say_as("in which heads to make the change", "Heads to change"),
             {"all": say("Every head"), "some": say("Heads that I choose")},
             "all",
         )

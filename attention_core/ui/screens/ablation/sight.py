@@ -34,7 +34,7 @@ def take_the_picture_away(asked: Asked, picked: Picked) -> list[Call[Any]]:
     pixels = serving.answer(call(picture_of, asked.model, asked.argument)).pixels
     thumbnail.image(pixels, width=180, alt=say("The picture that the model is given"))
     with choices, prose.errors_in(choices):
-        label = say("Switch off the heads that find things ({heads})", heads=picture_results.names(finders))
+        label = say("Switch off the heads that locate objects ({heads})", heads=picture_results.names(finders))
         is_off = bool(finders) and controls.toggle("finders_off", label)
         after = controls.slider("drop_after", say("Drop the picture's tokens after layer"), 0, last, last // 2)
         changing = call(analysis.changed_answer, asked.model, asked.argument, picked.target).but(
@@ -63,8 +63,8 @@ def _show_depth(table: pd.DataFrame, is_whole: bool) -> None:
     else:
         prose.takeaway(
             say(
-                "The words still read the picture in layer {layer}. Dropped after that or any later layer, it leaves "
-                "the answer at least {share:.0%} of its probability.",
+                "The model still reads the picture in layer {layer}. If the picture is dropped after that layer "
+                "or a later one, the answer keeps at least {share:.0%} of its probability.",
                 layer=int(hurt.max()) + 1,
                 share=_KEPT,
             )

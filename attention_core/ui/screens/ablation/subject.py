@@ -108,7 +108,7 @@ def what_it_writes(subject: Subject, changes: list[Any]) -> None:
     count = subject.asked.generate or _WRITTEN
     before, after = (subject.call(analysis.continuation, *each, count=count) for each in ((), (changes,)))
     written = (say("Before"), serving.answer(before)), (say("After"), serving.answer(after))
-    prose.listing(say("The model goes on"), [(name, "…" + text.replace("\n", "↵")) for name, text in written])
+    prose.listing(say("How the model continues"), [(name, "…" + text.replace("\n", "↵")) for name, text in written])
 
 
 def _likeliest(subject: Subject, changes: list[Any], lead: bool) -> Outcome:
@@ -123,7 +123,7 @@ def _likeliest(subject: Subject, changes: list[Any], lead: bool) -> Outcome:
     exports().add_array("logits", say("Logits after"), after.logits)
     moved = _moved(answers[0].label, values[0][0], values[1][0], is_score)
     if after.top[0] != before.top[0]:
-        moved = sentences(moved, say("{answer} takes the lead.", answer=prose.quoted(after.top[0].label)))
+        moved = sentences(moved, say("{answer} is now the likeliest.", answer=prose.quoted(after.top[0].label)))
     return Outcome(changed.attribute("logits"), moved)
 
 

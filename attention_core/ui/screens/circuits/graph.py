@@ -63,8 +63,9 @@ def graph(task: Task) -> Call[Any]:
     with task.layout.choices:
         prose.small(
             say(
-                "An edge is the change in the score when that one path is patched. Paths that you have not added are "
-                "not drawn, nor are faint ones to the answer, and a name is your own guess."
+                "Each line shows how much the score changes when that one path is patched. Only the paths that "
+                "you added are drawn, and weak paths to the answer are left out. The heads' names are your own "
+                "guesses."
             )
         )
     if chosen:
@@ -168,7 +169,7 @@ def _one_head(task: Task, head: Head) -> None:
         else:
             label = say("Add {heads}", heads=head_name(head))
             st.button(label, on_click=editor.apply, args=(lambda each: each.adding([head]),), icon=":material/add:")
-        index = controls.number("prompt", say("On prompt"), 1, len(task.cases), 1, width=130) - 1
+        index = controls.number("prompt", say("Prompt number"), 1, len(task.cases), 1, width=130) - 1
     case = task.cases.cases[index]
     prompt, position = plainly(case.prompt), case.place.position
     shown = analysis.head_map(serving.answer(call(calls.run, loaded(card.name), prompt)), *head)

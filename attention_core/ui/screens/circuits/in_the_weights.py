@@ -41,7 +41,10 @@ def draw(card: Card, paths: Sequence[Found]) -> None:
         return
     chance = next(iter(tables.values())).attrs["chance"]
     prose.listing(
-        say("Do the weights agree? Chance gives a composition score of {chance:.3f}.", chance=chance),
+        say(
+            "Do the heads' matrices show the same paths? Unrelated heads get a composition score of {chance:.3f}.",
+            chance=chance,
+        ),
         [(f"{row['sender']} → {row['receiver']}", _reading(row, chance)) for row in rows[:_SHOWN]],
     )
     several = say("Of several receivers, the one with the highest score is named.")

@@ -87,7 +87,7 @@ def offer_own_prompt(card: Card) -> None:
     own = {**link, "chat": is_chat or None, "part": part}
     values = prompt_rows.as_a_row(own, {"text": text, "target": answer}, after=rows)
     values |= {**dict.fromkeys(_ABOUT_THE_SET), **shelf.changing_to(task="typed")}
-    label = prose.literal(say("Use your prompt as a row: {text}", text=brief(text)))
+    label = prose.literal(say("Add your prompt to the set: {text}", text=brief(text)))
     controls.action(label, values, key="own_prompt", type="tertiary", icon=":material/move_down:")
 
 
@@ -125,20 +125,27 @@ def _mask(card: Card) -> str:
 def _count_and_seed(is_editing: bool) -> tuple[int, int]:
     if is_editing:
         return controls.number(
-            "count", say("How many"), 1, MAX_PROMPTS, 8, resets=("prompt",), width=130
+            "count", say("Number of prompts"), 1, MAX_PROMPTS, 8, resets=("prompt",), width=130
         ), controls.seed(0)
     return state.integer("count", 8, 1, MAX_PROMPTS), state.integer("seed", 0, 0, controls.MAX_SEED)
 
 
 def _titles() -> dict[str, str]:
-    return dict(zip(tables.TYPED_COLUMNS, (say("Text"), say("Answer"), say("Versus"), say("Contrast")), strict=True))
+    return dict(
+        zip(
+            tables.TYPED_COLUMNS,
+            (say("Text"), say("Answer"), say("Wrong answer"), say("Corrupted prompt")),
+            strict=True,
+        )
+    )
 
 
 def _explain_columns() -> None:
     prose.small(
         say(
-            "The score says how much likelier the answer is than its rival (Versus). Either may be any length. The "
-            "contrast is a corrupted text of as many tokens. A leading space matters to some models: type it as ␣."
+            "The score says how much likelier the answer is than the wrong answer. Both may be any length. "
+            "The corrupted prompt is the text with its clue changed, and needs the same number of tokens. To "
+            "some models a space at the start matters: type it as ␣."
         )
     )
 

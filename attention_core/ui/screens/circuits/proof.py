@@ -37,9 +37,9 @@ def proof(task: Task) -> Call[Any]:
     with task.layout.advice:
         prose.small(
             say(
-                "Every head outside the circuit takes its output from the contrast, or is zero if there is none. All "
-                "the MLPs stay. A high score shows that these heads are enough on these prompts, not that "
-                "no others would do."
+                "Every head outside the circuit gets its output from the corrupted prompt, or zeros if there is "
+                "none. All the MLPs stay on. A high score shows that these heads are enough for these prompts. "
+                "Other heads might do as well."
             )
         )
     if found is not None:
@@ -60,10 +60,16 @@ def holds(found: Faithfulness) -> bool:
 
 def verdict(found: Faithfulness) -> str:
     if holds(found):
-        return say("The circuit holds: it restores {share:.0%} of what the heads add.", share=found.share)
+        return say(
+            "The circuit passes the test. Its faithfulness is {share:.0%}: it restores that much of what all "
+            "the heads add to the score.",
+            share=found.share,
+        )
     if found.score > max(found.random):
-        return say("It beats them, but restores under half of what the heads add.")
-    return say("It does not beat them all, so heads are missing.")
+        return say(
+            "The circuit beats the random sets, but restores less than half of what all the heads add to the score."
+        )
+    return say("The circuit does not beat every random set, so it is missing some heads.")
 
 
 def _offer_missing(task: Task) -> None:
@@ -85,8 +91,8 @@ def reading(found: Faithfulness, size: int) -> str:
         return say("The full model scores {full}. The circuit has not been measured yet.", full=number(found.full, 2))
     parts = [
         say_count(
-            "With only this head, the score is {score}, against {full} with all.",
-            "With only these {count} heads, the score is {score}, against {full} with all.",
+            "With only this head, the score is {score}, against {full} with all the heads.",
+            "With only these {count} heads, the score is {score}, against {full} with all the heads.",
             size,
             score=number(found.score, 2),
             full=number(found.full, 2),
@@ -94,7 +100,7 @@ def reading(found: Faithfulness, size: int) -> str:
     ]
     if found.random:
         ends = {"low": number(min(found.random), 2), "high": number(max(found.random), 2)}
-        parts.append(say("Random sets of that size give {low} to {high}.", **ends))
+        parts.append(say("Random sets of as many heads give {low} to {high}.", **ends))
     if (measured := int(found.table["prompts"].iloc[0])) < len(found.by_prompt):
         parts.append(say("That covers {count} of the {all} prompts.", count=measured, all=len(found.by_prompt)))
     return sentences(*parts)
@@ -129,6 +135,10 @@ def _needed(task: Task, found: Faithfulness) -> None:
     ]
     falls = sum(bar.value < 0 for bar in bars)
     prose.takeaway(
-        say("Dropped in turn, {falls} of {count} heads lower the circuit's score.", falls=falls, count=len(bars))
+        say(
+            "When they are removed one at a time, {falls} of the {count} heads lower the circuit's score.",
+            falls=falls,
+            count=len(bars),
+        )
     )
     show.figure(BarsFigure("needed", say("Each head dropped in turn"), bars, say("change in the circuit's score")))

@@ -27,14 +27,16 @@ def scores(task: Task) -> Call[Any]:
             prose.takeaway(reading(table, task.has_answer))
         exports().add_table("scores", say("Score of each prompt"), table)
         bars = [_bar(row) for row in table.to_dict("records")]
-        figure = BarsFigure("scores", say("Score of each prompt"), bars, say("score"), say("score on its contrast"))
+        figure = BarsFigure(
+            "scores", say("Score of each prompt"), bars, say("score"), say("score on the corrupted prompt")
+        )
         with task.layout.picture:
             show.figure(figure, lead=True)
     with task.layout.advice:
         prose.small(
             say(
-                "This shows whether there is anything to explain, not how it is done. A contrast is the same text "
-                "without what the task needs; the next steps ask which heads carry the difference."
+                "First check that the model can do the task. Each prompt has a corrupted prompt: the same text "
+                "without the clue that the task needs. The next steps ask which heads carry the difference."
             )
         )
     return task.call(analysis.predict)
@@ -47,7 +49,7 @@ def can_go_on(task: Task) -> bool:
         return True
     insists = state.is_chosen("circuit")
     with task.layout.summary:
-        advice = say("Any circuit would be noise. Try another model, other prompts, or the start token under More.")
+        advice = say("So there is no circuit to find. Try another model, other prompts, or the start token under More.")
         (st.info if insists else st.warning)(prose.literal(sentences(reason, advice)))
         if not insists:
             controls.action(say("Go on anyway"), {"circuit": ""}, type="tertiary")
@@ -61,7 +63,7 @@ def failure(table: pd.DataFrame) -> str:
         return say("This model cannot do this task: it is right on only {right} of {all}.", right=right, **counts)
     if "contrast" in table and (ahead := int((table["score"] > table["contrast"]).sum())) < least:
         return say(
-            "The model does not tell these prompts from their contrasts: it scores higher on only {ahead} of {all}.",
+            "The model does not tell these prompts from the corrupted ones: it scores higher on only {ahead} of {all}.",
             ahead=ahead,
             **counts,
         )
@@ -73,8 +75,8 @@ def reading(table: pd.DataFrame, has_answer: pd.Series) -> str:
     if len(named) and "versus" in table:
         parts.append(
             say_count(
-                "The answer beats its rival on {right} of {count} prompt.",
-                "The answer beats its rival on {right} of {count} prompts.",
+                "The right answer beats the wrong one on {right} of {count} prompt.",
+                "The right answer beats the wrong one on {right} of {count} prompts.",
                 len(named),
                 right=_right(named),
             )
@@ -101,18 +103,19 @@ def reading(table: pd.DataFrame, has_answer: pd.Series) -> str:
         return sentences(*parts, say("The score is {mean} ± {spread}.", **found))
     contrast = number(table["contrast"].mean(), 2)
     return sentences(
-        *parts, say("The score is {mean} ± {spread}, and {contrast} on the contrasts.", contrast=contrast, **found)
+        *parts,
+        say("The score is {mean} ± {spread}, and {contrast} on the corrupted prompts.", contrast=contrast, **found),
     )
 
 
 def what_it_reads(task: Task) -> None:
     if state.flag("reads"):
         with task.layout.choices:
-            index = controls.number("read_prompt", say("On prompt"), 1, len(task.cases), 1, width=130) - 1
+            index = controls.number("read_prompt", say("Prompt number"), 1, len(task.cases), 1, width=130) - 1
             case = task.cases.cases[index]
             prompt_input.show_tokens("reads", case.encoded.tokens)
             if case.donor:
-                prose.small(say("Its contrast:"))
+                prose.small(say("Its corrupted prompt:"))
                 prompt_input.show_tokens("reads_contrast", case.donor.tokens)
 
 

@@ -29,7 +29,7 @@ def senders(task: Task) -> Call[Any]:
         candidates = {head_name(head): head for head in reversed(circuit.heads) if head[0] > 0}
         first = [name for name, head in candidates.items() if head in _unexplained(circuit)]
         names = (
-            controls.pills("receivers", say("Receivers"), {name: name for name in candidates}, first)
+            controls.pills("receivers", say("Receiving heads"), {name: name for name in candidates}, first)
             if candidates
             else []
         )
@@ -37,7 +37,7 @@ def senders(task: Task) -> Call[Any]:
         row = st.container(horizontal=True, vertical_alignment="bottom")
         sites = {"query": say("Queries"), "key": say("Keys"), "value": say("Values")}
         with row:
-            site = cast(Input, controls.segments("into", say("Into their"), sites, "query", disabled=not receivers))
+            site = cast(Input, controls.segments("into", say("Their input"), sites, "query", disabled=not receivers))
     pinned = {"receivers": ",".join(names)}  # or a new sender would become the default receiver at once
 
     def toggle(head: Head) -> None:
@@ -52,7 +52,7 @@ def senders(task: Task) -> Call[Any]:
 
     def on_map(by_prompt: pd.DataFrame) -> Reading:
         effects = head_map.on_the_grid(task, analysis.mean_over_prompts(by_prompt))
-        return Reading(effects, say("Blue: the path helps the answer. Red: it hinders."))
+        return Reading(effects, say("Blue: the path helps the answer. Red: it works against it."))
 
     with task.layout.summary:
         so_far = serving.follow(
@@ -70,13 +70,15 @@ def senders(task: Task) -> Call[Any]:
                 head_map.add_button(named.loc[[head not in feeding for head in heads_in(named)]], add)
     if further := [head for head in feeding if head[0] > 0 and head not in receivers]:
         with row:
-            controls.action(say("Ask who feeds these"), {"receivers": heads_text(further)}, icon=":material/south:")
+            controls.action(
+                say("Trace back from these heads"), {"receivers": heads_text(further)}, icon=":material/south:"
+            )
     with task.layout.choices:
         prose.small(
             say(
-                "Only the path from one head to the receivers is patched, and every other head is held still. It may "
-                "pass through MLPs, but not through another head. Try all three inputs. With no receivers, "
-                "it ends in the logits."
+                "Path patching changes only what one head sends to the receiving heads, while every other head "
+                "stays as it was. The path may pass through MLPs, but not through another head. Try all three "
+                "inputs. With no receiving head, the path ends in the logits."
             )
         )
         if so_far.result is not None and receivers:

@@ -202,10 +202,7 @@ def draw_maps(
             comparison.divergence(0, other)[None],
             [name],
             difference.rows.labels,
-            say(
-                "How much each word's attention differs (Jensen-Shannon divergence): 0 is not at all, and 0.693 "
-                "is completely."
-            ),
+            say("Jensen-Shannon: 0 is the same attention, and 0.693 is no overlap."),
             Scale("weights", 0, np.log(2)),
             masked_text="–",
             row_role="muted",

@@ -74,7 +74,7 @@ def _map(card: Card, found: Roles, role: str, layout: Layout) -> Head:
         if np.isnan(scores).all():
             prose.halt(
                 say(
-                    "These sentences give no chance to measure “{role}”. Choose another role, or add sentences.",
+                    "These sentences have nothing to measure “{role}” on. Choose another role, or add sentences.",
                     role=ROLES[role],
                 )
             )
@@ -90,13 +90,15 @@ def _map(card: Card, found: Roles, role: str, layout: Layout) -> Head:
 def _reading(scores: np.ndarray, best: Head, role: str, count: int) -> str:
     found = {"head": f"{best[0]}.{best[1]}", "role": _IN_A_SENTENCE[role], "score": number(float(np.nanmax(scores)))}
     if np.nanmax(scores) == 0:
-        return say("Every head scores 0 for {role}.", **found)
+        return say("Every head scores 0 for the role “{role}”.", **found)
     if role in ("duplicate_token", "induction"):
-        sentence = say("Over repeated random tokens, head {head} scores highest for {role}: {score}.", **found)
+        sentence = say(
+            "Over repeated random tokens, head {head} scores highest for the role “{role}”: {score}.", **found
+        )
     else:
         sentence = say_count(
-            "Over {count:,} sentence, head {head} scores highest for {role}: {score}.",
-            "Over {count:,} sentences, head {head} scores highest for {role}: {score}.",
+            "Over {count:,} sentence, head {head} scores highest for the role “{role}”: {score}.",
+            "Over {count:,} sentences, head {head} scores highest for the role “{role}”: {score}.",
             count,
             **found,
         )

@@ -34,12 +34,12 @@ _TIES_NAMED = 6
 def draw(card: Card, layout: Layout) -> list[Call[Any]]:
     with layout.choices:
         choice, treebank = pick_treebank()
-        direction = controls.segments("direction", say("The head's attention may run"), DIRECTIONS, "either")
+        direction = controls.segments("direction", say("Direction of the attention"), DIRECTIONS, "either")
         if choice == "treebank":
             prose.small(
                 say(
-                    "This sample is small and model-labelled, so the best of many heads is partly luck. "
-                    "Upload a treebank for figures to rely on."
+                    "This sample is small and model-labelled, so the best of many heads is partly luck. For numbers "
+                    "to rely on, upload a treebank: sentences with their grammar marked."
                 )
             )
     searching = call(analysis.syntax_heads, loaded(card.name), treebank, direction=direction)
@@ -68,7 +68,7 @@ def _relation(card: Card, treebank: Call[Corpus], table: pd.DataFrame, layout: L
     """Returns the chosen relation's best head, and a sentence that has the relation."""
     with layout.question:
         names = {name: name for name in table["relation"]}
-        relation = controls.menu("relation", say("Relation"), names, table["relation"].iloc[0], width=220)
+        relation = controls.menu("relation", say("Grammatical relation"), names, table["relation"].iloc[0], width=220)
     row = table[table["relation"] == relation].iloc[0]
     head = (int(row["layer"]), int(row["head"]))
     with layout.summary:
@@ -84,8 +84,8 @@ def _relation(card: Card, treebank: Call[Corpus], table: pd.DataFrame, layout: L
 
 def _reading(row: pd.Series, ties: list[Head]) -> str:
     found = say(
-        "Head {head} finds {accuracy:.1%} of the {count:,} {relation} links. "
-        "Always guessing the word at {offset:+d} finds {baseline:.1%}.",
+        "Head {head} finds {accuracy:.1%} of the {count:,} word pairs with the relation {relation}. "
+        "Always guessing the word at offset {offset:+d} finds {baseline:.1%}.",
         head=head_results.name_of(row),
         relation=prose.quoted(row["relation"]),
         **row[["accuracy", "count", "offset", "baseline"]],
@@ -106,7 +106,7 @@ def _every_relation(card: Card, table: pd.DataFrame, text: str) -> None:
     linked = head_results.with_links(table, card, text)
     columns = {
         "ties": say("Heads that tie"),
-        "way": say("Attention runs"),
+        "way": say("Direction"),
         "accuracy": show.decimals(say("Accuracy")),
         "baseline": show.decimals(say("Baseline")),
     }
@@ -115,7 +115,7 @@ def _every_relation(card: Card, table: pd.DataFrame, text: str) -> None:
         say("Syntax heads"),
         linked.assign(way=linked["direction"].map(DIRECTIONS)),
         columns,
-        {"relation": say("Relation"), "count": say("Count")},
+        {"relation": say("Grammatical relation"), "count": say("Count")},
         worded=["way"],
         height=460,
     )

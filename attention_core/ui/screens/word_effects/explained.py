@@ -145,8 +145,8 @@ def _shading(method: Method, values: np.ndarray) -> Shading:
         "attention": say("the last layer's weights"),
         "rollout": say("weights through every layer"),
         "relevance": say("weights times their gradients"),
-        "integrated_gradients": say("its share of the score"),
-        "occlusion": say("the fall when it is masked"),
+        "integrated_gradients": say("each word's share of the score"),
+        "occlusion": say("the score's fall when a word is masked"),
     }
     return Shading(readings.titles()[method], notes[method], values, method in SIGNED)
 

@@ -68,7 +68,7 @@ def agreement(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
     for best, names in sorted(backers.items(), key=lambda item: -len(item[1])):
         methods, words = listed(names), listed(prose.quoted(labels[i]) for i in best[:3]) + "…" * (len(best) > 3)
         if not best:
-            parts.append(say("No word is for the answer by {methods}.", methods=methods))
+            parts.append(say("By {methods}, no word supports the answer.", methods=methods))
         elif len(best) > 1:
             parts.append(say("{words} tie for first by {methods}.", words=words, methods=methods))
         elif len(backers) == 1 and len(names) > 1:
@@ -84,15 +84,15 @@ def dissent(labels: Sequence[str], effects: Mapping[Method, Floats]) -> str:
         values = effects.get(method)
         if values is not None and -values.min() > max(np.abs(values).max() / 5, _NOTHING):
             word = prose.quoted(labels[int(values.argmin())])
-            return say("By {method}, {word} speaks against the answer.", method=titles()[method], word=word)
+            return say("By {method}, {word} opposes the answer.", method=titles()[method], word=word)
     return ""
 
 
 def completeness(table: pd.DataFrame) -> str:
     change, gap, steps = (table.attrs[name] for name in ("change", "gap", "steps"))
     sentence = say(
-        "From every word masked to none, the score moves by {change}. Integrated gradients add up to {total}: "
-        "a gap of {gap} after {steps} steps.",
+        "Between a fully masked input and the real one, the score changes by {change}. Integrated "
+        "gradients should add up to that, and give {total}: a gap of {gap} after {steps} steps.",
         change=number(change),
         total=number(change + gap),
         gap=number(abs(gap)),
@@ -108,16 +108,17 @@ def verdict(trial: pd.DataFrame) -> str:
     falls, luckiest = _mean_falls(trial), np.mean(trial.attrs[RANDOM]["fall"], axis=1).max()
     by_chance = falls.pop(RANDOM)
     if np.isnan([by_chance, *falls.values()]).any():
-        return say("The trial was stopped before every method had its turn.")
+        return say("The test was stopped before every method was tried.")
     best = max(falls.values())
     if best <= luckiest + _NOTHING:
         return say(
-            "No method beats every random order here. At random, the score falls by {fall} on average.",
+            "No method is clearly better than masking at random, which lowers the score by {fall} on average.",
             fall=number(by_chance, 2),
         )
     winners = listed(titles()[name] for name, fall in falls.items() if fall >= best - _NOTHING)
     first = say(
-        "The score falls furthest in the order of {methods}: by {fall} on average, against {chance} at random.",
+        "Masking in the order given by {methods} lowers the score most: by {fall} on average, against "
+        "{chance} in a random order.",
         methods=winners,
         fall=number(best, 2),
         chance=number(by_chance, 2),

@@ -37,7 +37,7 @@ def is_chosen(asked: Asked) -> bool:
 def offer_the_other(asked: Asked) -> None:
     if asked.prompt.image is not None:
         choices = {"picture": say("Regions of the picture"), "words": say("Words of the prompt")}
-        controls.segments("explain", say("Explain by"), choices, "picture")
+        controls.segments("explain", say("What to test"), choices, "picture")
 
 
 def test_the_map(asked: Asked) -> list[Call[Any]]:

@@ -55,9 +55,9 @@ def ask(card: Card) -> tuple[Asked, Options]:
 
     def more() -> None:
         rival = say("the runner-up") if card.classes and card.readout == "softmax" else say("nothing")
-        options.versus = controls.text("versus", say("Versus"), placeholder=rival) or None
+        options.versus = controls.text("versus", say("Compared with"), placeholder=rival) or None
         if card.modality == "text":
-            counts = {"auto": say("Until they add up")} | {str(n): str(n) for n in (16, 32, 64, 128, MOST_STEPS)}
+            counts = {"auto": say("Automatic")} | {str(n): str(n) for n in (16, 32, 64, 128, MOST_STEPS)}
             chosen = controls.menu("steps", say("Steps of integrated gradients"), counts, "auto")
             options.steps = None if chosen == "auto" else int(chosen)
 
@@ -83,7 +83,7 @@ def pick_token(masked: MaskedPrompt) -> None:
     """A tagger has a class for each token, so the visitor chooses one to explain."""
     labels, position = masked.case.encoded.tokens.labels, masked.case.place.position
     choices = {str(i): f"{labels[i]} ({i})" for i in sorted({*masked.movable.tolist(), position})}
-    controls.menu("position", say("Explain the class of"), choices, str(position), width=220)
+    controls.menu("position", say("Token to explain"), choices, str(position), width=220)
 
 
 def _example(card: Card) -> str | Prompt:

@@ -22,7 +22,7 @@ _USUAL_ROWS = 12
 
 def on_this_input(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
     trial = subject.call(analysis.masking_trial, found.calls)
-    verdict = serving.follow(trial, say("masked inputs"), ask_first=say("Run the trial")).result
+    verdict = serving.follow(trial, say("masked inputs"), ask_first=say("Run the masking test")).result
     if verdict is None:
         return trial
     prose.takeaway(readings.verdict(verdict))
@@ -31,7 +31,7 @@ def on_this_input(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
     masked = Ruler(say("tokens masked") if subject.card.modality == "text" else say("patches masked"), ticks=ticks)
     show.figure(_falls("trial", verdict, counts, masked))
     prose.small(readings.mean_falls(verdict))
-    exports().add_table("trial", say("The trial"), verdict)
+    exports().add_table("trial", say("Masking test"), verdict)
     prose.small(
         say(
             "Each method's highest-ranked tokens are masked first. A method that finds what matters makes the score "
@@ -49,22 +49,24 @@ def over_a_set(subject: Subject, found: Explanation) -> Call[pd.DataFrame]:
             say("This model fills a blank. In a text that has none, the longest word is hidden for it to fill.")
         )
     trial = call(analysis.masking_trial, subject.asked.model, rows)
-    verdict = set_picker.follow(trial, say("texts"), lambda so_far: prose.small(_reading(so_far)), say("Run the trial"))
+    verdict = set_picker.follow(
+        trial, say("texts"), lambda so_far: prose.small(_reading(so_far)), say("Run the masking test")
+    )
     if verdict is None:
         return trial
     prose.takeaway(_reading(verdict))
     shares, masked = _rows(verdict, "share")[0], Ruler(say("share of tokens masked"), percent=True)
     panels = [_falls("set_trial", verdict, shares, masked)]
     if not verdict["flipped"].isna().all():
-        title, description = say("Flips"), say("The share of answers that change as tokens are masked")
+        title, description = say("Changed answers"), say("The share of answers that change as tokens are masked")
         lines = _lines(verdict, shares, "flipped")
         panels.append(
             Curves("set_flips", title, description, masked, Ruler(say("answers that change"), percent=True), lines)
         )
     show.figure(Panels(*panels))
     prose.small(readings.mean_falls(verdict))
-    exports().add_table("set_trial", say("The trial over the set"), verdict)
-    prose.small(say("The trial masks tokens, as occlusion does, so it plays to that method's strength."))
+    exports().add_table("set_trial", say("Masking test on many texts"), verdict)
+    prose.small(say("This test masks tokens, just as occlusion does, so it favours that method."))
     corpus_picker.list_skipped(verdict.attrs["skipped"])
     return trial
 
@@ -77,7 +79,7 @@ def _reading(verdict: pd.DataFrame) -> str:
 def _falls(id: str, verdict: pd.DataFrame, x: np.ndarray, masked: Ruler) -> Curves:
     description = say("How far the score falls as the tokens that each method ranks highest are masked")
     lines = _lines(verdict, x, "fall")
-    return Curves(id, say("The trial"), description, masked, Ruler(say("fall in the score")), lines, height=260)
+    return Curves(id, say("Masking test"), description, masked, Ruler(say("fall in the score")), lines, height=260)
 
 
 def _lines(verdict: pd.DataFrame, x: np.ndarray, column: str) -> list[Line]:

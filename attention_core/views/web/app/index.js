@@ -6,6 +6,7 @@ import "./language.css";
 import "./lessons.css";
 import "./undo.css";
 import "../stage/index.js";
+import "./model_menu.js";
 import "./prompt_field.js";
 import { isUnmounted } from "./internals.js";
 import { keep } from "./keeper.js";
