@@ -39,7 +39,7 @@ ABOUT_THE_MODEL = (
 
 titles = {name: title for name, (title, _) in CHANGES.items()} | {"prune": say("Prune heads")}
 
-top, below = st.container(horizontal=True, wrap=False, key="one-line"), st.container()
+top, below = st.container(horizontal=True), st.container()
 text_slot, choices = top.container(horizontal=True, key="prompt-row"), st.container(horizontal=True)
 with top:
     typed = model_picker.pick_model(GPT2, modalities=("text",), resets=ABOUT_THE_MODEL, width=330, is_labelled=False)

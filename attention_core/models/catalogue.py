@@ -45,7 +45,7 @@ _ENTRIES = (
         head=(6, 7),
     ),
     Entry(GPT2, "GPT-2", 548, phrase("predicts the next word"), DRINK, head=(9, 6), word="to"),
-    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("a smaller BERT"), DRINK, head=(5, 10), word="to"),
+    Entry("distilbert/distilgpt2", "DistilGPT-2", 353, phrase("a smaller GPT-2"), DRINK, head=(5, 10), word="to"),
     Entry(PYTHIA, "Pythia-70M", 166, phrase("small, rotary positions"), REPEAT, head=(3, 6), word="tiger"),
     Entry(
         SMOL,

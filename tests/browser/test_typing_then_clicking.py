@@ -83,3 +83,11 @@ def test_a_click_on_a_model_page_is_about_the_text_just_typed(hurry):
     hands.press(bar)
     hands.rest()
     expect(field(page, "Text")).to_have_value("Dogs like")
+
+    menu = page.get_by_role("combobox", name="Model")
+    for name, leave in (("a/b--c", page.locator("h1").click), ("d/e--f", lambda: menu.press("Tab"))):
+        menu.click()
+        hands.retype(name)  # no valid id, so nothing is downloaded
+        leave()
+        hands.rest()
+        assert named_in(page.url, "model") == name

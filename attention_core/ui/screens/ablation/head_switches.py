@@ -158,7 +158,7 @@ def _pick_test(subject: Subject) -> _Test:
         typed = prompt_input.answer_field(answers[0], subject.asked.stale)
         versus = controls.text("versus", say("Compared with"), answers[1], placeholder=say("nothing"))
     target = subject.picked.target or typed
-    ways = {"zero": say("Zeros"), "mean": say("Its mean output"), "patch": say("Patch from another text")}
+    ways = {"zero": say("Zeros"), "mean": say("Its mean"), "patch": say("Patching")}
     how, patch_from = controls.segments("mode", say("What replaces a head's output"), ways, "zero"), None
     if how == "patch":
         contrasts = (text.replace(old, new) for old, new in _CONTRASTS.items() if old in text)

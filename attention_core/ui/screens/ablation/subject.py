@@ -143,8 +143,9 @@ def _each_token(subject: Subject, changes: list[Any], lead: bool) -> Outcome:
 def _draw(title: str, labels: Sequence[str], columns: list[list[float]], is_score: bool, lead: bool) -> None:
     headings = [say("before"), say("after")] if len(columns) == 2 else [say("now")]
     note, scale = (say("score"), None) if is_score else (say("probability"), UNIT)
+    values = np.array(columns).T
     table = Table(
-        "prediction", title, np.array(columns).T, labels, headings, note, scale, row_role="", column_role="muted"
+        "prediction", title, values, labels, headings, note, scale, row_role="", column_role="muted", digits=3
     )
     show.figure(table, lead=lead)
 

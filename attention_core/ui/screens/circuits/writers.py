@@ -56,14 +56,16 @@ def _pick_change(task: Task) -> Change:
         "value": say("value"),
         "weights": say("weights"),
     }
-    site = controls.menu("site", say("Patch a head's"), sites, "output", width=110)
+    site = controls.menu("site", say("What to patch"), sites, "output", width=110)
     tokens, shortest = task.cases.cases[0].encoded.tokens.labels, min(task.lengths)
     # Prompts of different lengths agree at their ends, where the answer is read.
     positions = range(shortest) if shortest == max(task.lengths) else range(-shortest, 0)
     places = {"all": say("every position")} | {
         str(position): f"{tokens[position]} ({position})" for position in positions
     }
-    place = controls.menu("position", say_as("at which position to patch", "At"), places, "all", width=140)
+    place = controls.menu(
+        "position", say_as("at which position to patch", "Position to patch"), places, "all", width=140
+    )
     return Change(cast(HeadSite, site), None if place == "all" else int(place))
 
 
@@ -83,7 +85,7 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
     def on_map(exact: pd.DataFrame) -> Reading:
         counted = analysis.mean_over_prompts(exact)
         is_estimate = head_map.on_the_grid(task, counted.assign(effect=counted["prompts"])) < len(task.cases)
-        note = say("Blue: the score falls, so the head helps. Red: it hinders.")
+        note = say("Blue: the score falls, so the head helps the answer. Red: it works against it.")
         if exact["effect"].isna().all():
             note = sentences(say("A quick estimate from the gradient. The exact test can differ a lot."), note)
         elif is_estimate.any():
@@ -121,7 +123,7 @@ def _patching(task: Task, picture: HeadMap, change: Change) -> tuple[pd.DataFram
 def _patching_reading(table: pd.DataFrame, is_exact: bool) -> str:
     heads = head_map.listed(head_map.strongest(table))
     if not heads:
-        return say("Patching here moves the score for no head.")
+        return say("No head changes the score when it is patched here.")
     if is_exact:
         return say("Patched one at a time, these heads move the score most: {heads}.", heads=heads)
     return say("Going by the estimates, these heads move the score most: {heads}.", heads=heads)
@@ -130,13 +132,13 @@ def _patching_reading(table: pd.DataFrame, is_exact: bool) -> str:
 def _what_patching_shows(task: Task) -> str:
     if task.has_contrasts:
         return say(
-            "Patching gives one head its value from the contrast, and shows its whole effect. It does not say by "
-            "which route. It misses a head that works alike on both texts, and a head that later ones cover for can "
-            "look idle or even harmful: compare its direct effect."
+            "Patching gives one head the numbers that it has on the corrupted prompt. It shows the head's "
+            "whole effect, but not by which path. It misses a head that acts the same on both texts. A head "
+            "can also look useless or harmful if later ones make up for it, so compare its direct effect."
         )
     return say(
-        "These prompts have no contrast, so each head is set to zero. That also harms what has nothing to do with "
-        "the task, and can even give the wrong sign. Add contrasts in step 1."
+        "These prompts have no corrupted prompt, so each head is set to zero. That also damages things "
+        "unrelated to the task, and can even give the wrong sign. Add corrupted prompts in step 1."
     )
 
 
@@ -172,11 +174,13 @@ def _direct(task: Task, picture: HeadMap) -> tuple[pd.DataFrame | None, Call[Any
             return None, source
         parts = analysis.mean_over_prompts(by_prompt)
         heads = parts[parts["part"] == "head"]
-        note = say("Blue: the head adds to the score, so it helps. Red: it hinders.")
+        note = say("Blue: the head adds to the score, so it helps the answer. Red: it works against it.")
         picture.draw(Reading(heads["effect"].to_numpy(), note, scheme="support"))
         sums = {"all": number(parts["effect"].sum()), "share": number(heads["effect"].sum())}
         most = head_map.listed(head_map.strongest(heads)) or say("none")
-        prose.takeaway(say("Heads write {share} of a score of {all}. These write most: {heads}.", heads=most, **sums))
+        prose.takeaway(
+            say("The heads add {share} to a total score of {all}. These add most: {heads}.", heads=most, **sums)
+        )
         if task.card.dtype != "float32":
             prose.small(gap_note(by_prompt.attrs["gap"]))
     with task.layout.choices:

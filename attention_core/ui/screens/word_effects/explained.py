@@ -146,7 +146,7 @@ def _shading(method: Method, values: np.ndarray) -> Shading:
         "rollout": say("weights through every layer"),
         "relevance": say("weights times their gradients"),
         "integrated_gradients": say("each word's share of the score"),
-        "occlusion": say("the score's fall when a word is masked"),
+        "occlusion": say("score lost if it is masked"),
     }
     return Shading(readings.titles()[method], notes[method], values, method in SIGNED)
 

@@ -18,5 +18,6 @@ addEventListener(
   },
   true,
 );
+addEventListener("keydown", ({ key }) => key === "Tab" && chooseTyped(document.activeElement), true);
 // The focus also leaves for another window, from which the visitor will be back.
 addEventListener("focusout", ({ target }) => document.hasFocus() && chooseTyped(/** @type {Element} */ (target)), true);
