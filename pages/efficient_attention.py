@@ -14,7 +14,7 @@ TOPICS = {
     "sparse": (say("Sparse"), sparse.draw),
     "linear": (say("Linear"), linear.draw),
     "cache": (say("KV cache"), cache.draw),
-    "race": (say("Race"), race.draw),
+    "race": (say("Speed test"), race.draw),
 }
 titles = {name: title for name, (title, _) in TOPICS.items()}
 topic = controls.segments("topic", say("Topic"), titles, "cost", resets=("causal",), label_visibility="collapsed")

@@ -13,9 +13,9 @@ from attention_core.ui.widgets import controls
 TOPICS = {
     "cache": (say("Cache"), cache.draw),
     "memory": (say_as("a model's memory of facts", "Memory"), memory.draw),
-    "steady": (say("Scores"), steady.draw),
+    "steady": (say("Stability"), steady.draw),
     "top_k": (say("Top-k"), choosing.draw),
-    "chart": (say("Chart"), chart.draw),
+    "chart": (say("Models"), chart.draw),
     "formula": (say("Formula"), formula.draw),
 }
 titles = {name: title for name, (title, _) in TOPICS.items()}

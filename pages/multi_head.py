@@ -24,7 +24,7 @@ with controls.row():
     n = controls.number("length", say("Length"), 1, 8, 4, width=125)
     kinds = {"self": say_as("self-attention", "Self"), "causal": say("Causal"), "cross": say("Cross")}
     kind = controls.segments("kind", say("Attention"), kinds, "self")
-    m = controls.number("context", say("Other length"), 1, 8, 6, width=125) if kind == "cross" else n
+    m = controls.number("context", say("Second length"), 1, 8, 6, width=125) if kind == "cross" else n
     seed = controls.seed()
     with controls.folded():
         kv_heads = controls.number("kv_heads", say("Key/value heads"), 1, 8, heads)
@@ -41,8 +41,9 @@ with stage, prose.errors_in(stage):
     picture.draw(figure)
 prose.small(
     say(
-        "The vectors and matrices are random, so the words only name the rows. Shapes are (batch, length, width), or "
-        "(batch, heads, length, width of a head) after the split. The picture shows the first sequence of the batch."
+        "The numbers here are random, so the words are only labels. Width is how many numbers each token "
+        "has, and a batch is several sequences computed at once; the picture shows the first. Shapes are "
+        "(batch, length, width), and after the split (batch, heads, length, width of a head)."
     )
 )
 

@@ -20,7 +20,7 @@ with controls.row():
     temperature = controls.slider("temperature", say("Temperature"), 0.1, 5.0, 1.0, step=0.1, width=190)
     seed = controls.seed()
     with controls.folded():
-        presets = {"five": say("Five widths"), "table": say("The entropy table")}
+        presets = {"five": say("Five sizes of dₖ"), "table": say("Entropy table")}
         resets = ("n", "temperature", "variance", "seed", "d_k")
         is_table = controls.segments("widths", say("Preset"), presets, "five", resets=resets) == "table"
         widths = scaling.TABLE_WIDTHS if is_table else scaling.WIDTHS
@@ -34,12 +34,12 @@ row = serving.settled(at_once(scaling.growing_row, **options)).named("row")
 with picture:
     row_d_k = one_row.draw(serving.answer(row))
 
-st.subheader(say("Every row of one draw"), anchor=False)
+st.subheader(say("One random example, at each dₖ"), anchor=False)
 tabling = at_once(scaling.entropy_table, widths, **options)
 entropies = serving.answer(tabling)
 draws.heatmaps(scaling.one_draw(widths, **options), entropies)
 
-st.subheader(say("Over many draws"), anchor=False)
+st.subheader(say("Averaged over many random examples"), anchor=False)
 prose.small(say("Lines are means over {trials} trials. Bands hold the middle 80% of them.", trials=trials))
 sweeping = call(scaling.many_draws, widths, trials=trials, **options).run_in("worker")
 sweep, histograms = serving.answer(sweeping)

@@ -8,7 +8,7 @@ from attention_core.phrases import say
 from attention_core.ui.screens.training import contests, watch
 from attention_core.ui.widgets import controls
 
-topics = {"watch": say("Watch it learn"), "scaling": say("Scaled or not"), "distance": say("Against an RNN")}
+topics = {"watch": say("Watch it learn"), "scaling": say("Scaled or not"), "distance": say("Attention vs RNN")}
 topic = controls.segments(
     "topic", say("Experiment"), topics, "watch", resets=("d_k", "seeds"), label_visibility="collapsed"
 )

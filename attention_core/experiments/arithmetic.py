@@ -37,7 +37,7 @@ def words() -> dict[str, str]:
         "bias": phrase("Position bias"),
         "mask": phrase("Mask"),
         "sink": phrase("Sink"),
-        "shift": phrase("Shift"),
+        "shift": phrase("Subtract the largest"),
         "total": phrase("Row total"),
         "softmax": phrase("Softmax"),
         "mix": phrase("Mix"),

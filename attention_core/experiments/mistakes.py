@@ -27,7 +27,8 @@ def _names(trace: AttentionTrace) -> Outcome:
     moved = np.abs(wrong - trace.weights).max()
     if moved > 5e-4:
         finding = phrase(
-            "Q and K are roles, not labels. Putting one in the other's place moves a weight by as much as {moved}.",
+            "The query looks and the key is looked at. Using one in place of the other changes a weight by as "
+            "much as {moved}.",
             moved=f"{moved:.3f}",
         )
     else:
@@ -115,10 +116,10 @@ MISTAKES: dict[str, Callable[[AttentionTrace], Outcome]] = {
 
 def titles() -> dict[str, str]:
     return {
-        "names": phrase("Q, K, V as mere names"),
+        "names": phrase("Mixing up Q and K"),
         "shapes": phrase("Losing track of shapes"),
         "mask": phrase("No mask in generation"),
         "axis": phrase("Softmax on the wrong axis"),
-        "shift": phrase("No max subtraction"),
-        "cause": phrase("A weight read as a cause"),
+        "shift": phrase("Overflow in softmax"),
+        "cause": phrase("Taking weight for importance"),
     }

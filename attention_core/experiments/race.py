@@ -85,5 +85,7 @@ def _in_own_process(*arguments: object) -> list[dict[str, float]]:
             env=os.environ | {"PYTHONPATH": search_path},
         )
     except subprocess.SubprocessError as problem:
-        raise BusyError(phrase("The race ran out of time or memory on this server. Try a shorter length.")) from problem
+        raise BusyError(
+            phrase("The speed test ran out of time or memory on this server. Try a shorter length.")
+        ) from problem
     return json.loads(finished.stdout.splitlines()[-1])

@@ -30,7 +30,7 @@ class MaskFigure(Figure):
         words, allowed = self.tokens, self.trace.allowed
         mask, weights = np.where(allowed, 0.0, -np.inf), np.where(allowed, self.trace.weights, np.nan)
         return [
-            Table("mask", say("Your mask"), mask, words, words, say("is added to the scores")),
+            Table("mask", say("Your mask"), mask, words, words, say("added to the scores")),
             Table("logits", say("Masked scores"), self.trace.logits, words, words, digits=2),
             Table("softmax", say("Weights"), weights, words, words, say("softmax of each row"), UNIT, masked_text="0"),
         ]
@@ -69,8 +69,8 @@ def _words() -> dict[str, str]:
     return {
         "allows": blanks("Your mask allows {count} of {total} cells."),
         "sealed": say("No word sees a later one."),
-        "one_leak": blanks("The future leaks: {query} sees {key}."),
-        "leaks": blanks("The future leaks through {count} cells, ringed in red."),
+        "one_leak": blanks("The future leaks: {query} can see {key}, which comes later."),
+        "leaks": blanks("The future leaks: {count} cells, ringed in red, let a word see a later one."),
         "one_empty": blanks("{query} may look at nothing, so its weights and output are zero."),
         "empty": blanks("{count} words may look at nothing, so their weights and outputs are zero."),
         "hint": say("Drag across the mask to paint it. Enter flips a cell, and Shift with the arrow keys paints."),

@@ -40,8 +40,9 @@ class MultiHeadFigure(Figure):
         width, d_k, shape = self.trace.x.shape[-1], self.trace.heads.q.shape[-1], self.trace.output.shape
         kv_heads = self.heads // self.group
         split = say_count(
-            "One head takes the whole width of {width}, and the output keeps the input's shape, {shape}.",
-            "A width of {width} is cut into {count} × {d_k}, and the join restores the input's shape, {shape}.",
+            "One head takes all {width} numbers of each token, and the output keeps the input's shape, {shape}.",
+            "Each token's {width} numbers are split among {count} heads, {d_k} each, and then joined into the "
+            "input's shape, {shape}.",
             self.heads,
             width=width,
             d_k=d_k,
@@ -92,7 +93,7 @@ class MultiHeadFigure(Figure):
             "normalised": _block(say("Add, LayerNorm"), "", trace.normalised),
         }
         if trace.context is not trace.x:
-            blocks["context"] = _block(say("Other input"), "C", trace.context)
+            blocks["context"] = _block(say("Second sequence"), "C", trace.context)
         return {
             "queries": list(self.queries),
             "keys": list(self.keys),
@@ -126,8 +127,8 @@ class MultiHeadFigure(Figure):
     def _about_head(self, head: int) -> str:
         d_k = self.trace.heads.q.shape[-1]
         return say(
-            "Head {head} takes slice {head} of Q and slice {shared} of K and V, each {d_k} wide, "
-            "and fills slice {head} of the join.",
+            "Head {head} takes slice {head} of Q and slice {shared} of K and V, each of {d_k} numbers, and "
+            "fills slice {head} of the concatenated output.",
             head=head,
             shared=head // self.group,
             d_k=d_k,

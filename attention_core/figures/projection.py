@@ -69,7 +69,7 @@ class ProjectionFigure(Figure):
         titles = {"query": say("The query view"), "key": say("The key view"), "value": say("The value view")}
         for (role, title), points in zip(titles.items(), views, strict=True):
             groups = ({"X": (x, tokens)} if is_flat else {}) | {role: (points, tokens)}
-            found.append(Export(f"{role}_view", title, partial(geometry.vectors, groups)))
+            found.append(Export(f"{role}_view", title, partial(geometry.vectors, groups, title)))
         return found
 
 
@@ -78,7 +78,7 @@ def _captions() -> dict[str, tuple[str, str]]:
         "x": ("X", say("the tokens")),
         **{f"w{view}": (f"W{view}", "") for view in "qkv"},
         **{view: (view.upper(), f"= X W{view}") for view in "qkv"},
-        "softmax": (say("Weights"), say("query by key")),
+        "softmax": (say("Weights"), say("rows look at columns")),
         "mix": (say("Output"), say("weights × V")),
     }
 
@@ -96,8 +96,8 @@ def _words() -> dict[str, object]:
         "token": blanks("The vector of {token}"),
         "basis": blanks("Basis vector {row} of {matrix}"),
         "drag": say(
-            "Each row of a matrix is where one basis vector lands. Drag its arrow to bend the plane, "
-            "or point at a cell to see its arithmetic."
+            "Each matrix bends the plane in its own way. Drag an arrow to change the matrix, or point at a cell"
+            " to see its arithmetic."
         ),
         "point": say("Point at a cell to see its arithmetic."),
         "shadows": say(

@@ -30,7 +30,7 @@ class Sharpening(Figure):
     @property
     def frames(self) -> Frames:
         captions = [f"dₖ = {width:,}" for width in self.row.widths]
-        return Frames("row_d_k", say("Width of the vectors, dₖ"), self.row.widths, captions, self.d_k, seconds=0.16)
+        return Frames("row_d_k", say("Numbers in each vector, dₖ"), self.row.widths, captions, self.d_k, seconds=0.16)
 
     def table(self) -> Table:
         """The frame on screen."""
@@ -45,13 +45,15 @@ class Sharpening(Figure):
             return say("At dₖ = 1 the divisor is 1, so the two rows are the same. Drag dₖ up.")
         if unscaled.max() >= _NEARLY_ALL:
             return say(
-                "At dₖ = {d_k:,} the unscaled row is all but one-hot, on “{key}”. Scaled, that key gets {scaled:.3f}.",
+                "At dₖ = {d_k:,} and with no scaling, “{key}” takes nearly all the weight. With scaling it gets "
+                "{scaled:.3f}.",
                 d_k=d_k,
                 key=key,
                 scaled=scaled.max(),
             )
         return say(
-            "At dₖ = {d_k:,} the unscaled row gives “{key}” {unscaled:.3f}. Scaled, that key gets {scaled:.3f}.",
+            "At dₖ = {d_k:,} and with no scaling, “{key}” gets a weight of {unscaled:.3f}. With scaling it gets"
+            " {scaled:.3f}.",
             d_k=d_k,
             key=key,
             unscaled=unscaled.max(),

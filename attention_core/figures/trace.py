@@ -136,7 +136,7 @@ def _words() -> dict[str, object]:
         "output": say("output"),
         "arrows": say("The words as arrows"),
         "angles": say("The queries and keys as arrows, with the chosen angle"),
-        "hull": say("Each output lies inside the hull of the values"),
+        "hull": say("Each output lies inside the shape that the values enclose"),
         "drag": say("Drag the tip of an arrow, or use the arrow keys."),
         "no_plane": say("With two dimensions, the vectors are drawn as arrows that you can drag."),
     }

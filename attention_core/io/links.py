@@ -42,7 +42,9 @@ def from_query(query: Mapping[str, str], page: str = "") -> Link:
         try:
             values = _unpacked(values.pop("packed")) | values
         except (ValueError, zlib.error, RecursionError):
-            notes.append(phrase("The packed settings in this link are damaged or cut short, and were ignored."))
+            notes.append(
+                phrase("This link is damaged or cut short, so its settings were ignored. Copy the whole link again.")
+            )
     values.pop(LANGUAGE, None)
     values.pop(PRESENT, None)
     version = values.pop("format", None)

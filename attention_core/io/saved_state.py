@@ -54,7 +54,7 @@ def read_saved_state(data: bytes) -> SavedState:
         raise InputError(phrase("This is not an Attention Lab experiment. Open a file that was saved from Share."))
     page, given, files = content.get("page"), content.get("values"), content.get("uploads", {})
     if not (isinstance(page, str) and isinstance(given, dict) and isinstance(files, dict)):
-        raise InputError(phrase("The file has lost its page or its settings. Save it again from Share."))
+        raise InputError(phrase("The file does not name a page and its settings. Save it again from Share."))
 
     values, uploads, damaged = {}, {}, []
     for name, value in given.items():

@@ -31,7 +31,7 @@ def test_the_keyboard_paints_and_undoes_and_every_leak_is_named(visit):
     page = visit("masks")
     row(page, "mask").nth(1).press("Enter")
     expect(page.get_by_text("The future leaks: “I” sees “love”.")).to_be_visible()
-    expect(page.locator(".al-working")).to_have_text("Imoves with “love”")
+    expect(page.locator(".al-working")).to_have_text("Ichanges when you replace “love”")
     page.keyboard.press("ArrowRight")
     page.keyboard.down("Shift")
     for _ in range(2):
@@ -72,7 +72,7 @@ def test_painted_cells_stay_what_they_are_and_undo_by_themselves(visit):
     reload(page)
     expect(row(page, "mask")).to_have_text(shut)
 
-    press(page, "I type them")
+    press(page, "Typed by me")
     type_into(page, "Raw scores row 1 column 1", "9")
     row(page, "mask").nth(1).click()
     settle(page)

@@ -63,7 +63,7 @@ def test_damaged_parts_of_a_file_are_named_and_the_rest_opens():
     [
         (saved(format=2), "newer Attention Lab"),
         (saved(format="x"), "no valid format"),
-        (saved(values=None), "lost its page"),
+        (saved(values=None), "does not name a page"),
         (saved()[:-5], "not valid JSON at line 1"),
         (b"[" * 100_000, "not an Attention Lab experiment"),
         (b"\x89PNG\xff", "not an Attention Lab experiment"),

@@ -15,4 +15,4 @@ def test_in_a_fold_it_gives_the_same_mask_and_draws_only_while_open(visit, monke
     monkeypatch.setattr(mask_picker, "pick_mask", in_a_fold)
     app = visit("masks", {"patterns": "window", "window": 3}, **{"masks.fold.More": is_open})
     assert (app.session_state["exports"].arrays["mask"].make() == masks.window(3).additive(5)).all()
-    assert ("Window" in [field.label for field in app.number_input]) == is_open
+    assert ("Window size" in [field.label for field in app.number_input]) == is_open

@@ -19,7 +19,7 @@ def test_a_stopped_contest_compares_at_the_distance_that_both_have_run():
     standing = training.standing(training.like_for_like(results))
     last = results.query("length == 3 and step == 2").set_index("entrant")["accuracy"]
     assert {name: mean for name, (mean, _, _) in standing.accuracy.items()} == last.to_dict()
-    assert "at distance 2, the longest that both have run, with 1 seed" in distance_sentence(standing)
+    assert "lies 2 tokens back, with 1 seed" in distance_sentence(standing)
 
 
 @pytest.mark.parametrize(("runs", "seeds"), [(1, []), (2, [5]), (3, [5]), (4, [5, 6])])

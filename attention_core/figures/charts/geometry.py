@@ -18,10 +18,10 @@ _COLOURS = {"query": QUERY, "key": KEY, "value": VALUE, "output": ACCENT, "X": G
 Row = dict[str, Any]
 
 
-def vectors(groups: Mapping[str, tuple[Floats, Sequence[str]]], side: int = 240) -> Chart:
+def vectors(groups: Mapping[str, tuple[Floats, Sequence[str]]], title: str, side: int = 240) -> Chart:
     """Arrows from the origin. `groups` maps a role to its vectors and their names."""
     rows = [row for role, (points, names) in groups.items() for row in _arrows(role, points, names)]
-    return _plane(rows, list(groups), side)
+    return _plane(rows, list(groups), side).properties(title=title)
 
 
 def angle(q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row: int, column: int) -> Chart:
@@ -36,7 +36,7 @@ def angle(q: Floats, k: Floats, queries: Sequence[str], keys: Sequence[str], row
         arc = radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         rows += _region("output", np.concatenate([[[0, 0]], arc]))
         rows.append(_mark("name", "output", 1.3 * arc[8], f"{degrees:.0f}°"))
-    return _plane(rows, ["query", "key"], 270)
+    return _plane(rows, ["query", "key"], 270).properties(title=say("Queries and keys"))
 
 
 def hull(v: Floats, output: Floats, weights: Floats, queries: Sequence[str], keys: Sequence[str], row: int) -> Chart:
@@ -48,7 +48,7 @@ def hull(v: Floats, output: Floats, weights: Floats, queries: Sequence[str], key
     for index, (point, name) in enumerate(zip(output, queries, strict=True)):
         rows.append(_mark("dot", "output", point, name, opacity=1 if index == row else 0.45))
     rows.append(_mark("name", "output", output[row], queries[row]))
-    return _plane(rows, ["value", "output"], 270)
+    return _plane(rows, ["value", "output"], 270).properties(title=say("Values and outputs"))
 
 
 def _mark(shape: str, role: str, point: Floats, name: str = "", **more: Any) -> Row:

@@ -20,6 +20,6 @@ def offer() -> None:
         page.replacement = None
 
     with place.container(horizontal=True, vertical_alignment="center", wrap=False, gap="small", key="undo"):
-        st.html(f'<p class="al-small" role="status">{html.escape(say("That replaced your own input."))}</p>')
+        st.html(f'<p class="al-small" role="status">{html.escape(say("What you had entered was replaced."))}</p>')
         st.button(say("Undo"), "undo.restore", on_click=state.update, args=(last.before,), type="primary")
         st.button(say("Close"), "undo.close", on_click=dismiss, type="tertiary")

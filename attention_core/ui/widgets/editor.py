@@ -107,12 +107,12 @@ class Editors:
             key = f"{page.name}.pasted"
             st.text_area(say("From a spreadsheet, NumPy or Python"), key=key, persist_state="page")
             act = {"act": "replace", "matrix": name}
-            st.button(say("Use it"), on_click=lambda: self._act(act | {"text": st.session_state[key]}))
+            st.button(say("Use this matrix"), on_click=lambda: self._act(act | {"text": st.session_state[key]}))
 
     def values(self) -> dict[str, Floats]:
         """Every matrix by name. The page ends here if one of them shows an error."""
         if self._problems:
-            prose.halt(say("Mend the marked cell to see the result. Your other edits are kept."))
+            prose.halt(say("Correct the marked cell to see the result. Your other edits are kept."))
         return self._values
 
     def tokens(self, axis: str) -> list[str]:

@@ -37,9 +37,13 @@ def pick_mask(
     row = controls.row()
     with row:
         patterns = controls.pills(
-            "patterns", say("Look at any of"), pattern_names, patterns, help=say("With none chosen, at everything.")
+            "patterns",
+            say("Patterns to allow"),
+            pattern_names,
+            patterns,
+            help=say("A pair is allowed if any chosen pattern has it. With none chosen, every pair is."),
         )
-        limits = controls.pills("limits", say("Within all of"), limit_names, limits)
+        limits = controls.pills("limits", say("Limits on them"), limit_names, limits)
 
     def size(name: str, label: str, least: int = 1) -> int:
         return controls.number(name, label, least, max(n, 4096), max(defaults[name], least), width=140)
@@ -49,12 +53,14 @@ def pick_mask(
         return at_once(masks.documents, [length] * -(-n // length))
 
     parts = {
-        "window": lambda: at_once(masks.window, size("window", say("Window")), centered="causal" not in limits),
+        "window": lambda: at_once(masks.window, size("window", say("Window size")), centered="causal" not in limits),
         "strided": lambda: at_once(masks.strided, size("stride", say("Stride"))),
-        "global": lambda: at_once(masks.global_tokens, *range(min(size("globals", say("First tokens")), n))),
+        "global": lambda: at_once(
+            masks.global_tokens, *range(min(size("globals", say("Global tokens at the start")), n))
+        ),
         "causal": lambda: at_once(masks.causal),
         "prefix": lambda: at_once(masks.prefix, size("prefix", say("Prefix length"), 0)),
-        "padding": lambda: at_once(masks.padding, size("real", say("Real tokens"), 0)),
+        "padding": lambda: at_once(masks.padding, size("real", say("Tokens before padding"), 0)),
         "documents": documents,
     }
     with row:

@@ -33,8 +33,10 @@ def draw() -> None:
     def frame(n: int) -> Frame:
         words, newest = WORDS[:n], range(n - 1, n)
         sentence = say_count(
-            "“{word}” joins the cache and scores {count} pair. In all: {cached}, against {afresh} with no cache.",
-            "“{word}” joins the cache and scores {count} pairs. In all: {cached}, against {afresh} with no cache.",
+            "“{word}” joins the cache, and needs {count} new score. That makes {cached} so far, against "
+            "{afresh} with no cache.",
+            "“{word}” joins the cache, and needs {count} new scores. That makes {cached} so far, against "
+            "{afresh} with no cache.",
             n,
             word=words[-1],
             cached=with_cache[n - 1],
@@ -58,7 +60,10 @@ def draw() -> None:
         show.figure(Film("cache", player, [frame(count) for count in counts], "masked"))
     output = serving.settled(at_once(kernels.decode, *(each[:n] for each in inputs)).attribute("output"))
     prose.small(
-        say("The result is within {gap} of full causal attention.", gap=gap(serving.answer(output), exact.output[:n]))
+        say(
+            "The output differs from ordinary causal attention by at most {gap}.",
+            gap=gap(serving.answer(output), exact.output[:n]),
+        )
     )
     explain("cache", output, plain.decode)
 

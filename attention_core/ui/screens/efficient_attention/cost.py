@@ -24,7 +24,7 @@ def draw() -> None:
     length = int(state.option("length", [str(each) for each in _LENGTHS], "8192"))
     found = [costs.cost(each, **model) for each in _LENGTHS]
     lines = [
-        Line(say("every matrix"), _LENGTHS, [each.all_matrices_bytes / 2**20 for each in found]),
+        Line(say("all heads' weights"), _LENGTHS, [each.all_matrices_bytes / 2**20 for each in found]),
         Line(say("KV cache"), _LENGTHS, [each.cache_bytes / 2**20 for each in found]),
     ]
     description = say("The matrices grow with the square of the length, the cache with the length")
@@ -58,16 +58,16 @@ def _pick_model() -> dict[str, Any]:
 
 def _frame(length: int, found: costs.Cost, memory: Curves) -> Frame:
     sentence = say(
-        "{length} tokens make {pairs} pairs, and one head's matrix of them takes {size}.",
+        "{length} tokens make {pairs} pairs of query and key. Their weights take {size} of memory in one head.",
         length=f"{length:,}",
         pairs=f"{found.pairs:,}",
         size=costs.in_bytes(found.head_matrix_bytes),
     )
     rows = [
         (say("Pairs in one head"), f"{found.pairs:,}"),
-        (say("Attention's arithmetic"), costs.in_flops(found.flops)),
-        (say("One head's matrix"), costs.in_bytes(found.head_matrix_bytes)),
-        (say("Every head's matrix"), costs.in_bytes(found.all_matrices_bytes)),
+        (say("Arithmetic operations"), costs.in_flops(found.flops)),
+        (say("One head's weights"), costs.in_bytes(found.head_matrix_bytes)),
+        (say("All heads' weights"), costs.in_bytes(found.all_matrices_bytes)),
         (say("KV cache"), costs.in_bytes(found.cache_bytes)),
     ]
-    return Frame(sentence, [memory], [Facts(say("In one forward pass"), rows)], length)
+    return Frame(sentence, [memory], [Facts(say("To read the text once"), rows)], length)

@@ -25,7 +25,7 @@ _OUTPUTS = Scale("signed", -3, 3)
 def draw() -> None:
     picture, n = st.container(), len(WORDS)
     with controls.row():
-        tile = controls.slider("tile", say("Tile"), 2, 6, 4, resets=("step",), width=140)
+        tile = controls.slider("tile", say("Tile size"), 2, 6, 4, resets=("step",), width=140)
         is_causal = controls.toggle("causal", say("Causal mask"), True, resets=("step",))
         seed = controls.seed()
     inputs, rule = random_qkv(n, _WIDTH, seed), at_once(masks.causal) if is_causal else None
@@ -49,7 +49,8 @@ def draw() -> None:
     output = serving.settled(at_once(kernels.flash, *inputs, rule, tile=tile))
     prose.small(
         say(
-            "Tiles that the mask lets it skip: {skipped}. After the last, it is within {gap} of plain attention.",
+            "Tiles skipped because the mask blocks them: {skipped}. After the last tile, the output differs "
+            "from ordinary attention by at most {gap}.",
             skipped=len(plain.runs(range(n), tile)) ** 2 - len(steps),
             gap=gap(serving.answer(output), exact.output),
         )
@@ -88,8 +89,8 @@ def _sentence(step: FlashStep) -> str:
         news = say("These are their first keys.")
     elif step.rises:
         news = say_count(
-            "In {count} row a larger score turns up, so its sums shrink to match.",
-            "In {count} rows a larger score turns up, so their sums shrink to match.",
+            "{count} row meets a new largest score, so its running totals are scaled down to match.",
+            "{count} rows meet a new largest score, so their running totals are scaled down to match.",
             step.rises,
         )
     else:

@@ -19,7 +19,7 @@ from attention_core.ui.widgets import controls, show
 def draw() -> None:
     picture = st.container()
     with controls.row():
-        longest = controls.steps("longest", say("Up to length"), race.LENGTHS[2:], 4096, width=240)
+        longest = controls.steps("longest", say("Longest text, in tokens"), race.LENGTHS[2:], 4096, width=240)
         is_causal = controls.toggle("causal", say("Causal mask"))
         with_pytorch, seed = controls.toggle("pytorch", say("Add PyTorch's fused kernel")), controls.seed()
     with picture:
@@ -37,7 +37,7 @@ def draw() -> None:
         show.figure(Panels(*(_curves(results, column, title) for column, title in titles.items())), lead=True)
         prose.small(_method(results))
     if not so_far.is_finished:
-        exports().left_out.append(say("The race was stopped. Its link and its code run it to the end."))
+        exports().left_out.append(say("The speed test was stopped early. Its link and its code will run all of it."))
     columns = {
         "kernel": say("Kernel"),
         "length": say("Length"),
@@ -67,7 +67,8 @@ def sentence(results: pd.DataFrame, entrants: int) -> str:
 
 def _method(results: pd.DataFrame) -> str:
     method = say(
-        "Measured in float32 with {width} dimensions. Each power of n is fitted to its kernel's longest runs.",
+        "Measured in float32 with {width} dimensions. The power of n says how fast a kernel's cost grows "
+        "with the length, judged from its longest runs.",
         width=WIDTH,
     )
     if not results["predicted"].any():

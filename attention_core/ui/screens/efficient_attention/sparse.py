@@ -26,7 +26,9 @@ def draw() -> None:
             seed = controls.seed()
         picked = mask_picker.pick_mask(n, ["window", "strided"], ["causal"], {"window": 16, "stride": 16})
         if not state.current().shown["patterns"] or picked is None:
-            prose.halt(say("Choose at least one pattern to look at. Without one, nothing is sparse."))
+            prose.halt(
+                say("Choose at least one pattern to allow. Without one, every pair is scored, and nothing is saved.")
+            )
     inputs, mask = random_qkv(n, _WIDTH, seed), serving.answer(picked)
     q, k, v = map(serving.answer, inputs)
     exact, output = attend(q, k, v, mask), serving.settled(at_once(kernels.sparse, *inputs, picked))
@@ -38,8 +40,8 @@ def draw() -> None:
     with verdict:
         prose.takeaway(
             say(
-                "The mask allows {allowed} of {pairs} pairs. The kernel scores {scored} ({share}), in small blocks, "
-                "and is within {gap} of masked attention.",
+                "The mask allows {allowed} of {pairs} pairs. Working in small blocks, the kernel scores only "
+                "{scored} ({share}). Its output differs from ordinary masked attention by at most {gap}.",
                 allowed=f"{exact.allowed.sum():,}",
                 pairs=f"{n * n:,}",
                 scored=f"{scored:,}",

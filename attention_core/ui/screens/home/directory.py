@@ -34,6 +34,11 @@ def _tools() -> list[dict[str, str]]:
             say("Make a lesson"),
             say("Keep views from any page, add notes and questions, and send one link."),
         ),
+        _card(
+            f"{LESSONS_PAGE}?marking=1",
+            say("Mark homework"),
+            say("Drop in your students' records, and get a table of who got what right."),
+        ),
         _card("hand_lab?present=1", say("Use a projector"), say("Show any page large, and give the room a QR code.")),
     ]
 

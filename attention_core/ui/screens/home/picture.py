@@ -16,12 +16,12 @@ def picture() -> Call[Floats]:
     """Returns the call for its weights. A link that names a `strength` shows relations that are planted by hand."""
     if state.is_chosen("strength"):
         strength = controls.slider(
-            "strength", say("Planted pull between related words"), 0.0, 12.0, presets.VISIBLE_STRENGTH
+            "strength", say("Strength of the hand-set links between words"), 0.0, 12.0, presets.VISIBLE_STRENGTH
         )
         example = presets.planted(strength)
         trace = attend(*example.project())
         _draw(say("Planted relations"), {"planted": map_of_trace(trace, example.tokens)}, "planted", "cat")
-        prose.small(say("These relations are planted by hand, not learned."))
+        prose.small(say("These links between words were set by hand, and not learned."))
         return _weights_of(trace)
 
     ending = state.option("ending", welcome.ENDINGS, welcome.ENDINGS[0])

@@ -19,7 +19,7 @@ class Example:
 
 
 def ask() -> Example:
-    sources = {"random": say("Random"), "typed": say("I type them")}
+    sources = {"random": say("Random"), "typed": say("Typed by me")}
     with controls.row():
         if controls.segments("scores_from", say("Scores"), sources, "random", resets=("changed",)) == "random":
             return _random()

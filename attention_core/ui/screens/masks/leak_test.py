@@ -47,7 +47,10 @@ def _verdict(found: list[Cell], open_to_future: int, names: list[str]) -> None:
             len(found),
         )
         rows = [
-            (names[query], say("moves with {words}", words=listed(prose.quoted(names[key]) for _, key in cells)))
+            (
+                names[query],
+                say("changes when you replace {words}", words=listed(prose.quoted(names[key]) for _, key in cells)),
+            )
             for query, cells in groupby(found, key=lambda cell: cell[0])
         ]
         prose.listing(title, rows)
@@ -56,8 +59,8 @@ def _verdict(found: list[Cell], open_to_future: int, names: list[str]) -> None:
     if hidden := open_to_future - len(found):
         prose.small(
             say_count(
-                "{count} cell open to the future moved nothing, because these scores give it too little weight.",
-                "{count} cells open to the future moved nothing, because these scores give them too little weight.",
+                "{count} cell allows a look at a later word, but its weight is too small to change any output.",
+                "{count} cells allow a look at a later word, but their weights are too small to change any output.",
                 hidden,
             )
         )

@@ -27,7 +27,7 @@ _USED_BY = {"MHA": "Llama 2 7B", "GQA": "Llama 3 8B", "MQA": "Falcon 7B", "MLA":
 
 
 def draw(top: DeltaGenerator) -> None:
-    if pick_part(top, {"layouts": say("What is stored"), "latent": say("Folding the latent")}) == "layouts":
+    if pick_part(top, {"layouts": say("What is stored"), "latent": say("Latent attention")}) == "layouts":
         _draw_layouts(top)
     else:
         _draw_latent(top)
@@ -79,10 +79,10 @@ def _layout_frame(name: str, found: Stored) -> Frame:
     ]
     real = caches.bytes_per_token(caches.ARCHITECTURES[_USED_BY[name]])
     facts = [
-        (say("Numbers stored here"), str(numbers)),
+        (say("Numbers stored in this example"), str(numbers)),
         (say("Different keys among the heads"), str(len(np.unique(pairs, axis=0)))),
         (say("Used by"), _USED_BY[name]),
-        (say("Its cache, in all layers"), in_bytes(real)),
+        (say("That model's cache, all layers"), in_bytes(real)),
     ]
     flow = Flow("layout", say("What is stored for each word"), stages)
     return Frame(_layout_sentence(name, numbers), [flow], [Facts(say("For each word"), facts)])
@@ -97,7 +97,8 @@ def _layout_sentence(name: str, numbers: int) -> str:
     return {
         "MHA": say("Each head stores a key and a value of its own: {numbers} numbers for each word.", numbers=numbers),
         "GQA": say(
-            "Two heads share each key and value: {numbers} numbers. Their queries differ, so their weights still do.",
+            "Two heads share each key and value: {numbers} numbers for each word. Each keeps its own query, so "
+            "they still look at different words.",
             numbers=numbers,
         ),
         "MQA": say("All four heads share one key and one value: {numbers} numbers.", numbers=numbers),
@@ -161,4 +162,4 @@ def _latent_frame(found: Folding, errors: Curves) -> Frame:
     cost = say(
         "Storing {width} in place of 16 numbers changes the output by {error:.0%}.", width=width, error=found.error
     )
-    return Frame(sentences(same, cost), [Flow("folding", say("Folding the latent"), stages)], [errors], width)
+    return Frame(sentences(same, cost), [Flow("folding", say("Latent attention"), stages)], [errors], width)

@@ -41,7 +41,7 @@ def draw(top: DeltaGenerator) -> None:
     picture = st.container()
     named = controls.pills("models", say("Models"), {name: name for name in ARCHITECTURES}, _SHOWN_FIRST)
     with controls.row():
-        size = int(controls.menu("bytes", say("Size of a number"), _PRECISIONS, "2", width=140))
+        size = int(controls.menu("bytes", say("Precision"), _PRECISIONS, "2", width=140))
         typed = controls.text("hub", say("Add models from the Hugging Face Hub"), placeholder="Qwen/Qwen3-8B, gpt2")
     chosen: dict[str, Any] = {name: ARCHITECTURES[name] for name in named} | _from_hub(typed) | _from_file()
     if not chosen:

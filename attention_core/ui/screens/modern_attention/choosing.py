@@ -53,7 +53,10 @@ def _frame(budget: int, choices: dict[str, Choice], method: str, curves: Curves)
         "weights", title, np.where(is_earlier, shown.full, np.nan), WORDS, WORDS, note, UNIT, masked_text=""
     )
     counts = np.array([[each.chosen.sum(), each.ranked] for each in choices.values()], float)
-    columns, note = [say("to attend"), say("to choose")], say("full attention scores {pairs}", pairs=is_earlier.sum())
+    columns, note = (
+        [say("for attention"), say("for choosing keys")],
+        say("full attention scores {pairs}", pairs=is_earlier.sum()),
+    )
     work = Table(
         "work",
         say("Pairs scored"),

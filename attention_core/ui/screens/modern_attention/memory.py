@@ -35,7 +35,7 @@ _ASKED = ANIMALS[:2]
 
 
 def draw(top: DeltaGenerator) -> None:
-    if pick_part(top, {"writing": say("Write and read"), "recall": say("How much fits")}) == "writing":
+    if pick_part(top, {"writing": say("Writing and reading"), "recall": say("How much fits")}) == "writing":
         _draw_writing(top)
     else:
         _draw_recall(top)
@@ -102,11 +102,13 @@ def _writing_sentence(step: Step, decay: float) -> str:
         cat = {"old": step.state[0, 0], "new": step.state[0, 1]}
         return {
             "linear": say(
-                "The cat moves, but linear attention can only add. It now reads “mat” {old:.2f} and “bed” {new:.2f}.",
+                "The cat moves to the bed, but linear attention can only add. So it now recalls both “mat” "
+                "({old:.2f}) and “bed” ({new:.2f}).",
                 **cat,
             ),
             "delta": say(
-                "The cat moves. The delta rule first takes away what “cat” held: “mat” {old:.2f}, “bed” {new:.2f}.",
+                "The cat moves to the bed. The delta rule first takes out the old place, so it now recalls “mat” at"
+                " {old:.2f} and “bed” at {new:.2f}.",
                 **cat,
             ),
             "gated": say(

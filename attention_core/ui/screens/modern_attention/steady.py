@@ -28,7 +28,7 @@ _SCORES = Scale("signed", -12, 12)
 
 
 def draw(top: DeltaGenerator) -> None:
-    if pick_part(top, {"growing": say("Keeping them steady"), "nothing": say("Doing nothing")}) == "growing":
+    if pick_part(top, {"growing": say("Limiting the scores"), "nothing": say("When nothing matches")}) == "growing":
         _draw_growing(top)
     else:
         _draw_idling(top)
@@ -37,7 +37,7 @@ def draw(top: DeltaGenerator) -> None:
 def _draw_growing(top: DeltaGenerator) -> None:
     problem(top, say("In training, queries and keys can grow until one key takes all the weight and learning stalls."))
     picture = st.container()
-    cap = controls.slider("cap", say("The cap"), 1.0, 10.0, 5.0, step=0.5, width=220)
+    cap = controls.slider("cap", say("Soft cap's limit"), 1.0, 10.0, 5.0, step=0.5, width=220)
     growing = quickly(steadiness.growing, cap)
     found = serving.answer(growing)
     lines = [Line(name, SIZES, [each[way].logits.max() for each in found.values()]) for way, name in _STEADYING.items()]

@@ -21,11 +21,12 @@ def draw() -> None:
     picture = st.container()
     signals = {"none": say("None"), "sinusoids": say("Sinusoids"), "rope": "RoPE", "alibi": "ALiBi"}
     with controls.row():
-        signal, seed = controls.segments("signal", say("Position signal"), signals, "none"), controls.seed()
+        signal, seed = controls.segments("signal", say("Position encoding"), signals, "none"), controls.seed()
     shuffling = at_once(order.shuffles, signal, seed)
     found = serving.answer(shuffling)
     turns = range(len(found))
-    turn = state.integer("order", 1, 0, turns[-1])
+    # It opens on “a man bit the dog”. Links that name a seed and no order have always meant that seed's shuffle.
+    turn = state.integer("order", 1 if state.is_chosen("seed") else 2, 0, turns[-1])
     scale = Scale.fitting("signed", *(1.5 * each.shuffled.output for each in found))
     captions = [say("Shuffle {number}", number=each) if each else say("As written") for each in turns]
     player = Frames("order", say("Word order"), turns, captions, turn, seconds=1.4)
@@ -54,7 +55,12 @@ def _sentence(before: str, after: str, moved: float) -> str:
     if before == after:
         return say("This is “{before}” as written. Play to shuffle it.", before=before)
     if not moved:
-        return say("From “{before}” to “{after}”, every word gets exactly the same output.", before=before, after=after)
+        return say(
+            "“{before}” becomes “{after}”, yet every word gets exactly the same output. Attention alone cannot "
+            "tell the order.",
+            before=before,
+            after=after,
+        )
     return say(
         "From “{before}” to “{after}”, outputs move by up to {moved}: order now matters.",
         before=before,

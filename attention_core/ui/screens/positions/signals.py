@@ -62,8 +62,8 @@ def sinusoids() -> None:
     def frame(at: int) -> Frame:
         farthest = 0 if at >= n / 2 else n - 1
         sentence = say(
-            "The pattern of position {at} has a cosine of {near} with its neighbour's, "
-            "and {far} with that of position {farthest}.",
+            "The pattern for position {at} has a cosine similarity of {near} to its neighbour's, and {far} to "
+            "that of position {farthest}.",
             at=at,
             near=number(likeness[0, 1], 2),
             far=number(likeness[at, farthest], 2),
@@ -82,7 +82,7 @@ def sinusoids() -> None:
 
 def rope() -> None:
     picture = st.container()
-    offset = controls.slider("offset", say("Offset between them"), 0, _REACH, 3, width=320)
+    offset = controls.slider("offset", say("Distance from query to key"), 0, _REACH, 3, width=320)
     starts, start = range(_LAST_START + 1), state.integer("start", 2, 0, _LAST_START)
     turned, scores = order.turned_pairs(len(starts) + _REACH), order.scores_between(len(starts) + _REACH)
     rotated, added = scores.values()
@@ -93,8 +93,8 @@ def rope() -> None:
     def frame(at: int) -> Frame:
         q, k = turned[at], turned[at + offset]
         sentence = say(
-            "At positions {query} and {key}, the score is {rotated} under RoPE and {added} with sinusoids added. "
-            "Move both tokens: only the second changes.",
+            "At positions {query} and {key}, the score is {rotated} with RoPE and {added} with sinusoids. Move "
+            "both tokens together, and RoPE's score stays the same.",
             query=at,
             key=at + offset,
             rotated=number(rotated[at, at + offset], 3),
@@ -129,8 +129,8 @@ def alibi() -> None:
     def frame(head: int) -> Frame:
         weights = np.where(np.tri(n, dtype=bool), trace.weights[head], np.nan)
         sentence = say(
-            "Head {head} takes {slope} from a score for each step back. "
-            "With all scores equal, the last token gives itself {own} and the first {first}.",
+            "Head {head} subtracts {slope} from a score for each token of distance. If all scores start equal, "
+            "the last token gives itself a weight of {own}, and the first token {first}.",
             head=head,
             slope=number(slopes[head], 4),
             own=number(weights[-1, -1], 3),

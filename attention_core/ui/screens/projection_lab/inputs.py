@@ -12,16 +12,16 @@ def pick_example() -> tuple[presets.Projection, str]:
     """The chosen example, and what must be said about where it comes from."""
     choices = {
         "worked": say("Worked example"),
-        "identity": say("Identity"),
+        "identity": say("Identity matrices"),
         "random": say("Random"),
-        "planted": say("Planted relations"),
+        "planted": say("Hand-set links"),
     }
-    preset, remark = controls.segments("preset", say("Start from"), choices, "worked", resets=_EDITS), ""
+    preset, remark = controls.segments("preset", say("Example to start from"), choices, "worked", resets=_EDITS), ""
     if preset == "planted":
-        about = say("1 is the textbook's strength, which is too weak to see.")
+        about = say("How hard each query is pulled toward its chosen key. At 1 the links are too weak to see.")
         strength = controls.slider(
             "strength",
-            say("Planted strength"),
+            say("Strength of the links"),
             0.0,
             12.0,
             presets.VISIBLE_STRENGTH,
@@ -30,7 +30,7 @@ def pick_example() -> tuple[presets.Projection, str]:
             help=about,
         )
         example = presets.planted(strength, controls.seed(presets.PLANTED_SEED, resets=_EDITS))
-        remark = say("These relations are planted by hand, not learned.")
+        remark = say("These links between words were set by hand, and not learned.")
     elif preset == "random":
         example = presets.random(controls.seed(resets=_EDITS))
     else:

@@ -24,8 +24,8 @@ def heatmaps(weights: Mapping[str, Floats], entropies: pd.DataFrame) -> None:
     names = {"scaled": say("scaled"), "unscaled": say("unscaled")}
     prose.takeaway(
         say(
-            "At dₖ = {d_k:,} a row's mean entropy is {scaled:.3f} with scaling and {unscaled:.3f} without. "
-            "One key alone would give 0, and all {n} equally ln {n} = {most:.3f}.",
+            "At dₖ = {d_k:,} a row's mean entropy is {scaled:.3f} with scaling and {unscaled:.3f} without. It "
+            "would be 0 if one key had all the weight, and ln {n} = {most:.3f} if all {n} had the same.",
             d_k=widths[-1],
             scaled=widest["scaled"],
             unscaled=widest["unscaled"],
@@ -102,7 +102,7 @@ def numbers(entropies: pd.DataFrame, sweep: pd.DataFrame, is_open: bool) -> None
         return
     one, many = fold.columns([2, 3], gap="medium")
     with one:
-        prose.small(say("Mean row entropy of the one draw, in nats"))
+        prose.small(say("Mean entropy of a row in the one example, in nats"))
         columns = {"d_k": "dₖ", "unscaled": show.decimals(say("Unscaled")), "scaled": show.decimals(say("Scaled"))}
         show.table("entropy", entropy_title, entropies, columns)
     with many:

@@ -24,8 +24,8 @@ def scaled_or_not() -> None:
 
     def sentence(standing: training.Standing) -> str:
         return say_count(
-            "Held-out accuracy at the end, at dₖ = {d_k}, with {count} seed: {scores}.",
-            "Held-out accuracy at the end, at dₖ = {d_k}, over {count} seeds: {scores}.",
+            "Final accuracy on test examples, at dₖ = {d_k}, with {count} seed: {scores}.",
+            "Final accuracy on test examples, at dₖ = {d_k}, over {count} seeds: {scores}.",
             standing.seeds,
             d_k=d_k,
             scores=_scores(standing),
@@ -49,8 +49,8 @@ def against_an_rnn() -> None:
 
 def distance_sentence(standing: training.Standing) -> str:
     return say_count(
-        "Held-out accuracy at distance {distance}, the longest that both have run, with {count} seed: {scores}.",
-        "Held-out accuracy at distance {distance}, the longest that both have run, over {count} seeds: {scores}.",
+        "Accuracy on test examples when the answer lies {distance} tokens back, with {count} seed: {scores}.",
+        "Accuracy on test examples when the answer lies {distance} tokens back, over {count} seeds: {scores}.",
         standing.seeds,
         distance=standing.length - 1,
         scores=_scores(standing),
@@ -73,12 +73,14 @@ def _follow(contest: Call[pd.DataFrame], along: str, sentence: Callable[[trainin
     else:
         prose.takeaway(sentence(training.standing(runs)))
     if len(runs) < len(results):
-        note = say("A run is drawn only once its rival has had the same distance and seed. Export has every run.")
+        note = say(
+            "A result is drawn once both have been trained with the same distance and seed. Export has every result."
+        )
     show.figure(Panels(*(_curves(runs, along, column, ruler) for column, ruler in setup.measures().items())), lead=True)
     prose.small(sentences(say("Lines are means over the seeds, and bands run from the worst seed to the best."), note))
     exports().add_table("runs", say("Every run"), results)
     if not so_far.is_finished:
-        exports().left_out.append(say("The contest was stopped. Its link and its code run it to the end."))
+        exports().left_out.append(say("The comparison was stopped early. Its link and its code will run all of it."))
 
 
 def _curves(runs: pd.DataFrame, along: str, column: str, ruler: Ruler) -> Curves:
@@ -88,7 +90,7 @@ def _curves(runs: pd.DataFrame, along: str, column: str, ruler: Ruler) -> Curves
         across = Ruler(say("distance to the answer"), log=True, ticks=distances, span=(distances[0], distances[-1]))
     means = training.over_seeds(runs, along, column)
     lines = lines_of(means.assign(entrant=means["entrant"].map(_name)), along, "mean", "entrant")
-    description = say("{measure} of each entrant, against the {along}", measure=ruler.title, along=across.title)
+    description = say("{measure} of each model, against the {along}", measure=ruler.title, along=across.title)
     return Curves(column, ruler.title, description, across, ruler, lines, points=along == "distance", height=270)
 
 

@@ -52,8 +52,13 @@ def draw() -> None:
 def _sentence(step: int, accuracy: float) -> str:
     right = f"{accuracy:.0%}"
     if step == 0:
-        return say("Untrained, it gets {right} of held-out answers right. Press Play to watch it learn.", right=right)
-    return say("After {step} steps it gets {right} of held-out answers right.", step=step, right=right)
+        return say(
+            "Before training, it is right {right} of the time on test examples. Press Play to watch it learn.",
+            right=right,
+        )
+    return say(
+        "After {step} steps of training, it is right {right} of the time on test examples.", step=step, right=right
+    )
 
 
 def _pattern(history: training.History, at: int) -> list[Ribbons | Cells]:
@@ -63,7 +68,7 @@ def _pattern(history: training.History, at: int) -> list[Ribbons | Cells]:
         Word(guess, place, "value", "✓") if guess == wanted else Word(guess, place, "alert", f"≠ {wanted}")
         for place, (guess, wanted) in enumerate(zip(history.guesses[at], history.answers, strict=True))
     ]
-    note = say("on this held-out example")
+    note = say("on this test example")
     return [
         Ribbons("answers", say("What it reads, and what it writes"), read, written, weights, len(read)),
         Cells(Table("weights", say("Weights"), weights, history.queries, history.keys, note, UNIT, digits=2)),

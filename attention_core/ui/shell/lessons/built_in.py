@@ -44,7 +44,7 @@ def _plain(kept: str) -> str:
 TOUR = BuiltIn(
     "tour",
     phrase("The guided tour"),
-    phrase("Every lab in turn, from a hand calculation to real heads, with six exercises."),
+    phrase("A longer course through the labs, from a hand calculation to real heads, with six exercises."),
     {
         "why": Stop(phrase("Why attention?"), ""),
         "score": Stop(phrase("Score"), "hand_lab", {"step": "score"}),
@@ -54,12 +54,12 @@ TOUR = BuiltIn(
             phrase("Your turn"), "hand_lab", {"step": "softmax"}, question=Exercise("third_token", {"x": "1,0;0,1;2,0"})
         ),
         "projections": Stop(
-            phrase("Three views"),
+            phrase("Query, key and value"),
             "projection_lab",
             question=Exercise("only_wv", {"wv": "2,-0.5;0.5,1", "before": "wv:1,-0.5;0.5,1"}),
         ),
         "mistakes": Stop(phrase("Common mistakes"), "projection_lab", {"mistakes": "1"}),
-        "scaling": Stop(phrase("Why divide?"), "scaling"),
+        "scaling": Stop(phrase("Why divide the scores?"), "scaling"),
         "masks": Stop(
             phrase("Masks"),
             "masks",
@@ -68,7 +68,7 @@ TOUR = BuiltIn(
         ),
         "multi_head": Stop(phrase("Many heads"), "multi_head", question=Exercise("one_head", {"heads": "1"})),
         "positions": Stop(phrase("Word order"), "positions"),
-        "cost": Stop(phrase("The price"), "efficient_attention", {"topic": "cost"}),
+        "cost": Stop(phrase("What attention costs"), "efficient_attention", {"topic": "cost"}),
         "flash": Stop("FlashAttention", "efficient_attention", {"topic": "flash"}),
         "training": Stop(
             phrase("Learning to look"), "training", question=Exercise("long_range", {"topic": "distance"})
@@ -195,7 +195,7 @@ _MODERN = "modern_attention"
 TODAYS_MODELS = BuiltIn(
     "todays_models",
     phrase("Attention in today's models"),
-    phrase("Smaller caches, fixed memories, steady scores and chosen keys, and then a formula of your own."),
+    phrase("How recent models save memory and stay stable. Then write a formula of your own."),
     {
         "chart": Stop(phrase("The cache is the problem"), _MODERN, {"topic": "chart"}),
         "sharing": Stop(
@@ -231,7 +231,7 @@ TODAYS_MODELS = BuiltIn(
 INDUCTION = BuiltIn(
     "induction",
     phrase("Induction, end to end"),
-    phrase("How a model continues a repeat: the head, why it looks there, and the test. On GPT-2 and on Pythia."),
+    phrase("How a model continues a repeated phrase. Find the head that does it, and test it, in GPT-2 and Pythia."),
     induction.STOPS,
 )
 

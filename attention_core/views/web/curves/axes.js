@@ -11,16 +11,16 @@ export const MARGIN = { top: 8, right: 14, bottom: 42 };
  * @param {SVGSVGElement} plot @param {{x: Ruler, y: Ruler, height: number}} chart @param {number} width
  */
 export function framed(plot, { x, y, height }, width) {
-  const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => written(tick, y).length));
+  const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => tickLabel(tick, y).length));
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
   const [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
   const rows = y.ticks.flatMap((tick) => [
     svg("path", { class: "al-curves-grid", d: `M${left} ${up(tick)}H${right}` }),
-    svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, written(tick, y)),
+    svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, tickLabel(tick, y)),
   ]);
   let taken = -Infinity;
   const columns = x.ticks.flatMap((tick) => {
-    const label = written(tick, x);
+    const label = tickLabel(tick, x);
     const half = (LETTER * label.length) / 2;
     const middle = Math.min(across(tick), width - half);
     if (middle - half < taken + LETTER) return [];
@@ -50,6 +50,14 @@ export function written(value, { percent }) {
   if (percent) text = `${Math.round(100 * value)}%`;
   else if (size >= 1e7 || (size && size < 1e-3)) text = value.toExponential(1).replace(".0", "").replace("+", "");
   return text.replaceAll("-", "−");
+}
+
+/** If one tick needs a power of ten, all get one. @param {number} tick @param {Ruler} ruler */
+export function tickLabel(tick, ruler) {
+  if (!tick || !ruler.ticks.some((each) => written(each, ruler).includes("e"))) return written(tick, ruler);
+  const [digits, power] = tick.toExponential(1).split("e").map(Number);
+  const raised = String(power).replace(/./g, (sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(sign)] ?? "⁻");
+  return `${digits === 1 ? "" : `${written(digits, ruler)}×`}10${raised}`;
 }
 
 /** The unbroken stretches of a line, as indices. @param {(number | null)[][]} columns */
