@@ -44,7 +44,7 @@ def test_declaring_figures_imports_no_chart_library():
     [
         (TABLE.chart, ["Weights"]),
         (GridFigure.of_heads("g", "Map", (1, 2), Values(np.ones(2), "x"), note="Its own").chart, ["Map", "Its own"]),
-        (lambda: geometry.vectors({"key": (np.eye(2), ["a", "b"])}), []),
+        (lambda: geometry.vectors({"key": (np.eye(2), ["a", "b"])}, "Keys"), []),
     ],
     ids=["a title", "a subtitle", "no title"],
 )
