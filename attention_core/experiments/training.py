@@ -174,4 +174,4 @@ def _labels(task: str, batch: Batch) -> tuple[list[str], list[str]]:
         return [f"{key}=?" for key in asked], [
             f"{key}={symbol}" for key, symbol in zip(addresses, symbols, strict=True)
         ]
-    return [phrase("output {place}", place=place) for place in asked], symbols
+    return [phrase("out {place}", place=place) for place in asked], symbols

@@ -9,7 +9,7 @@ from attention_core.experiments import cost as costs
 from attention_core.figures.curves import Curves, Line, Ruler
 from attention_core.figures.film import Facts, Film, Frame
 from attention_core.figures.frames import Frames
-from attention_core.phrases import say, say_as
+from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.visit import serving, state
 from attention_core.ui.visit.calls import at_once
@@ -50,9 +50,7 @@ def _pick_model() -> dict[str, Any]:
             "kv_heads": controls.number("kv_heads", say("Key/value heads"), 1, 1024, heads, width=120),
             "layers": controls.number("layers", say("Layers"), 1, 1024, 12, width=100),
             "batch": controls.number("batch", say("Batch"), 1, 65536, 1, width=100),
-            "dtype": controls.menu(
-                "dtype", say_as("their precision, such as float32", "Numbers"), dtypes, "float32", width=120
-            ),
+            "dtype": controls.menu("dtype", say("Precision"), dtypes, "float32", width=120),
         }
 
 

@@ -26,7 +26,7 @@ def pick_width(default: int) -> int:
 def measures() -> dict[str, Ruler]:
     """By the column of a training run that holds each."""
     return {
-        "accuracy": Ruler(say("Held-out accuracy"), span=(0, 1.04), ticks=(0, 0.5, 1), percent=True),
+        "accuracy": Ruler(say("Test accuracy"), span=(0, 1.04), ticks=(0, 0.5, 1), percent=True),
         "loss": Ruler(say("Loss"), log=True),
         "gradient": Ruler(say("Size of the gradient"), log=True),
     }
