@@ -21,6 +21,7 @@ Runner = Callable[[Callable[[], Any]], Any]
 TOKENS_AT_ONCE = 512  # in one step of a job that batches its own passes
 
 _on_give_way: ContextVar[Callable[[], None] | None] = ContextVar("on_give_way", default=None)
+_on_tell: ContextVar[Callable[[str], None] | None] = ContextVar("on_tell", default=None)
 _on_need: ContextVar[Callable[[int], bool] | None] = ContextVar("on_need", default=None)
 
 
@@ -38,6 +39,22 @@ def giving_way(pause: Callable[[], None] | None) -> Iterator[None]:
         yield
     finally:
         _on_give_way.reset(token)
+
+
+def tell(doing: str) -> None:
+    """Say how far long work has come. On a server, those who wait for it are shown this."""
+    if listener := _on_tell.get():
+        listener(doing)
+
+
+@contextmanager
+def telling(listener: Callable[[str], None]) -> Iterator[None]:
+    """Say what `tell` does in this thread."""
+    token = _on_tell.set(listener)
+    try:
+        yield
+    finally:
+        _on_tell.reset(token)
 
 
 def has_memory_for(nbytes: int) -> bool:
@@ -88,9 +105,20 @@ class Job(ABC, Generic[T]):
     @abstractmethod
     def _result(self) -> T: ...
 
+    def _rest(self) -> None:
+        """Drop whatever the next step can make again."""
+
     @property
     def is_finished(self) -> bool:
         return self.done >= self.total
+
+    def rest(self) -> None:
+        """For a job that must wait. One that is in the middle of a step is left alone."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._rest()
+            finally:
+                self._lock.release()
 
     def advance(self, model: Any) -> None:
         with self._lock, giving_way(None):  # whoever went first might wait for this lock
@@ -131,6 +159,9 @@ class _Converted(Job[Any]):
         self._job.advance(model)
         self.total = self._job.total
         return self._job.done - self.done
+
+    def _rest(self) -> None:
+        self._job.rest()
 
     def _result(self) -> Any:
         return self._convert(self._job.result())

@@ -40,6 +40,7 @@ class Settings:
     max_megapixels: int = 50
     max_waiting: int = 128  # different long jobs in a queue
     results_disk_mb: int = 2000  # runs of long texts, in temporary files
+    uploads_disk_mb: int = 2000  # all visitors' files, likewise
     warm_up: str = "on"  # "off" leaves the default model, and PyTorch, until a visitor asks
     device: str = "cpu"
     dtype: str = "float32"  # of a model's weights
@@ -88,6 +89,16 @@ class Settings:
     def work_bytes(self) -> int:
         """Room for the temporary arrays of the one job that is running."""
         return self._share(0.14)
+
+    @property
+    def files_bytes(self) -> int:
+        """Room for the uploads that pages are working on, with their tables and jobs."""
+        return self._share(0.14)
+
+    @property
+    def texts_bytes(self) -> int:
+        """Room for the long texts in visitors' pages."""
+        return self._share(0.05)
 
     @property
     def idle_bytes(self) -> int:

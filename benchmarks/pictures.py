@@ -65,6 +65,9 @@ def on_a_server(report: Report, tiles: int) -> None:
             def opened() -> None:
                 page.goto(server.address(name, model=SMOLVLM, **values))
                 harness.settle(page)
+                if "tiles" in values:
+                    page.get_by_role("button", name="Read the picture in").click()
+                    harness.settle(page)
                 page.locator("[data-lead][data-ready=true]").wait_for(timeout=1000)
 
             taken = []

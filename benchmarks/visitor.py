@@ -4,6 +4,8 @@ It opens addresses, and finds controls by their labels, so it knows nothing of a
 """
 
 import json
+import math
+import re
 import struct
 import time
 import urllib.request
@@ -34,6 +36,9 @@ class Answer:
     errors: list[str] = field(default_factory=list)
     exceptions: list[str] = field(default_factory=list)
     has_waited: bool = False  # it was shown its place in the queue
+    progress: list[str] = field(default_factory=list)  # the words of each progress bar
+    began: float = field(default_factory=time.perf_counter)
+    first_view_s: float = math.inf
 
     @property
     def is_refused(self) -> bool:
@@ -102,10 +107,15 @@ class Visitor:
     def offers(self, label: str) -> bool:
         return any(each.startswith(label) for each in self._controls)
 
-    def press(self, label: str) -> Answer:
+    def long_work(self) -> list[str]:
+        """The buttons on screen that say how long their work takes."""
+        buttons = (delta.new_element.button.label for delta in self._on_screen.values())
+        return [label for label in buttons if re.search(r"about \d", label)]
+
+    def press(self, label: str, patience_s: float = PATIENCE_S) -> Answer:
         """The button whose label starts so."""
         button, fragment = next(found for each, found in self._controls.items() if each.startswith(label))
-        return self._rerun(fragment, WidgetState(id=button.id, trigger_value=True))
+        return self._rerun(fragment, WidgetState(id=button.id, trigger_value=True), patience_s)
 
     def upload(self, name: str, content: bytes, patience_s: float = PATIENCE_S) -> Answer:
         """Give a file to the page's uploader."""
@@ -199,6 +209,7 @@ class Visitor:
             self._controls[element.component_name] = element, delta.fragment_id
             if element.component_name == "attention_lab_view":
                 answer.views.append(_decoded(element.bytes))
+                answer.first_view_s = min(answer.first_view_s, time.perf_counter() - answer.began)
         elif kind in ("button", "download_button"):
             self._controls[element.label] = element, delta.fragment_id
         elif kind == "file_uploader":
@@ -209,6 +220,7 @@ class Visitor:
             answer.exceptions.append(element.message)
         elif kind == "progress":
             answer.has_waited |= "queue" in element.text
+            answer.progress.append(element.text)
 
 
 def _decoded(payload: bytes) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The rows of a file, cell for cell as its format's parser gives them. A row that cannot be parsed is listed."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,6 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from attention_core.errors import InputError
-from attention_core.io import archives
 from attention_core.io.conllu import Skipped
 from attention_core.jobs import give_way
 from attention_core.phrases import phrase
@@ -20,7 +18,6 @@ T = TypeVar("T")
 _ROWS_PER_TURN = 2000
 _EXCERPT = 200
 _KEPT_SPACE = "\uffff"  # no text holds this, and unlike a space, `csv` does not skip it
-_XML_GROWTH = 12  # from a workbook's XML to Python's objects
 
 
 class Row(NamedTuple):
@@ -114,7 +111,7 @@ def json_rows(lines: Iterable[str]) -> tuple[list[str], list[Row | Skipped]]:
             for key in record:
                 places.setdefault(key, len(places))
             rows.append(Row(number, [record.get(key, "") for key in places]))
-            _check_count(cells_so_far := cells_so_far + len(places))
+            check_count(cells_so_far := cells_so_far + len(places))
         elif line.strip():
             rows.append(Skipped(number, phrase("it is not one JSON object or string"), line.strip()[:_EXCERPT]))
     return list(places), rows
@@ -135,57 +132,7 @@ def _record(line: str) -> dict[str, str] | None:
     }
 
 
-class Workbook:
-    """An .xlsx file. `sheets` names those that hold anything, the visible ones first."""
-
-    def __init__(self, data: bytes) -> None:
-        import openpyxl  # late: few visitors bring a workbook
-
-        try:
-            plain = archives.expanded(data, _XML_GROWTH)
-            # A formula that was never worked out has no value, so the second reading gives it as it was typed.
-            readings = (True, False) if b"</f>" in plain else (True,)
-            self._books = [
-                openpyxl.load_workbook(io.BytesIO(plain), read_only=True, data_only=values, keep_links=False)
-                for values in readings
-            ]
-        except InputError:
-            raise
-        except Exception:  # openpyxl passes on whatever its parsers raise
-            raise _damaged() from None
-        in_order = sorted(self._books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
-        self.sheets = tuple(sheet.title for sheet in in_order if next(self.rows(sheet.title), None))
-
-    def rows(self, name: str) -> Iterator[Row]:
-        from openpyxl.utils.escape import unescape
-
-        cells_so_far = 0
-        for number, values in enumerate(self._values(name), 1):
-            _check_count(cells_so_far := cells_so_far + len(values) + 1)
-            cells = ["" if value is None else unescape(str(value)) for value in values]
-            while cells and not cells[-1]:
-                cells.pop()
-            if any(map(str.strip, cells)):
-                yield Row(number, cells)
-
-    def _values(self, name: str) -> Iterator[list[object]]:
-        sheets = [book[name] for book in self._books]
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some programs state too small a size, and rows would vanish
-        try:
-            for readings in zip(*(sheet.iter_rows(values_only=True) for sheet in sheets), strict=True):
-                yield [both[-1] if both[0] is None else both[0] for both in zip(*readings, strict=True)]
-        except Exception:
-            raise _damaged() from None
-
-
-def _damaged() -> InputError:
-    return InputError(
-        phrase("This is not an .xlsx workbook, or it is damaged or has a password. Save it again as .csv.")
-    )
-
-
-def _check_count(cells: int) -> None:
+def check_count(cells: int) -> None:
     """Empty cells take no room in these files, but they do in a table."""
     limit = settings().upload_mb * MB // 4
     if cells > limit:

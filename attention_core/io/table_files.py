@@ -13,7 +13,8 @@ from attention_core.errors import InputError
 from attention_core.io import table_guesses as guess
 from attention_core.io import text_files
 from attention_core.io.conllu import Skipped
-from attention_core.io.rows import Row, Workbook, delimited_rows, in_turns, json_lines, json_rows
+from attention_core.io.rows import Row, delimited_rows, in_turns, json_lines, json_rows
+from attention_core.io.workbooks import Workbook
 from attention_core.phrases import listed, phrase
 
 SUFFIXES = ("txt", "csv", "tsv", "json", "jsonl", "xlsx")
@@ -92,7 +93,7 @@ def read_table(name: str | Path, data: bytes | None = None, choices: Choices | N
 def _from_workbook(book: Workbook, choices: Choices) -> tuple[Layout, Rows]:
     if not book.sheets:
         raise InputError(phrase("The workbook is empty. Choose another file."))
-    likeliest = next((name for name in book.sheets if guess.heads_texts(book.rows(name))), book.sheets[0])
+    likeliest = next((name for name in book.sheets if guess.heads_texts(book.tops[name])), book.sheets[0])
     sheets = (likeliest, *(name for name in book.sheets if name != likeliest))
     sheet = likeliest if choices.sheet is None else choices.sheet
     if sheet not in book.sheets:

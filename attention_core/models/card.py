@@ -63,6 +63,7 @@ class Vision:
     tokens: int  # of one small picture, or of one tile
     can_tile: bool
     is_narrow: bool  # its weights stay in bfloat16, as in their file, and are widened for each product
+    operations: int = 0  # of the tower on one tile, which set its time
 
 
 @dataclass(frozen=True)

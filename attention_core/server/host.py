@@ -46,6 +46,7 @@ _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 _SECONDS_FOR_EACH_FOLLOWER = 0.25
 _SECONDS_TO_JUDGE_A_JOB = 3.0
 _SECONDS_OF_A_QUICK_JOB = 1.5
+_TRIFLE_BYTES = 10 * MB
 
 
 class Host:
@@ -98,6 +99,8 @@ class Host:
         def on_wait(ticket: Ticket) -> None:
             nonlocal shown
             _tell(queue, report, ticket)
+            if not ticket.seconds and queue.ahead_of(ticket) > 1:
+                job.rest()
             if preview and ticket.partial is not shown:
                 preview(shown := ticket.partial)
 
@@ -177,7 +180,9 @@ class Host:
 
     def _with_memory(self, work: Callable[[], T]) -> T:
         def require(nbytes: int) -> bool:
-            if nbytes <= self._limits.work_bytes:  # that much is always kept free
+            if nbytes <= self._limits.work_bytes:  # that much is kept free, by dropping what can be made again
+                if nbytes > _TRIFLE_BYTES and memory.holds_more_than(self._limits.memory_mb * MB - nbytes):
+                    self._clear_for(nbytes)
                 return True
             if self._clear_for(nbytes):
                 return True

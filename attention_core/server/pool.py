@@ -103,6 +103,8 @@ class ModelPool:
     def make_room(self, nbytes: int, keep: int = 0, sparing: str = "") -> bool:
         """Call this during a turn. Evicts idle models until so many more bytes fit, and says whether they do."""
         while memory.holds_more_than(self._ceiling - self.set_aside - nbytes):
+            if self._forget_readings():
+                continue
             if not ((len(self._loaded) > keep and self._evict_oldest()) or self._drop_resting(sparing)):
                 return False
         return True
@@ -115,6 +117,14 @@ class ModelPool:
         self._budget = devices.models_bytes(gpu)
         devices.require_room(gpu, title_of(name), checkpoint.nbytes, self._budget)
         return checkpoint
+
+    def _forget_readings(self) -> bool:
+        """The KV caches of prompts that were read earlier. Those of a resting model are still held too."""
+        if not (self._loaded or self._resting):
+            return False
+        from attention_core.models.hooks.caching import readings
+
+        return readings.forget_earlier()
 
     def _require_room(self, name: str, nbytes: int) -> None:
         if nbytes > self._budget:

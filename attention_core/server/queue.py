@@ -20,6 +20,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 from attention_core import jobs
@@ -214,7 +215,7 @@ class WorkQueue:
         result, problem = None, None
         try:
             self._await_turn(ticket)
-            with jobs.giving_way(lambda: self._pause(ticket)):
+            with jobs.giving_way(lambda: self._pause(ticket)), jobs.telling(partial(setattr, ticket, "doing")):
                 result = work()
         except Abandoned:
             return

@@ -69,6 +69,9 @@ HABITS = {
     "multi_head": Habit(6, _seed),
     "positions": Habit(6, _seed),
     "efficient_attention": Habit(6, lambda chance, own_word: {"topic": "flash", **_seed(chance, own_word)}),
+    "modern_attention": Habit(
+        1, lambda chance, own_word: {"topic": "formula", "formula": f"score - {chance.random():.3f} * (query - key)"}
+    ),
     "training": Habit(6, _seed),
     "inspect_heads": Habit(24, _sentence, _has_own_tokens),
     "compare_heads": Habit(6, _sentence),

@@ -9,19 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
+import openpyxl
 from PIL import Image
 
-from attention_core.models.catalogue import BERT, GPT2
+from attention_core.models.catalogue import GPT2, SMOLVLM
 from attention_core.settings import MB, Settings
+from benchmarks.load.crowds import labelled_rows
 from benchmarks.load.habits import HABITS
 from benchmarks.load.watched import BUDGET_MB, Watched, watched
-from benchmarks.report import Report
+from benchmarks.report import Report, seconds
 from benchmarks.stopwatch import new_text
 from benchmarks.visitor import Answer, Visitor
 
 SMOL, VIT = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/vit-base-patch16-224"
 _LONG_RUN = r"Computed a Run of \d{2,} MB"
-MODELS = (BERT, GPT2, SMOL, VIT)
 
 
 def _long_text(seed: int) -> str:
@@ -84,14 +85,49 @@ def _largest_corpus() -> bytes:
 
 def _corpus(visitor: Visitor, server: Watched) -> str:
     visitor.open("head_atlas", {"corpus": "upload"})
+    answer = visitor.upload("large.txt", _largest_corpus())
+    assert answer.is_sound, answer.errors
     with suppress(TimeoutError):  # the whole job would take hours
-        raise AssertionError(visitor.upload("large.txt", _largest_corpus(), patience_s=1).errors)
-    start = time.monotonic()
-    while not server.logged("Computed a Corpus"):
-        assert time.monotonic() - start < 120, "the corpus was not read"
-        time.sleep(0.5)
-    time.sleep(8)
+        raise AssertionError(visitor.press(visitor.long_work()[0], patience_s=8).errors)
     return "left 8 s into its job"
+
+
+@cache
+def _workbook() -> bytes:
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+    for number, (text, label) in enumerate([("text", "label"), *labelled_rows(random.Random(0), 100_000)]):
+        sheet.append([text, label, f"source {number % 7}"])
+    book.save(file)
+    return file.getvalue()
+
+
+def _sheet(visitor: Visitor, server: Watched) -> str:
+    visitor.open("word_effects", {"test": "errors", "set": "upload"})
+    first, again = visitor.upload("large.xlsx", _workbook()), visitor.set({"text_column": 2})
+    _sound(again)
+    told = [any("rows so far" in text for text in each.progress) for each in (first, again)]
+    assert told == [True, False], "it showed no progress, or was parsed again"
+    return f"read in {first.seconds:.1f} s, and another column in {again.seconds:.1f} s"
+
+
+def _label(visitor: Visitor, server: Watched) -> str:
+    _sound(visitor.open("hand_lab", {"tokens": "a" * 20_000 + ",b,c"}))
+    visitor.unfold("Export")
+    return f"the PNG takes {seconds(lambda: visitor.download('PNG'.__eq__)):.1f} s"
+
+
+def _tiles(visitor: Visitor, server: Watched) -> str:
+    assert not visitor.open("inspect_heads", {"model": SMOLVLM, "tiles": 2}).views, "it did not ask first"
+    _sound(visitor.press("Read the picture"))
+    return ""
+
+
+def _context(visitor: Visitor, server: Watched) -> str:
+    documents = "\n\n".join(new_text(900, random.Random(seed)) for seed in range(2))
+    visitor.open("long_context", {"documents": documents, "reply": "Yes."})
+    _sound(visitor.press("Test the passages"))
+    return ""
 
 
 LOADS = {
@@ -102,11 +138,17 @@ LOADS = {
     "html": ("Offline HTML of SmolLM2 at 1,024 tokens", _html),
     "picture": ("A 50-megapixel WebP", _picture),
     "corpus": ("A 20 MB corpus", _corpus),
+    "sheet": ("An XLSX of 100,000 rows", _sheet),
+    "label": ("A link with a label of 20,000 letters, exported", _label),
+    "tiles": ("A picture in 2 x 2 tiles on SmolVLM", _tiles),
+    "context": ("Two passages of 900 words on Long contexts", _context),
 }
 
 
 def heavy(report: Report, loads: Sequence[str]) -> None:
-    _largest_webp(), _largest_corpus()
+    for name, prepare in {"picture": _largest_webp, "corpus": _largest_corpus, "sheet": _workbook}.items():
+        if name in loads:
+            prepare()
     report.table(
         "The heaviest requests, in turn on one server",
         "Request",

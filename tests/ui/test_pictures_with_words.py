@@ -8,6 +8,7 @@ import pytest
 
 from attention_core import analysis, models
 from attention_core.io.saved_state import SavedState, Upload
+from attention_core.server import sizes
 from attention_core.ui.screens.word_effects.regions import verdict
 from attention_core.ui.visit import state
 from attention_core.ui.visit.session import Visit
@@ -55,6 +56,15 @@ def test_the_other_views_take_the_picture_too(visit, page, values):
     app = visit(page, SEEING | values, show_code=True)
     assert not [each.value for each in app.error]
     assert any("scene.png" in code.value for code in app.code)
+
+
+@pytest.mark.parametrize("page", ["inspect_heads", "word_effects", "ablation", "follow_sentence", "compare_heads"])
+def test_a_link_with_slow_tiles_asks_first(visit, monkeypatch, page):
+    monkeypatch.setattr(sizes, "seconds_of", lambda operations: 2.0 if operations else 0)
+    app = visit(page, SEEING | {"tiles": 2})
+    [button] = [each for each in app.button if "tiles (about 15 s)" in each.label.replace("\\", "")]
+    assert not app.session_state["exports"].figures
+    assert not [each for each in button.click().run().button if "tiles (about" in each.label.replace("\\", "")]
 
 
 def test_an_upload_is_what_the_model_sees_and_a_model_without_eyes_says_that_it_is_not_used(visit):

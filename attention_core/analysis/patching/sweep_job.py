@@ -81,6 +81,9 @@ class SweepJob(Job[T]):
             logits = sweep.baseline.expand(len(chosen), -1, -1, -1)
         self._scores[np.ix_(np.array(group), np.add(chosen, 1))] = self._cases.scores(group, logits).cpu().numpy()
 
+    def _rest(self) -> None:
+        self._kept = None
+
     def _sweep_of(self, model: Model, index: int) -> Sweep:
         from attention_core.models.hooks.changing.quick_sweeps import sweep_of
 

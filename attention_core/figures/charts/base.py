@@ -33,11 +33,22 @@ else:
 Chart = Any  # any of Altair's plain, layered or concatenated charts, or a finished Vega-Lite spec
 LABEL_SIZE = 11  # pixels, as in Vega's text marks
 
+_LONGEST_TEXT = 300  # characters
+
 
 def plot(rows: Rows) -> alt.Chart:
     """An Altair chart of these rows. NaN becomes null, which JSON can hold."""
     records = rows if isinstance(rows, Sequence) else rows.to_dict("records")
-    return alt.Chart({"values": [{name: _plain(value) for name, value in record.items()} for record in records]})
+    return alt.Chart(
+        {"values": [{name: _plain(_drawn(value)) for name, value in record.items()} for record in records]}
+    )
+
+
+def _drawn(value: object) -> object:
+    """The converter measures a label again and again to make it fit, which for a huge one takes half a minute."""
+    if isinstance(value, str) and len(value) > _LONGEST_TEXT and not value.startswith("data:"):
+        return f"{value[:_LONGEST_TEXT]}…"
+    return value
 
 
 def columns_taken(label: str) -> int:

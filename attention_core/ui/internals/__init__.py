@@ -13,6 +13,7 @@ from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from attention_core.ui.internals import changes as changes
+from attention_core.ui.internals import uploads as uploads
 from attention_core.ui.internals.requests import running as running
 
 Expander = ExpanderContainer

@@ -3,8 +3,9 @@
 import html
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
-from attention_core.errors import InputError
+from attention_core.errors import BusyError, InputError
 from attention_core.io.formats import FORMAT
 from attention_core.io.saved_state import SavedState, read_saved_state, write_saved_state
 from attention_core.phrases import listed, say
@@ -13,8 +14,10 @@ from attention_core.ui.shell import forgetting, qr, stage
 from attention_core.ui.shell.export_menu import download, export_menu
 from attention_core.ui.shell.lessons import adding
 from attention_core.ui.shell.lessons.sources import STOPPING_PAGES
-from attention_core.ui.visit import record, sitemap, state
+from attention_core.ui.visit import holding, record, sitemap, state
 from attention_core.ui.visit.exports import Exports
+from attention_core.ui.visit.session import visit
+from attention_core.ui.widgets import controls
 
 
 class Toolbar:
@@ -76,10 +79,8 @@ def _share(saved: SavedState) -> None:
     name = f"attention-lab-{saved.page or 'home'}.json"
     download(say("Save as an experiment file"), name, lambda: write_saved_state(saved))
 
-    def open_file() -> None:
-        file = st.session_state["experiment_file"]
-        st.session_state["experiment_problem"] = ""
-        if file is None:
+    def open_file(file: object) -> None:
+        if not isinstance(file, UploadedFile):
             return
         try:
             opened = read_saved_state(file.getvalue())
@@ -87,14 +88,17 @@ def _share(saved: SavedState) -> None:
                 raise InputError(
                     say("The file is for a page called {page}, and there is none.", page=ascii(opened.page[:40]))
                 )
-        except InputError as problem:
+            if not holding.has_room_for(opened.values.values(), visit()):
+                holding.refuse_text()
+                return
+            state.open_saved_state(opened)
+        except (InputError, BusyError) as problem:
             st.session_state["experiment_problem"] = str(problem)
         else:
-            state.open_saved_state(opened)
             for note in opened.notes:
                 st.toast(prose.literal(note), duration="infinite")
             st.session_state["share"] = False
 
-    file = st.file_uploader(say("Open an experiment file"), ["json"], key="experiment_file", on_change=open_file)
-    if file and st.session_state.get("experiment_problem"):
-        st.error(prose.literal(st.session_state["experiment_problem"]))
+    st.file_uploader(say("Open an experiment file"), ["json"], **controls.tied("experiment_file", None, open_file))
+    if problem := st.session_state.pop("experiment_problem", ""):
+        st.error(prose.literal(problem))

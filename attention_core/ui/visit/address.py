@@ -13,7 +13,7 @@ from attention_core.io import links
 from attention_core.io.formats import FORMAT
 from attention_core.phrases import phrase
 from attention_core.ui import internals
-from attention_core.ui.visit import language
+from attention_core.ui.visit import holding, language
 from attention_core.ui.visit.session import PageState, Query, Replacement, Visit, order, visit
 
 _KEPT = "kept."
@@ -90,6 +90,10 @@ def start_presenting() -> None:
 def take_found(found: Mapping[str, str | None]) -> None:
     """The browser's answer to a `find` order. Anything that it lacks is named, and falls to its default."""
     now = visit()
+    if now.current and not holding.has_room_for(found.values(), now):
+        now.current.elsewhere.clear()
+        holding.refuse_text()
+        return
     for key, text in found.items():
         if isinstance(text, str) and len(text) <= now.large_values.maxsize and digest(text.encode()) == key:
             now.large_values[key] = text

@@ -29,7 +29,7 @@ from attention_core.languages import ENGLISH
 from attention_core.models.card import Card
 from attention_core.models.catalogue import BERT, CATALOGUE
 from attention_core.phrases import say, speaking
-from attention_core.server import sizes
+from attention_core.server import sizes, uploads
 from attention_core.server.downloads import Report
 from attention_core.server.host import Host
 from attention_core.server.queue import Length, running
@@ -51,6 +51,7 @@ _SECONDS_BEFORE_WARMING = 1.0  # the browser is still fetching the first page's 
 host = Host(settings())
 # Streamlit's own limit follows ours, however the app was started. An experiment file holds an upload as base64.
 internals.set_option("server.maxUploadSize", settings().upload_mb * 3 // 2)
+internals.uploads.spool_only_if(lambda: uploads.has_disk_for(4 * settings().upload_mb * MB))
 
 
 @dataclass
@@ -98,6 +99,7 @@ def follow(
     if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > sizes.SECONDS_UNASKED:
         action = ask_first or say("Start: {count:,} {units}", count=job.total, units=units)
         waiting.start_button(action, seconds, _button(call.key, "start"), partial(asked.add, call.key))
+        job.rest()
         return SoFar(0, job.total, None, awaits_click=True)
     asked.add(call.key)  # so that a click elsewhere does not turn it into a question half-way
     if is_slow and call.key not in _stops():

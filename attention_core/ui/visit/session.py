@@ -10,6 +10,7 @@ import streamlit as st
 from cachetools import LRUCache
 
 from attention_core.languages import ENGLISH
+from attention_core.server.uploads import StoredFile
 from attention_core.settings import MB, settings
 
 T = TypeVar("T")
@@ -88,7 +89,7 @@ def _large_things() -> LRUCache[str, Any]:
     return LRUCache(2 * settings().upload_mb * MB, getsizeof=len)
 
 
-@dataclass
+@dataclass(eq=False)
 class Visit:
     language: str = ENGLISH
     is_unseen: bool = False  # nobody is there: the page runs only for its numbers, to mark homework
@@ -97,7 +98,7 @@ class Visit:
     current: PageState | None = None
     trail: list[Query] = field(default_factory=list)  # the addresses since the visitor arrived; the last is now
     large_values: LRUCache[str, str] = field(default_factory=_large_things)  # by digest
-    files: LRUCache[str, bytes] = field(default_factory=_large_things)  # uploads, by digest
+    files: LRUCache[str, StoredFile] = field(default_factory=_large_things)  # uploads, by digest
     record: dict[str, str] = field(default_factory=dict)
     is_record_fresh: bool = False  # the browser has been asked for it since the visitor arrived at this address
     earlier_drafts: list[str] = field(default_factory=list)  # of their own lesson, for Undo

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from attention_core.io.saved_state import SavedState, Upload
 from attention_core.phrases import in_english, phrase, said
-from attention_core.ui.visit import address
+from attention_core.server.uploads import StoredFile
+from attention_core.ui.visit import address, holding
 from attention_core.ui.visit.session import Act, PageState, Query, Replacement, Visit, order, visit
 
 T = TypeVar("T")
@@ -64,9 +65,12 @@ def date_of_picture() -> int:
 
 def update(values: Mapping[str, object] | None = None, /, **more: object) -> None:
     """Change some values, from a callback. None returns one to its default."""
-    page = current()
+    page, values = current(), {**(values or {}), **more}
+    if not holding.has_room_for(values.values(), visit()):
+        holding.refuse_text()
+        return
     with act() as this:
-        for name, value in {**(values or {}), **more}.items():
+        for name, value in values.items():
             page.elsewhere.pop(name, None)
             if value is None:
                 page.chosen.pop(name, None)
@@ -127,7 +131,7 @@ def snapshot(is_complete: bool = True) -> SavedState:
     page = current()
     values = ({} if is_complete else page.chosen) | page.shown
     slots = [name.removeprefix(_UPLOAD) for name in values if name.startswith(_UPLOAD)]
-    uploads = {slot: file for slot in slots if (file := upload(slot))}
+    uploads = {slot: file for slot in slots if (file := upload(slot, is_worked_on=False))}
     for slot in uploads:
         del values[_UPLOAD + slot]
     return SavedState(page.name, values, uploads)
@@ -149,9 +153,11 @@ def upload_name(slot: str) -> str | None:
     return text(_UPLOAD + slot).partition("/")[2] if is_chosen(_UPLOAD + slot) else None
 
 
-def upload(slot: str) -> Upload | None:
+def upload(slot: str, is_worked_on: bool = True) -> Upload | None:
     key, _, name = current().chosen.get(_UPLOAD + slot, "").partition("/")
-    return Upload(name, visit().files[key]) if key in visit().files else None
+    if (file := visit().files.get(key)) is None:
+        return None
+    return Upload(name, holding.read(file, name) if is_worked_on else file.read())
 
 
 def set_upload(slot: str, file: Upload | None, resets: Collection[str] = ()) -> None:
@@ -164,7 +170,7 @@ def set_upload(slot: str, file: Upload | None, resets: Collection[str] = ()) -> 
 
 def _held(file: Upload, of: Visit) -> str:
     key = address.digest(file.data)
-    of.files[key] = file.data
+    of.files[key] = of.files.get(key) or StoredFile(file.data)
     return f"{key}/{file.name}"
 
 

@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.typing import UploadedFile
 
+from attention_core.errors import BusyError, InputError
 from attention_core.io.saved_state import Upload
 from attention_core.phrases import in_english, language, phrase, said, said_within, say
 from attention_core.settings import settings
-from attention_core.ui import prose
+from attention_core.ui import internals, prose
 from attention_core.ui.visit import state
 from attention_core.ui.visit.session import Widget
 
@@ -272,6 +274,8 @@ def tied(name: str, value: object, store: Callable[[Any], None], version: object
         widget.value = st.session_state[key]
         if state.current() is page:  # or the visitor has pressed Back since
             store(widget.value)
+        if isinstance(widget.value, UploadedFile):
+            internals.uploads.drop(widget.value)
 
     return {"key": key, "on_change": on_change}
 
@@ -284,7 +288,13 @@ def _tied_to_file(slot: str, widget: str, resets: Sequence[str]) -> dict[str, An
     """The widget only takes files in, and is empty again at once. The state says which file is in use."""
 
     def store(file: Any) -> None:
-        if file is not None:
+        if not isinstance(file, UploadedFile):
+            return
+        try:
+            if file.size > settings().upload_mb * 2**20:  # as the uploader counts
+                raise InputError(say("The file is over the limit of {limit} MB.", limit=settings().upload_mb))
             state.set_upload(slot, Upload(file.name, file.getvalue()), resets)
+        except (InputError, BusyError) as problem:
+            st.toast(prose.literal(str(problem)), icon=":material/error:", duration="infinite")
 
     return tied(widget, None, store)

@@ -39,9 +39,6 @@ class Matrix:
     role: str = ""
 
 
-LONGEST_LABEL = 40
-
-
 @dataclass
 class _Edits:
     histories: LRUCache[str, History] = field(default_factory=lambda: LRUCache(_MOST_HISTORIES))  # by example
@@ -120,7 +117,7 @@ class Editors:
         length, typed = len(self._sheet.cells[matrix.name]), self._sheet.names[axis]
         names = named(typed, length)
         spare = iter(named([*typed, *names], 2 * length + len(typed))[length + len(typed) :])
-        return [_within_limit(visible(name.strip())) or next(spare) for name in names]
+        return [within_limit(visible(name.strip())) or next(spare) for name in names]
 
     def _before(self) -> dict[str, Cells]:
         name, _, grid = state.text("before").partition(":")
@@ -201,7 +198,7 @@ def _apply(sheet: Sheet, event: Event) -> None:
             sheet.replace(matrix, event["text"])
 
 
-def _within_limit(label: str) -> str:
+def within_limit(label: str) -> str:
     """The browser takes no more, but a link can hold any length."""
     return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
 

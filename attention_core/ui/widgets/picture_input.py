@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import streamlit as st
+
 from attention_core.io.saved_state import Upload
 from attention_core.models.card import Card, Vision
 from attention_core.models.catalogue import CATALOGUE, SMOLVLM
 from attention_core.models.prompt import MAX_TILES, Prompt
 from attention_core.phrases import say
+from attention_core.server import sizes
 from attention_core.settings import SAMPLES
 from attention_core.ui import prose
-from attention_core.ui.visit import state
+from attention_core.ui.visit import state, waiting
 from attention_core.ui.visit.calls import Written
 from attention_core.ui.widgets import controls
 
@@ -21,6 +24,7 @@ SUFFIXES = ("png", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "avif", "
 _ABOUT_THE_PICTURE = ("patch", "region")
 _SAMPLE = "scene.png"
 _ROOM_FOR_WORDS = 160  # tokens
+_WITH_THE_REST = 1.5  # a tile's attention, and the language model on its tokens, against the tower's linear layers
 
 
 def is_wanted(card: Card, is_opening_a_chat: bool, suffix: str = "") -> bool:
@@ -69,6 +73,20 @@ def settled(card: Card, prompt: Prompt, suffix: str = "") -> dict[str, str]:
     if prompt.tiles > 1:
         found["tiles"] = say("Up to {count} x {count} tiles", count=prompt.tiles)
     return found
+
+
+def confirm_tiles(card: Card, prompt: Prompt, suffix: str = "") -> None:
+    """The menu of tiles says what they cost. Where a link chose them, and they take long, the page ends on a button."""
+    if card.vision is None or prompt.tiles == 1:
+        return
+    agreed, key = st.session_state.setdefault("agreed_tiles", {}), (card.name, prompt.tiles)
+    seconds = _WITH_THE_REST * sizes.seconds_of(card.vision.operations) * (prompt.tiles**2 + 1)
+    if seconds > sizes.SECONDS_UNASKED and not agreed.setdefault(
+        key, f"tiles{suffix}" not in state.current().from_link
+    ):
+        action = say("Read the picture in {count} x {count} tiles", count=prompt.tiles)
+        waiting.start_button(action, seconds, f"tiles{suffix}.start", lambda: agreed.update({key: True}))
+        raise prose.Halt
 
 
 def in_a_link(prompt: Prompt, suffix: str = "") -> dict[str, object]:

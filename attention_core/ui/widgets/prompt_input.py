@@ -174,6 +174,7 @@ def tell(asked: Asked) -> None:
             for name, (label, values) in offers.items():
                 options = {"icon": ":material/close:", "type": "tertiary", "wrap": True, "key": f"unset.{name}{suffix}"}
                 controls.action(prose.literal(label), dict.fromkeys(asked.stale) | values, **options)
+    picture_input.confirm_tiles(card, prompt, suffix)
     if state.flag(f"reads{suffix}") and as_text(prompt).strip():
         with offering_a_cut(suffix):
             show_tokens(f"reads{suffix}", serving.answer(call(_tokens_of, asked.model, prompt)))

@@ -77,6 +77,13 @@ def forget(network: Any) -> None:
         _kept.pop(network, None)
 
 
+def forget_earlier() -> bool:
+    """Keep only each model's latest prompt, which a job may be in the middle of. Says whether there were others."""
+    with _lock:
+        earlier = [kept.popitem() for kept in _kept.values() for _ in range(len(kept) - 1)]
+    return bool(earlier)
+
+
 def _best_start(kept: Sequence[Reading], layers: int, ids: Sequence[int], with_tallies: bool) -> Reading:
     best = Reading(Context(layers))
     for each in kept:

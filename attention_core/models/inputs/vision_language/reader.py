@@ -57,10 +57,11 @@ class VisionLanguageReader(TextReader):
             return None
         try:
             self._eyes = eyes = Eyes(self.name, self.network, self._processor, self._lock, self.max_tokens)
-            with quietly(), without_layers():  # which are nearly all of the cost, and no part of the question
+            with quietly(), without_layers() as entered:  # they are nearly all of the cost, and no part of the question
                 if count := self._trial(eyes):
                     shape = eyes.tower.layers, eyes.tower.heads
-                    return Vision(shape, count, eyes.can_tile, has_narrow_weights(self.network))
+                    operations = 2 * eyes.tower.weights * entered[0].shape[-2]
+                    return Vision(shape, count, eyes.can_tile, has_narrow_weights(self.network), operations)
             self._blindness = phrase("it does more with a picture than to read its tokens among the words")
         except Exception as problem:  # each architecture fails in its own way
             if is_out_of_memory(problem):

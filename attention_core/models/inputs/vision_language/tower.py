@@ -22,6 +22,7 @@ class Tower:
         config = module.config
         self.layers = getattr(config, "num_hidden_layers", None) or config.depth
         self.heads = getattr(config, "num_attention_heads", None) or config.num_heads
+        self.weights = sum(each.numel() for each in module.parameters())
         lists = (each for each in module.modules() if isinstance(each, torch.nn.ModuleList))
         for block in next(each for each in lists if len(each) == self.layers):
             block.forward = partial(_run_or_skip, block.forward)

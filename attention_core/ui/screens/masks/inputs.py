@@ -8,7 +8,7 @@ from attention_core.phrases import say
 from attention_core.text.labels import visible
 from attention_core.ui import prose
 from attention_core.ui.widgets import controls
-from attention_core.ui.widgets.editor import Editors, Matrix
+from attention_core.ui.widgets.editor import Editors, Matrix, within_limit
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def ask() -> Example:
 def _random() -> Example:
     text = controls.text("text", say("Words"), masking.SENTENCE, resets=("changed",), width=340)
     seed = controls.seed()
-    tokens = [visible(word) for word in masking.words_of(text)]
+    tokens = [within_limit(visible(word)) for word in masking.words_of(text)]
     if not 0 < len(tokens) <= masking.MOST_WORDS:
         prose.halt(say("There are {count} words. Type 1 to {most}.", count=len(tokens), most=masking.MOST_WORDS))
     return Example(tokens, masking.random_qkv(len(tokens), seed), None)

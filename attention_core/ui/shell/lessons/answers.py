@@ -76,7 +76,7 @@ def hand_in(source: Source, look: _Look) -> None:
     """The student's name, and the download."""
     name = record.read("name")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        tie = controls.tied("name", name, partial(record.write, "name"))
+        tie = controls.tied("name", name, lambda typed: record.write("name", typed[:MAX_TITLE]))
         st.text_input(say("Your name"), name, MAX_TITLE, autocomplete="name", **tie)
         record_button(source, say("Download my record"), look)
     prose.small(
