@@ -129,6 +129,7 @@ def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, towe
     """Copy the modules but share the weights, so that the caller's model is never touched."""
     if preprocessor is None or not hasattr(original, "config"):
         raise InputError(phrase("Pass a transformers model with its tokenizer: `models.load(model, tokenizer)`."))
+    has_trained_head = bool(getattr(original, "modules_to_save", None))  # where PEFT trains a new classifier
     if hasattr(original, "get_base_model"):  # PEFT's wrapper; the adapters are inside the layers
         original = original.get_base_model()
     name = original.config.name_or_path or type(original).__name__
@@ -149,7 +150,8 @@ def _wrap(original: Any, preprocessor: Any, device: str | None, dtype: str, towe
     network = copy.deepcopy(original, shared).eval()
     with _building, quietly():
         use_attention(network, "eager")
-        return Model(name, network, copy.deepcopy(preprocessor), _head_came_with_checkpoint(original), tower)
+        has_trained_head = has_trained_head or _head_came_with_checkpoint(original)
+        return Model(name, network, copy.deepcopy(preprocessor), has_trained_head, tower)
 
 
 def _dtype(given: Any) -> str:

@@ -251,6 +251,8 @@ def test_an_adapter_on_the_embedding_with_a_bias_and_added_tokens(tmp_path):
     tensors |= {
         "model.embed_tokens.base_layer.weight": network.model.embed_tokens.weight,
         "lm_head.weight": network.lm_head.weight,
+        "lm_head.modules_to_save.weight": network.lm_head.weight.clone(),
+        "lm_head.original_module.weight": torch.zeros_like(network.lm_head.weight),
     }
     model = models.load(save_adapter(tmp_path / "mine", base, tensors, lora_bias=True))
     network.get_submodule(path).register_forward_hook(lambda _, x, y: y + 3 / 2 * (x[0] @ down.T @ up.T + bias))
@@ -265,6 +267,15 @@ def test_an_adapter_with_no_task_is_known_by_its_class(tmp_path):
     mapping = {"base_model_class": "BertForSequenceClassification", "parent_library": "never.imported"}
     model = models.load(save_adapter(tmp_path / "mine", base, head, auto_mapping=mapping))
     assert_allclose(analysis.predict(model, TEXT).logits, head["classifier.bias"], atol=1e-5)
+
+
+def test_a_classifier_that_peft_trained_in_memory_counts_as_trained():
+    network = tiny("bert", transformers.AutoModelForSequenceClassification, architectures=["BertForMaskedLM"])
+    wrapper = torch.nn.Module()
+    wrapper.config, wrapper.get_base_model = network.config, lambda: network
+    assert models.load(wrapper, tiny_tokenizer()).card.task is None
+    wrapper.modules_to_save = {"classifier"}
+    assert models.load(wrapper, tiny_tokenizer()).card.task == "classify"
 
 
 def test_an_adapter_brings_its_classifier_and_other_kinds_are_named(tmp_path):

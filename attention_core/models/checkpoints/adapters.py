@@ -28,6 +28,7 @@ _HEADS = {
 # With no `task_type`, PEFT names the model's own class. Only its ending is read, and picks one of these.
 _HEADS_BY_CLASS = (*_HEADS.values(), "AutoModelForImageClassification", "AutoModelForMaskedLM")
 _PARTS = re.compile(r"(.+)\.lora_(?:[AB]\.weight|B\.bias|embedding_[AB])")
+_SPARE_COPY = re.compile(r"\.(modules_to_save|original_module)\.")  # PEFT saves these beside a trained embedding
 # Options that change the formula above, or the weights that it starts from.
 _VARIANTS = (
     "alora_invocation_tokens",
@@ -63,6 +64,7 @@ class Adapter:
         """Returns the names of the weights that it replaced whole, such as a classifier's."""
         saved = safetensors.torch.load_file(self._weights)
         tensors = {key.removeprefix("base_model.model.").replace(".base_layer.", "."): saved[key] for key in saved}
+        tensors = {key: tensor for key, tensor in tensors.items() if not _SPARE_COPY.search(key)}
         whole = {key: tensor for key, tensor in tensors.items() if not _PARTS.fullmatch(key)}
         try:
             _make_room_for_added_tokens(network, whole)
