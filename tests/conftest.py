@@ -7,8 +7,9 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 from streamlit.components.v2 import manifest_scanner
 
-from attention_core import models
 from attention_core.settings import settings, variable_for
+
+pytest_plugins = ["tests.memory"]  # which has the `load` fixture
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -37,22 +38,17 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.downloads)
 
 
-@pytest.fixture(scope="session")
-def load():
-    return cache(models.load)
-
-
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def bert(load):
     return load("google-bert/bert-base-uncased")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def gpt2(load):
     return load("openai-community/gpt2")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def minilm(load):
     return load("sentence-transformers/all-MiniLM-L6-v2")
 

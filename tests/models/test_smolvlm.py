@@ -13,8 +13,8 @@ from attention_core.settings import MB, settings
 
 
 @pytest.fixture(scope="module")
-def model():
-    return models.load(SMOLVLM)
+def model(load):
+    return load(SMOLVLM)
 
 
 def test_it_fits_a_public_server_with_nothing_rounded(model):

@@ -4,8 +4,15 @@ from streamlit.testing.v1 import AppTest
 
 from attention_core.server import memory
 from attention_core.settings import APP_ROOT
-from attention_core.ui.visit import exports
+from attention_core.ui.visit import exports, serving
 from tests.languages.on_page import add_pseudo_language
+
+
+def pytest_runtest_teardown(item, nextitem):
+    """The server's models and results would stay for the rest of the run."""
+    if nextitem and nextitem.path.parent != item.path.parent:
+        serving.host.pool._evict_every_idle()
+        serving.host.results.clear_memory()
 
 
 @pytest.fixture(autouse=True)
