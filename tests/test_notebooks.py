@@ -32,9 +32,15 @@ def asking(id, source):
     return nbformat.v4.new_code_cell(source, id=id)
 
 
-def test_your_own_model_shows_what_it_says(run):
+def test_the_notebooks_on_your_own_model_show_what_they_say(run):
+    """They share a kernel, which is slow to start. Ours is installed already."""
+    in_memory = [cell for cell in cells_of("model_in_memory.ipynb") if cell.id != "install"]
+    is_shared = asking("shared", "print(lab.network.lm_head.weight.data_ptr() == model.lm_head.weight.data_ptr())")
     looked_at = asking("looked-at", "print(run.weights(0)[3:7].argmax(axis=1))")
-    shown = run([*cells_of("your_own_model.ipynb"), looked_at])
+    shown = run([*cells_of("your_own_model.ipynb"), looked_at, *in_memory, is_shared])
+    assert shown["shared"].text == "True\n" and "al-run" in shown["heads"].data["text/html"]
+    assert "␣paper" in shown["lens"].data["text/plain"].splitlines()[-1]
+    assert shown["effects"].data["text/plain"].count(" -") >= 5
     assert shown["looked-at"].text == "[0 1 2 3]\n"
     assert "al-run" in shown["cell-5"].data["text/html"] and "al-run" in shown["cell-9"].data["text/html"]
 
