@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from attention_core.figures.formula import steps
 from attention_core.ui.screens.follow_sentence.words import OPENS
 from attention_core.ui.shell.lessons.built_in import TOUR
@@ -54,6 +56,13 @@ def first_screen_faults(page, least_digits):
     return [] if is_sound else [found]
 
 
+def panel_faults(page):
+    headings = page.locator("[data-view=head] .al-heading").all_inner_texts()
+    sizes = page.locator("[data-view=head] canvas").evaluate_all("all => all.map(each => [each.width, each.height])")
+    is_sound = len(headings) == 3 and all(headings) and np.ptp(sizes, axis=0).max() <= 1
+    return [] if is_sound else [f"the panels are {headings}, of {sizes}"]
+
+
 def test_every_page_and_stage_at_three_widths(server, open_url):
     """Each page opens at the width that the last one ended on, so half of them open on a phone."""
     screens, faults = [PROJECTOR, TABLET, PHONE], []
@@ -67,6 +76,8 @@ def test_every_page_and_stage_at_three_widths(server, open_url):
             found = page.evaluate(ILLEGIBLE)[:3]
             if address in ADDRESSES and screen["width"] in LEAST_DIGITS:
                 found += first_screen_faults(page, LEAST_DIGITS[screen["width"]])
+            if address == "compare_heads":
+                found += panel_faults(page)
             faults += [f"{address} at {screen['width']}: {fault}" for fault in found]
         screens.reverse()
     assert not faults, "\n".join(faults)

@@ -25,7 +25,7 @@ from tests.languages.on_page import IN_PSEUDO, PSEUDO, add_pseudo_language
         (lambda: read_arrays(b"PK\x05\x06" + bytes(18)), "no matrix of numbers. Save the weights"),
         (lambda: read_corpus("a.jsonl", b"7"), "Line 1: it is not one JSON object or string."),
         (lambda: read_corpus("a.csv", b"1,2\n3,4", column=5), "It has: column 1, column 2."),
-        (lambda: read_prompts("a.csv", b"text,target\n,a"), "Row 2, for one: It has no text."),
+        (lambda: read_prompts("a.csv", b"text,target\n,a"), "For example, row 2: It has no text."),
         (lambda: up_to_date("masks", {}, 99, "file"), "This file was made by a newer"),
         (lambda: run_of_weights([[1.0]]).card.require_qkv(), "and your weights gives only the weights."),
         (lambda: Card("m", "speech", {}, 1, False, None).require_text("X"), "m is for speech"),

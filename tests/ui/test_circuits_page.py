@@ -47,7 +47,7 @@ def test_a_sender_that_is_clicked_again_leaves_unless_it_has_other_paths():
 def test_the_json_holds_the_prompts(visit):
     app = visit("circuits", SMALL | {"rows": ROW, "circuit": "1.0", "step": "graph"})
     (row,) = json.loads(app.session_state["exports"].files["circuit.json"].make())["prompts"]
-    assert [row[name] for name in ("text", "target", "versus", "patch_from")] == ROW.replace("␣", " ").split(",")
+    assert [row[name] for name in ("text", "target", "versus", "patch_from")] == ROW.split(",")
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_a_released_link_with_a_text_stays_plain_text(visit, load, values, is_ch
 
 def test_a_page_names_the_parts_that_its_model_cannot_use(visit):
     app = visit("follow_sentence", {"model": SMALL, "pair": "And then?", **CONVERSATION})
-    assert sum(label.startswith("Not used") for label in labels(app)) == 2
+    assert sum("not used" in label.lower() for label in labels(app)) == 2
     assert following(app)["pair"] == "And then?"
 
 

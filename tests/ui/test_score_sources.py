@@ -60,7 +60,7 @@ def test_the_induction_lesson_comes_out_as_it_says(visit, prefix, head, sender):
     first, repeat, ablated = losses_at(visit, f"{prefix}ablation")
     assert repeat < first / 5 and ablated > 4 * repeat
     assert f"{repeat:.2f} on the repeat" in at_stop(visit, f"{prefix}loss")
-    assert f"head {head} scores highest for induction" in at_stop(visit, f"{prefix}head")
+    assert f"head {head} scores highest for the role “induction”" in at_stop(visit, f"{prefix}head")
     assert re.search(
         f"“paper” stands out.*most of all from what head {sender} wrote", at_stop(visit, f"{prefix}sources")
     )
