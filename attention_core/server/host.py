@@ -111,8 +111,7 @@ class Host:
             while not job.is_finished:
                 done, began = job.done, time.monotonic()
                 step()
-                if expected := timing.expected * (job.done - done) / job.total:
-                    queue.crowding.note_step(time.monotonic() - began, expected)
+                queue.crowding.note_step(time.monotonic() - began, timing.expected * (job.done - done) / job.total)
                 if ticket and preview and time.monotonic() - previewed > _between_partial_results(ticket):
                     with suppress(InputError):  # so far, everything may have been skipped
                         ticket.partial = job.result()

@@ -195,7 +195,7 @@ class WorkQueue:
                         )
                     )
                 if self._wanted():
-                    self.crowding.note_sharing(self._clock())
+                    self.crowding.note_meeting(self._clock())
                 ticket = self._tickets[key] = Ticket(key, me[0], length, self._clock(), seconds_left)
                 threading.Thread(target=self._run, args=(ticket, work), name="work", daemon=True).start()
             bisect.insort(ticket.followers, me, key=lambda follower: follower[0])

@@ -115,6 +115,8 @@ def test_in_a_crowd_a_set_up_goes_before_the_jobs_and_a_job_is_told_its_real_tim
     assert alone() == 2
     with room.busy():
         asked = [room.ask("job", length=Length.JOB, seconds_left=lambda _: 3), room.ask("set-up", length=Length.SET_UP)]
+        assert alone() == 2 + 3
+        asked += [room.ask(f"another's {i}") for i in range(3)]
         assert 2 * (2 + 3) < alone() < 3 * (2 + 3)  # short work has had about 63% of the time
     answers(asked)
     assert room.log[-2:] == ["set-up", "job"]
