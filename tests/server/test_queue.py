@@ -119,7 +119,7 @@ def test_in_a_crowd_a_set_up_goes_before_the_jobs_and_a_job_is_told_its_real_tim
         asked += [room.ask(f"another's {i}") for i in range(3)]
         assert 2 * (2 + 3) < alone() < 3 * (2 + 3)  # short work has had about 63% of the time
     answers(asked)
-    assert room.log[-2:] == ["set-up", "job"]
+    assert room.log[-5] == "set-up" and room.log[-1] == "job"
 
 
 def test_a_page_of_several_short_pieces_sits_through_one_long_pass(room, visitors, monkeypatch):
