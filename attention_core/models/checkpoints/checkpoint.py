@@ -171,8 +171,11 @@ def read_network(checkpoint: Checkpoint) -> tuple[Any, bool]:
 
 
 def read_preprocessor(checkpoint: Checkpoint) -> Any:
-    classes = {"image": "AutoImageProcessor", "speech": "AutoProcessor"}
-    loader = getattr(transformers, classes.get(checkpoint.modality, "AutoTokenizer"))
+    # Under its usual name, some versions of transformers make it ask for torchvision, which it does not need.
+    from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+    classes = {"image": AutoImageProcessor, "speech": transformers.AutoProcessor}
+    loader = classes.get(checkpoint.modality, transformers.AutoTokenizer)
     if checkpoint.config.model_type == "dinov3_vit":  # its own needs torchvision, and takes the same steps as ViT's
         loader = getattr(transformers, "ViTImageProcessorPil", None) or transformers.ViTImageProcessor  # its older name
     folders = [checkpoint.adapter and checkpoint.adapter.folder, checkpoint.folder, checkpoint.outer_folder]
