@@ -17,10 +17,11 @@ export const PAGE_STEPS = "[class*=st-key-circuits-step-]";
 /**
  * Mark what is shown, and each box on the way to it. view.css hides the other children of those boxes.
  * @param {HTMLElement} slide the page
- * @param {boolean} isWhole show everything below the heading
+ * @param {boolean} wantsWhole show everything below the heading, unless the first lesson is showing one thing
  * @returns {Element[]} the parts of the picture
  */
-export function stage(slide, isWhole) {
+export function stage(slide, wantsWhole) {
+  const isWhole = wantsWhole && !document.documentElement.hasAttribute("data-spotlight");
   const lead = slide.querySelector("[data-lead]")?.closest(".al");
   const views = lead && !isWhole ? [lead, ...beside(slide, lead)] : [];
   const picture = lead && !isWhole ? [...views, ...sentences(slide, lead), ...slide.querySelectorAll(PAGE_STEPS)] : [];

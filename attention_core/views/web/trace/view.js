@@ -135,7 +135,7 @@ export default (root, host) => {
     const row = Math.min(choice.row, trace.q.length - 1);
     const column = Math.min(choice.column, (step === "mix" ? trace.v[0] : trace.k).length - 1);
     const [isNarrow, isFlat] = [width < 760, (step === "mix" ? trace.v : trace.q)[0].length === 2];
-    const side = Math.round(isNarrow ? Math.min(width, 220) : Math.min((data.only ? 0.3 : 0.25) * width, 380));
+    const side = Math.round(isNarrow ? Math.min(width, 220) : Math.min(0.25 * width, 380));
     const isJustVectors = data.only?.length === 1;
 
     root.classList.toggle("al-narrow", isNarrow);
