@@ -31,6 +31,7 @@ export function createBar(on) {
   const presenting = el("div", "al-bar-presenting", {}, hint, controls, follow, full, leave, dialog);
   const node = el("nav", "al al-bar", {}, title, presenting, open);
 
+  node.toggleAttribute("data-framed", window.parent !== window);
   leave.onclick = on.leave;
   controls.onclick = on.toggleControls;
   follow.onclick = () => dialog.showModal();

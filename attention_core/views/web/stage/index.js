@@ -4,7 +4,7 @@ import { caughtUp } from "../app/clicks.js";
 import { app, isIdle, openAddress, PARTS, whenIdle } from "../app/internals.js";
 import { oncePerFrame } from "../dom.js";
 import { createBar } from "./bar.js";
-import { fit, forgetHeight, unfit } from "./fit.js";
+import { fitAfresh, fitWhole, isSearching, keepFitting, unfit } from "./fit.js";
 import { stage } from "./staging.js";
 import { buttonFor, CLICKER, directionOf } from "./steps.js";
 import "./view.css";
@@ -16,8 +16,8 @@ const isPresenting = () => root.dataset.mode === "present";
 let showsControls = false;
 let isBare = false; // the page has ended without a picture, so its controls are all that there is
 let isDragging = false;
-/** @type {Element[]} */
-let picture = [];
+/** What the scale was last found for. @type {unknown[]} */
+let fitted = [];
 
 export const bar = createBar({
   leave,
@@ -41,7 +41,8 @@ export function followAddress() {
   if (mode) {
     root.dataset.mode = mode;
     app().append(bar.node);
-    changes.observe(app(), { childList: true, subtree: true, attributeFilter: ["data-lead"] });
+    changes.observe(app(), { childList: true, subtree: true, attributeFilter: ["data-lead", "data-shows"] });
+    if (mode === "present") window.focus(); // in Community Cloud's frame, a clicker is not heard until then
   } else {
     delete root.dataset.mode;
     bar.node.remove();
@@ -62,26 +63,29 @@ function arrange() {
   const hasPicture = Boolean(slide.querySelector("[data-lead]") && !slide.querySelector(".al-covered"));
   if (hasPicture || isIdle()) isBare = !hasPicture;
   const isWhole = !root.dataset.mode || showsControls || isBare;
-  const before = picture;
-  picture = stage(slide, isWhole);
-  if (picture.length !== before.length || picture.some((part, i) => part !== before[i])) settleSoon();
+  const picture = stage(slide, isWhole);
   bar.show({ canStep: Boolean(buttonFor(1) ?? buttonFor(-1)), hasPicture, showsControls });
   const screen = slide.parentElement;
-  if (!isPresenting() || !screen) unfit(slide);
-  else if (!isDragging) fit(slide, { width: screen.clientWidth, height: innerHeight - bar.node.offsetHeight }, isWhole);
-}
-
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let settling;
-
-/** A view paints a few frames after it gets a new width, and only then is its height worth remembering. */
-function settleSoon() {
-  forgetHeight();
-  clearTimeout(settling);
-  settling = setTimeout(() => {
-    forgetHeight();
-    arrange();
-  }, 200);
+  const room = { width: screen?.clientWidth ?? 0, height: innerHeight - bar.node.offsetHeight };
+  if (!isPresenting() || isWhole) {
+    fitted = [];
+    if (isPresenting()) fitWhole(slide, room);
+    else unfit(slide);
+  } else if (!isDragging) {
+    const views = picture.filter((part) => part.matches(".al"));
+    const now = [slide, ...views, slide.querySelector(".al-stop")?.textContent, innerWidth, innerHeight];
+    const isNew = now.length !== fitted.length || now.some((part, i) => part !== fitted[i]);
+    if (
+      isNew &&
+      views.length &&
+      !slide.querySelector("[data-staged=shown] [data-ready=false]") &&
+      (isIdle() || !fitted.length)
+    ) {
+      fitted = now;
+      fitAfresh(slide, room).then(arrangeSoon);
+    } else keepFitting(slide, room);
+  }
+  bar.node.dataset.ready = String(!isSearching());
 }
 
 async function leave() {
@@ -118,11 +122,7 @@ addEventListener("keydown", step);
 addEventListener("keydown", (event) => event.key === "Escape" && onEscape(event), true);
 addEventListener("popstate", followAddress);
 whenIdle(() => root.dataset.mode && arrangeSoon());
-addEventListener("resize", () => {
-  if (!isPresenting()) return;
-  settleSoon();
-  arrange();
-});
+addEventListener("resize", () => isPresenting() && arrangeSoon());
 for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
   addEventListener(
     type,
