@@ -28,13 +28,15 @@ _NOTE_CANVAS_WORDS = """{
 }"""
 _MEASURE = """() => {
   const slide = document.querySelector("[data-magnified]"), times = Number(slide.dataset.magnified);
-  const isShown = (node) => node.checkVisibility({ visibilityProperty: true }) && node.getBoundingClientRect().width > 3;
+  const isShown = (node) =>
+    node.checkVisibility({ visibilityProperty: true }) && node.getBoundingClientRect().width > 3;
   const [sentences, labels] = [[], []];
   const texts = document.createTreeWalker(slide, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const node = texts.currentNode.parentElement, { length } = texts.currentNode.data.trim();
     if (!length || !isShown(node) || node.closest("sub, sup, code, [data-testid=stIconMaterial]")) continue;
-    const inDrawing = node.getScreenCTM?.(), zoom = inDrawing ? Math.hypot(inDrawing.a, inDrawing.b) : times * node.currentCSSZoom;
+    const inDrawing = node.getScreenCTM?.();
+    const zoom = inDrawing ? Math.hypot(inDrawing.a, inDrawing.b) : times * node.currentCSSZoom;
     const pixels = parseFloat(getComputedStyle(node).fontSize) * zoom;
     if (pixels) (node.closest(".st-key-tour, .al-takeaway") ? sentences : labels).push([pixels, length]);
   }
@@ -87,7 +89,10 @@ def main() -> None:
                 report.row(
                     f"{lesson.name}/{name}",
                     f"{found['times']:.2f}×",
-                    *(report.at_least(round(found[each], 1), LEAST_PIXELS, "{:.0f} px") for each in ("sentences", "median")),
+                    *(
+                        report.at_least(round(found[each], 1), LEAST_PIXELS, "{:.0f} px")
+                        for each in ("sentences", "median")
+                    ),
                     f"{found['least']:.0f} px",
                     judged(found["filled"], 1 if found["filled"] > 1 else LEAST_FILLED, "{:.0%}"),
                 )

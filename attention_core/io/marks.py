@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_RECORDS = 300
 _MOST_WRONG = 3  # of the commonest wrong answers to a question
-_SWAPPED = phrase("row and column swapped")
+SWAPPED = phrase("row and column swapped")
 
 Verdict = Literal["right", "wrong", "unanswered", "unchecked"]
 
@@ -273,7 +273,7 @@ def _mark_number(given: str, found: Computed, tolerance: float) -> Mark:
     if homework.is_within(value, found.value, tolerance):
         return Mark("right", given, right)
     is_swapped = found.mirrored is not None and homework.is_within(value, found.mirrored, tolerance)
-    return Mark("wrong", given, right, _SWAPPED if is_swapped else f"{value + 0:.4g}")
+    return Mark("wrong", given, right, SWAPPED if is_swapped else f"{value + 0:.4g}")
 
 
 @cache

@@ -10,13 +10,16 @@ import torch
 
 from attention_core import marking
 from attention_core.errors import InputError
+from attention_core.experiments.exercises import EXERCISES
 from attention_core.io import homework, links, tables
 from attention_core.io.handed_in import Unreadable, read_record
 from attention_core.io.lesson_files import pack
 from attention_core.io.lessons import Cell, Choice, Lesson, Number, Stop
+from attention_core.io.marks import Computed
 from attention_core.io.record import Answer, markdown_record
 from attention_core.phrases import speaking
 from attention_core.server import access
+from attention_core.ui import unseen
 from attention_core.ui.screens.lessons.marks import _Pile
 from tests.languages.on_page import PSEUDO, english_in, texts_on
 from tests.released import STORED, read_json
@@ -71,6 +74,17 @@ def test_a_record_of_a_release_is_marked(file):
     assert found == [("wrong", "0.25", "0.0114272"), ("wrong", "1/2", "0.869528"), ("right", "Across", "Across")]
     (only,) = marking.mark("tour", [RELEASE / file]).students
     assert [mark.verdict for mark in only.marks] == ["right"] + 5 * ["unanswered"]
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+@pytest.mark.parametrize("lesson", ["newcomer", "tour", "first_circuit"])
+def test_every_built_in_question_and_choice_of_a_release_is_still_known_by_its_words(monkeypatch, lesson, language):
+    """The samples give every choice in turn. Rewording one would leave students' records unmarked."""
+    monkeypatch.setattr(unseen, "computed", lambda *_: Computed(0.5))
+    monkeypatch.setattr("attention_core.io.marks._solution", lambda name: next(iter(EXERCISES[name].choices)))
+    for text in read_json(RELEASE / "built_in_records.json")[language]:
+        marks = marking.mark(lesson, [read_record("a.md", text.encode())])
+        assert not marks.notices and {mark.verdict for mark in marks.students[0].marks} <= {"right", "wrong"}
 
 
 def test_another_lab_gives_the_number_that_was_stored():

@@ -40,6 +40,11 @@ def _tools() -> list[dict[str, str]]:
             say("Drop in your students' records, and get a table of who got what right."),
         ),
         _card("hand_lab?present=1", say("Use a projector"), say("Show any page large, and give the room a QR code.")),
+        _card(
+            f"{LESSONS_PAGE}?marking=1",
+            say("Mark homework"),
+            say("Drop in the files that a class handed in, and see who got what right."),
+        ),
     ]
 
 

@@ -10,7 +10,7 @@ from streamlit.typing import UploadedFile
 from attention_core.figures.marks import MarksFigure, QuestionRow, StudentRow
 from attention_core.io import handed_in, homework, tables
 from attention_core.io.handed_in import HandedIn, Unreadable
-from attention_core.io.marks import MAX_RECORDS, Asked, Marks, too_many
+from attention_core.io.marks import MAX_RECORDS, SWAPPED, Asked, Marks, too_many
 from attention_core.phrases import listed, said, say, say_count, sentences
 from attention_core.settings import MB
 from attention_core.ui import prose
@@ -140,7 +140,10 @@ def _question(asked: Asked) -> QuestionRow:
     counts = {"right": asked.count("right"), "wrong": asked.count("wrong"), "unanswered": asked.count("unanswered")}
     lines = [say("Right: {right}. Wrong: {wrong}. No answer: {unanswered}.", **counts)]
     if wrong := asked.remarks("wrong"):
-        each = (say("{answer} ({count})", answer=prose.quoted(text), count=count) for text, count in wrong)
+        each = (
+            say("{answer} ({count})", answer=said(text) if text is SWAPPED else prose.quoted(text), count=count)
+            for text, count in wrong
+        )
         lines.append(say("Commonest wrong answers: {answers}", answers=listed(each)))
     lines += [say("Not checked: {count}. {why}", count=count, why=why) for why, count in asked.remarks("unchecked")]
     return QuestionRow(say("Stop {number}", number=asked.stop), said(asked.text), asked.share_right, lines)

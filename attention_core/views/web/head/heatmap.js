@@ -1,6 +1,6 @@
 // One matrix as a heatmap that zooms and pans.
 import { ARROWS, clamp, el, place } from "../dom.js";
-import { context, magnification, pointer } from "../shared/magnified.js";
+import { context, largeLabel, magnification, pointer } from "../shared/magnified.js";
 import { fill } from "../shared/words.js";
 import { paintAxes, paintCells } from "./paint.js";
 import { around, isZoomed, towards } from "./zoom.js";
@@ -84,7 +84,7 @@ export function createHeatmap(head) {
       const { data, theme, n, m } = head;
       const ruler = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
       const isLarge = width >= 400;
-      Object.assign(plot, { fontSize: isLarge && n <= 20 ? 15 : 12, margin: isLarge ? 26 : 14 });
+      Object.assign(plot, { fontSize: isLarge && n <= 20 ? largeLabel(canvas) : 12, margin: isLarge ? 26 : 14 });
       ruler.font = theme.font(plot.fontSize);
       /** @param {string[]} labels */
       const widest = (labels) => Math.max(...[...new Set(labels.slice(0, 200))].map((l) => ruler.measureText(l).width));

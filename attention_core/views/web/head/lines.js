@@ -1,6 +1,6 @@
 // The same weights as lines from queries on the left to keys on the right. It follows the heatmap's zoom.
 import { el, shortened } from "../dom.js";
-import { context, pointer } from "../shared/magnified.js";
+import { context, largeLabel, pointer } from "../shared/magnified.js";
 import { labelled, pinnedWords } from "./labels.js";
 
 /** @import { Axis, Head } from "./types.js" */
@@ -67,7 +67,11 @@ export function createLines(head) {
   function paintSide(ctx, axis, start, count, role) {
     const [x, textAlign] = role === "query" ? [margin - 6, "right"] : [width - margin + 6, "left"];
     const pitch = (height - TOP) / count;
-    const { positions, fontSize } = labelled({ start, count, pitch }, pitch >= 18 ? 15 : 12, pinnedWords(head)[role]);
+    const { positions, fontSize } = labelled(
+      { start, count, pitch },
+      pitch >= 18 ? largeLabel(base) : 12,
+      pinnedWords(head)[role],
+    );
     Object.assign(ctx, { font: head.theme.font(fontSize), fillStyle: head.theme.ink(0.85), textAlign });
     for (const i of positions) {
       ctx.fillText(shortened(ctx, axis.labels[i], margin - 8), x, yOf(i, start, count));

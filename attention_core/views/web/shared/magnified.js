@@ -10,6 +10,9 @@ export function magnification(node) {
   return slide instanceof HTMLElement ? Number(slide.dataset.magnified) : 1;
 }
 
+/** The size of a label on a canvas that has room for it. @param {Element} node */
+export const largeLabel = (node) => (node.closest("[data-magnified]") ? 20 : 15);
+
 /** Like getBoundingClientRect, in the picture's pixels. @param {Element} node */
 export function boxOf(node) {
   const [{ x, y, width, height }, times] = [node.getBoundingClientRect(), magnification(node)];

@@ -2,7 +2,7 @@
 // themselves at each width, so the largest scale at which one fits is found by trying a few, out of sight.
 
 const PROJECTOR = { width: 1280, height: 720 }; // sizes here and in view.css are for this, and grow with the screen
-const [SMALLEST, LARGEST] = [0.8, 2]; // a slide that is too tall at the smallest scrolls
+const [SMALLEST, LARGEST] = [0.75, 1.9]; // a slide that is too tall at the smallest scrolls
 const TRIES = 5;
 const NARROWEST_SCREEN = 900; // a phone gains nothing, and keeps its own layout
 const MARGIN = 10;
@@ -83,8 +83,10 @@ const spare = (slide, room) => room.height - 2 * MARGIN - slide.offsetHeight * N
 
 /** How many parts of the pictures are too narrow for what is in them. @param {HTMLElement} slide */
 function cutShort(slide) {
-  const parts = slide.querySelectorAll("[data-staged=shown] :is(.al, .al-scroll, .al th, .al td, .al figcaption)");
-  return [...parts].filter((part) => part.clientWidth > 1 && part.scrollWidth > part.clientWidth + 2).length;
+  const tooFull = [...slide.querySelectorAll("[data-staged=shown] :is(.al, .al *)")].filter(
+    (part) => part.clientWidth > 1 && part.scrollWidth > part.clientWidth + 2,
+  );
+  return tooFull.filter((part) => part.matches(".al, td") || getComputedStyle(part).overflowX !== "visible").length;
 }
 
 /** A view hears of its new width after one frame, and paints in the next. */

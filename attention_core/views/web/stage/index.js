@@ -41,7 +41,11 @@ export function followAddress() {
   if (mode) {
     root.dataset.mode = mode;
     app().append(bar.node);
-    changes.observe(app(), { childList: true, subtree: true, attributeFilter: ["data-lead", "data-shows"] });
+    changes.observe(app(), {
+      childList: true,
+      subtree: true,
+      attributeFilter: ["data-lead", "data-shows", "data-ready"],
+    });
     if (mode === "present") window.focus(); // in Community Cloud's frame, a clicker is not heard until then
   } else {
     delete root.dataset.mode;
@@ -67,6 +71,7 @@ function arrange() {
   bar.show({ canStep: Boolean(buttonFor(1) ?? buttonFor(-1)), hasPicture, showsControls });
   const screen = slide.parentElement;
   const room = { width: screen?.clientWidth ?? 0, height: innerHeight - bar.node.offsetHeight };
+  let isDue = false;
   if (!isPresenting() || isWhole) {
     fitted = [];
     if (isPresenting()) fitWhole(slide, room);
@@ -74,18 +79,15 @@ function arrange() {
   } else if (!isDragging) {
     const views = picture.filter((part) => part.matches(".al"));
     const now = [slide, ...views, slide.querySelector(".al-stop")?.textContent, innerWidth, innerHeight];
-    const isNew = now.length !== fitted.length || now.some((part, i) => part !== fitted[i]);
-    if (
-      isNew &&
-      views.length &&
-      !slide.querySelector("[data-staged=shown] [data-ready=false]") &&
-      (isIdle() || !fitted.length)
-    ) {
+    isDue = views.length > 0 && (now.length !== fitted.length || now.some((part, i) => part !== fitted[i]));
+    const isPainted = !slide.querySelector("[data-staged=shown] [data-ready=false]");
+    if (isDue && isPainted && (isIdle() || !fitted.length)) {
       fitted = now;
       fitAfresh(slide, room).then(arrangeSoon);
     } else keepFitting(slide, room);
   }
-  bar.node.dataset.ready = String(!isSearching());
+  const isReady = String(!isDue && !isSearching());
+  if (bar.node.dataset.ready !== isReady) bar.node.dataset.ready = isReady; // which is itself a change
 }
 
 async function leave() {
