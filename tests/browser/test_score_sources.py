@@ -41,3 +41,12 @@ def test_a_point_in_the_plane_shows_its_sentence(visit):
     expect(plane.locator("p")).to_have_text("key at position 7: It’s a small dog.")
     plane.locator("svg").press("Home")
     expect(plane.locator("p mark")).to_have_text("’")
+
+
+def test_what_lies_below_the_first_screen_is_made_when_it_is_reached(visit):
+    page = visit("inspect_heads", model=GPT2, text=LAMP, layer=5, head=5, token=10)
+    page.locator("[data-view=head-grid] canvas").press("ArrowLeft")
+    expect(page.locator("[data-view=unmade]")).to_be_attached()
+    expect(page.locator("[data-view=score-sources]")).to_have_count(0)
+    page.locator("[data-view=unmade]").scroll_into_view_if_needed()
+    expect(page.get_by_text("in head 5.4, the key")).to_be_visible()
