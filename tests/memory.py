@@ -1,5 +1,6 @@
 """Keeping a test process small enough for a laptop, and saying how large each one grew."""
 
+import functools
 import sys
 
 import psutil
@@ -37,7 +38,7 @@ class SharedModels:
 
 @pytest.fixture(scope="session")
 def load():
-    return SharedModels()
+    return functools.update_wrapper(SharedModels(), models.load)  # a page's calls are known by their names
 
 
 @pytest.hookimpl(wrapper=True)

@@ -30,7 +30,7 @@ def test_every_view_belongs_to_a_figure_and_every_figure_has_its_view():
     for name in MODULES:
         import_module(name)
     folders = {each.parent.name for each in Path(views.__file__).parent.glob("web/*/view.js")}
-    not_pictures = {"directory", "editor", "spotlight", "stage", "text_grid"}
+    not_pictures = {"directory", "editor", "spotlight", "stage", "text_grid", "unmade"}
     assert {figure.view for figure in Figure.__subclasses__()} == folders - not_pictures
 
 

@@ -246,7 +246,7 @@ def test_rows_that_cannot_be_used_are_listed_with_the_reason():
         (lambda model: analysis.head_effects(model, PROMPTS, site="mlp"), "Use one of output, query"),
         (lambda model: analysis.head_effects(model, PROMPTS, position=5), "no position 5"),
         (lambda model: analysis.head_effects(model, "a", given="b"), "once"),
-        (lambda model: analysis.head_effects(model, [{"text": "a", "target": "z"}]), "Row 1, for one"),
+        (lambda model: analysis.head_effects(model, [{"text": "a", "target": "z"}]), "For example, row 1"),
         (lambda model: analysis.path_effects(model, PROMPTS, [(0, 1)]), "before layer 0"),
         (lambda model: analysis.path_effects(model, PROMPTS, (1, 2)), "not a head"),
         (lambda model: analysis.path_effects(model, PROMPTS, [(1, 2)], "output"), "A path ends in"),

@@ -74,7 +74,11 @@ def shared_link(page):
 
 
 def painted(page):
-    """What every view says it shows."""
+    """What every view says it shows, once any below the first screen have been made."""
+    if (unmade := page.locator("[data-view=unmade]")).count():
+        unmade.scroll_into_view_if_needed()
+        unmade.wait_for(state="detached")
+        settle(page)
     return page.locator("[data-view]").evaluate_all("views => views.map(view => view.dataset.shows)")
 
 

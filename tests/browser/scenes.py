@@ -57,7 +57,7 @@ class LessonEditor(Scene):
             "line": ("Title of the stop", f"T{number}", replace(stop, title=f"T{number}")),
             "box": ("Note", f"N{number}", replace(stop, note=f"N{number}")),
             "number": (
-                "Allowed error, either way",
+                "Tolerance (±)",
                 str(number),
                 replace(stop, question=replace(stop.question, tolerance=number)),
             ),
@@ -65,7 +65,7 @@ class LessonEditor(Scene):
         self.hands.type(label, text)
 
     def button(self):
-        self.hands.press("Open, to change its view")
+        self.hands.press("Open this stop")
         expect(self.page.locator(".al-stop")).to_contain_text(f"Stop {self.at + 1} of")
         assert unpack(named_in(self.page.url, "lesson")) == self.lesson
         self.hands.rest()

@@ -30,7 +30,7 @@ def test_a_stroke_is_painted_with_no_server_and_is_one_act(visit, server):
 def test_the_keyboard_paints_and_undoes_and_every_leak_is_named(visit):
     page = visit("masks")
     row(page, "mask").nth(1).press("Enter")
-    expect(page.get_by_text("The future leaks: “I” sees “love”.")).to_be_visible()
+    expect(page.get_by_text("The future leaks: “I” can see “love”, which comes later.")).to_be_visible()
     expect(page.locator(".al-working")).to_have_text("Ichanges when you replace “love”")
     page.keyboard.press("ArrowRight")
     page.keyboard.down("Shift")

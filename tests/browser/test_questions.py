@@ -38,6 +38,7 @@ def test_an_uploaded_corpus_is_previewed_and_a_long_job_stops(visit):
     page.locator("input[type=file]").set_input_files(
         {"name": "a.txt", "mimeType": "", "buffer": b"A cat sat.\n" * 90_000}
     )
+    page.get_by_role("button", name="Measure every head on these sentences").click()
     expect(page.get_by_text("Strongest so far")).to_be_visible()
     page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     expect(page.get_by_text(re.compile("Stopped at .* of 90,000"))).to_be_visible()

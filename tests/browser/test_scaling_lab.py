@@ -8,7 +8,7 @@ from tests.browser.actions import back, row
 
 def test_dragging_the_width_shows_pythons_frames_with_no_server(visit, server):
     page, weights = visit("scaling"), scaling.growing_row().weights
-    box = page.get_by_role("slider", name="Width of the vectors").bounding_box()
+    box = page.get_by_role("slider", name="Numbers in each vector").bounding_box()
     middle = box["y"] + box["height"] / 2
     server.process.suspend()
     try:

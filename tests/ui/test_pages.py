@@ -14,6 +14,7 @@ from attention_core import models
 from attention_core.figures.charts import files
 from attention_core.io import tables
 from attention_core.models import Run
+from attention_core.server import queue
 from attention_core.server.cache import ByteCache
 from attention_core.settings import APP_ROOT
 from attention_core.ui.visit import serving
@@ -155,5 +156,6 @@ def test_an_idle_visitor_keeps_no_run_in_memory(monkeypatch):
     app.query_params["text"] = "Zebra"
     assert not app.run().exception
     serving.host.results.put("something newer", 1)
+    queue._let_work_end()  # its thread lingers for a moment, in case the page asks for more
     gc.collect()
     assert not [each for each in gc.get_objects() if type(each) is Run and "Zebra" in each.labels]

@@ -62,7 +62,8 @@ def test_the_induction_lesson_comes_out_as_it_says(visit, prefix, head, sender):
     assert f"{repeat:.2f} on the repeat" in at_stop(visit, f"{prefix}loss")
     assert f"head {head} scores highest for the role “induction”" in at_stop(visit, f"{prefix}head")
     assert re.search(
-        f"“paper” stands out.*most of all from what head {sender} wrote", at_stop(visit, f"{prefix}sources")
+        f"“paper” scores .* above the average key.*most of all from what head {sender} wrote",
+        at_stop(visit, f"{prefix}sources"),
     )
     assert f"The keys of {head} read most from head {sender}" in at_stop(
         visit, f"{prefix}composition", about="sentences"

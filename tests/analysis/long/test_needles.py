@@ -8,7 +8,7 @@ from attention_core import analysis
 from attention_core.analysis import Ablate, Evict, Needle
 from attention_core.analysis.long.haystack import hide
 from attention_core.models.catalogue import SMOL
-from attention_core.ui.visit import serving
+from attention_core.server import sizes
 from tests.analysis.long.writers import ids_of, letters, masked, writer
 
 LETTERS = Needle("g f e d", "g", "e d")
@@ -58,5 +58,4 @@ def test_a_few_heads_fetch_the_needle(load):
 
 def test_the_pages_grid_of_needles_opens_without_a_click(load):
     model = load(SMOL)
-    operations = 2 * analysis.needle_recall.__wrapped__(model).tokens * model.card.layer_weights
-    assert operations / serving._OPERATIONS_A_SECOND < serving._SECONDS_UNASKED
+    assert sizes.seconds_of_job(analysis.needle_recall.__wrapped__(model), model.card) < sizes.SECONDS_UNASKED
