@@ -2,6 +2,7 @@
 
 /** @type {(root: HTMLElement, host: Host) => View<object>} */
 export default (root, host) => {
+  root.dataset.view = "unmade";
   root.style.height = "100vh"; // so that even a jump to the page's end reaches it
   const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && host.emit({}));
   return {
