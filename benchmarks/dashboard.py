@@ -34,11 +34,7 @@ LENGTHS = (16, 64, 128, 512)
 # The page, and what it has to compute when its seed changes.
 SEEDED: list[tuple[str, dict[str, str], Callable[[int], object]]] = [
     ("projection_lab", {"preset": "random"}, lambda seed: attend(*presets.random(seed).project())),
-    (
-        "scaling",
-        {},
-        lambda seed: (scaling.growing_row(seed=seed), scaling.many_draws(scaling.WIDTHS, 6, 200, seed, 1.0, 1.0)),
-    ),
+    ("scaling", {}, lambda seed: (scaling.growing_row(seed=seed), scaling.one_draw(scaling.WIDTHS, seed=seed))),
     ("masks", {}, lambda seed: attend(*masking.random_qkv(5, seed))),
     ("multi_head", {}, lambda seed: multi_head(np.ones((1, 4, 8)), Weights.random(8, 2, seed=seed))),
     ("positions", {}, lambda seed: order.shuffles("none", seed)),

@@ -11,6 +11,7 @@ from attention_core.experiments import scaling
 from attention_core.phrases import say
 from attention_core.ui import prose
 from attention_core.ui.screens.scaling import draws, one_row
+from attention_core.ui.shell import below
 from attention_core.ui.visit import serving
 from attention_core.ui.visit.calls import at_once, call, given
 from attention_core.ui.widgets import controls, show
@@ -39,12 +40,14 @@ tabling = at_once(scaling.entropy_table, widths, **options)
 entropies = serving.answer(tabling)
 draws.heatmaps(scaling.one_draw(widths, **options), entropies)
 
-st.subheader(say("Averaged over many random examples"), anchor=False)
-prose.small(say("Lines are means over {trials} trials. Bands hold the middle 80% of them.", trials=trials))
 sweeping = call(scaling.many_draws, widths, trials=trials, **options).run_in("worker")
-sweep, histograms = serving.answer(sweeping)
-draws.curves(sweep, histograms[d_k], widths, d_k)
-draws.numbers(entropies, sweep, is_open=is_table)
+if rest := below.first_screen():
+    with rest:
+        st.subheader(say("Averaged over many random examples"), anchor=False)
+        prose.small(say("Lines are means over {trials} trials. Bands hold the middle 80% of them.", trials=trials))
+        sweep, histograms = serving.answer(sweeping)
+        draws.curves(sweep, histograms[d_k], widths, d_k)
+        draws.numbers(entropies, sweep, is_open=is_table)
 
 prose.in_depth("scaling", "Where does √dₖ come from?")
 place = given("place", serving.answer(row).widths.index(row_d_k), "of the width on screen in row.widths")

@@ -13,12 +13,12 @@ from attention_core.models.layers import Layer, Stack, WeightsOnlyLayer
 from attention_core.models.patterns import thumbnail_step
 from attention_core.text.tokens import Tokens
 
-_ROWS_AT_ONCE = 128
+_CELLS_AT_ONCE = 1 << 18
 
 
 def row_entropy(weights: Tensor) -> Tensor:
     """A block of rows at a time, so that no second matrix is made."""
-    blocks = weights.split(_ROWS_AT_ONCE, dim=-2)
+    blocks = weights.split(max(_CELLS_AT_ONCE // weights[..., 0, :].numel(), 1), dim=-2)
     return -torch.cat([rows.clamp_min(1e-30).log_().mul_(rows).sum(dim=-1) for rows in blocks], dim=-1)
 
 
