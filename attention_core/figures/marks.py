@@ -24,7 +24,7 @@ class QuestionRow:
 class StudentRow:
     name: str
     total: str
-    cells: list[tuple[str, str, str]]  # a verdict, the answer given, and the right answer
+    cells: list[tuple[str, str, str]]  # a verdict, the answer given, and the right answer if it is their own
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class TraceFigure(Figure):
         scale, d_k = self.trace.scale, self.trace.q.shape[-1]
         divisor = f"÷ √{d_k}" if np.isclose(scale, d_k**-0.5) else f"× {scale:.3g}"
         return {
-            "q": ("X", say("one row for each word")) if self.only == PARTS["vectors"] else ("Q", say("queries")),
+            "q": ("X", say("word vectors")) if self.only == PARTS["vectors"] else ("Q", say("queries")),
             "k": ("Kᵀ", say("keys")),
             "v": ("V", say("values")),
             "score": (say("Scores"), "Q Kᵀ"),

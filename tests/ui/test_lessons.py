@@ -183,3 +183,9 @@ def test_a_qr_code_carries_as_much_of_a_lesson_as_fits(visit, monkeypatch, lette
     assert any("too long for one QR code" in each.value for each in editor.warning) == (stops == 1)
     visit("lessons", {"lesson": "induction", "present": 1}, visit=student(5))
     assert links_shown[-1].endswith("/lessons?lesson=induction")
+
+
+@pytest.mark.parametrize(("lesson", "offered"), [("newcomer", ["Next lesson: The guided tour"]), ("todays_models", [])])
+def test_a_finished_lesson_leads_to_the_next(visit, lesson, offered):
+    app = visit("lessons", {"lesson": lesson, "finished": 1}, visit=student(5))
+    assert [button.label for button in app.button if "Next lesson" in button.label] == offered

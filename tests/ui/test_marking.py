@@ -20,7 +20,7 @@ from attention_core.io.record import Answer, markdown_record
 from attention_core.phrases import speaking
 from attention_core.server import access
 from attention_core.ui import unseen
-from attention_core.ui.screens.lessons.marks import _Pile
+from attention_core.ui.screens.lessons.marks import _figure, _Pile
 from tests.languages.on_page import PSEUDO, english_in, texts_on
 from tests.released import STORED, read_json
 from tests.ui.test_lessons import student
@@ -175,3 +175,14 @@ def test_the_page_shows_and_exports_what_its_code_gives(visit, tmp_path, monkeyp
     csv = pd.read_csv(io.BytesIO(tables.to_csv(namespace["result"])))
     assert list(csv["name"]) == ["'=cmd()", "b.md"] and csv["stop_3_answer"][0] == "'=1+1"
     assert offered.figures["marks"].make().to_dict()["layer"]
+
+
+def test_a_right_answer_is_written_once_unless_each_student_has_their_own():
+    figure = _figure(marking.mark(LESSON, [handed(f"{seed}.md", f"S{seed}", seed, "7", "a**b") for seed in (1, 2)]))
+    own, shared = ([student.cells[column][2] for student in figure.students] for column in (0, 1))
+    assert list(map(float, own)) == pytest.approx([weights(seed)[0, 2] for seed in (1, 2)], rel=1e-3)
+    assert shared == ["", ""]
+    assert [[line for line in each.lines if "Right answer" in line] for each in figure.questions] == [
+        [],
+        ["Right answer: “GPT-2”"],
+    ]

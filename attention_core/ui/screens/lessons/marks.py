@@ -125,20 +125,32 @@ def _reading(marks: Marks) -> str:
 
 
 def _figure(marks: Marks) -> MarksFigure:
+    for_all = list(map(_right_for_all, marks.questions))
     students = [
         StudentRow(
             student.name,
             f"{student.count('right')} / {len(student.marks)}",
-            [(mark.verdict, said(mark.given), said(mark.right)) for mark in student.marks],
+            [
+                (mark.verdict, said(mark.given), "" if shared else said(mark.right))
+                for mark, shared in zip(student.marks, for_all, strict=True)
+            ],
         )
         for student in marks.students
     ]
     return MarksFigure(marks.title, list(map(_question, marks.questions)), students)
 
 
+def _right_for_all(asked: Asked) -> str:
+    """Empty where the students had numbers of their own."""
+    answers = {said(mark.right) for mark in asked.marks if mark.right}
+    return answers.pop() if len(answers) == 1 else ""
+
+
 def _question(asked: Asked) -> QuestionRow:
     counts = {"right": asked.count("right"), "wrong": asked.count("wrong"), "unanswered": asked.count("unanswered")}
     lines = [say("Right: {right}. Wrong: {wrong}. No answer: {unanswered}.", **counts)]
+    if right := _right_for_all(asked):
+        lines.append(say("Right answer: {answer}", answer=prose.quoted(right)))
     if wrong := asked.remarks("wrong"):
         each = (
             say("{answer} ({count})", answer=said(text) if text is SWAPPED else prose.quoted(text), count=count)

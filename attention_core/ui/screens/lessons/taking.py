@@ -1,6 +1,7 @@
 """A finished lesson: start or resume it, and hand in the record."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import streamlit as st
 
@@ -9,7 +10,8 @@ from attention_core.io.record import score
 from attention_core.phrases import say, sentences
 from attention_core.ui import prose
 from attention_core.ui.screens.lessons import outline
-from attention_core.ui.shell.lessons import answers, draft, player
+from attention_core.ui.shell.lessons import answers, draft, player, sources
+from attention_core.ui.shell.lessons.built_in import BUILT_IN
 from attention_core.ui.shell.lessons.player import Place
 from attention_core.ui.shell.lessons.sources import Source
 from attention_core.ui.visit import record, state
@@ -22,6 +24,7 @@ def draw(source: Source) -> None:
     if has_finished:
         with st.container(border=True):
             _handing_in(source, has_finished)
+            _offer_the_next(source)
     main, side = st.columns([3, 2], gap="large")
     with main:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -81,6 +84,15 @@ def _handing_in(source: Source, has_finished: bool) -> None:
         st.subheader(say("You have finished. Now download your record."), anchor=False)
     prose.takeaway(score(given, len(places)) if given else say("Your first answer to each question is recorded."))
     answers.hand_in(source, "primary" if has_finished else "secondary")
+
+
+def _offer_the_next(source: Source) -> None:
+    if following := dict(pairwise(BUILT_IN)).get(source.value):
+        upcoming = sources.find(following)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            prose.takeaway(say("Learning on your own? There is nothing to hand in."))
+            label = say("Next lesson: {title}", title=upcoming.title)
+            st.button(label, on_click=player.start, args=(upcoming,), icon=":material/play_arrow:")
 
 
 def _for_teachers(source: Source) -> None:

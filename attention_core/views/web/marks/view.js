@@ -41,7 +41,7 @@ function table({ questions, students, words }) {
   /** @param {[Verdict, string, string]} cell */
   function mark([verdict, given, right]) {
     const sign = el("span", "", { role: "img", "aria-label": words.verdicts[verdict] }, SIGNS[verdict]);
-    const expected = verdict === "wrong" ? [el("small", "", {}, `${words.expected}: `, text(right))] : [];
+    const expected = verdict === "wrong" && right ? [el("small", "", {}, `${words.expected}: `, text(right))] : [];
     return el("td", `al-marks-${verdict}`, { title: words.verdicts[verdict] }, sign, " ", text(given), ...expected);
   }
   const headings = [words.student, words.total, ...questions.map(({ label }) => label)];
