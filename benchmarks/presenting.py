@@ -29,7 +29,8 @@ _NOTE_CANVAS_WORDS = """{
 _MEASURE = """() => {
   const slide = document.querySelector("[data-magnified]"), times = Number(slide.dataset.magnified);
   const isShown = (node) =>
-    node.checkVisibility({ visibilityProperty: true }) && node.getBoundingClientRect().width > 3;
+    node.closest("[data-staged=shown]") && node.checkVisibility({ visibilityProperty: true })
+    && node.getBoundingClientRect().width > 3;
   const [sentences, labels] = [[], []];
   const texts = document.createTreeWalker(slide, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
@@ -46,7 +47,7 @@ _MEASURE = """() => {
   }
   const letters = labels.flatMap(([pixels, length]) => Array(length).fill(pixels)).sort((a, b) => a - b);
   const top = slide.querySelector(".st-key-tour").getBoundingClientRect().bottom;
-  const floor = document.querySelector(".al-bar").getBoundingClientRect().top;
+  const floor = document.querySelector("nav.al-bar").getBoundingClientRect().top;
   return {
     times,
     sentences: Math.min(...sentences.map(([pixels]) => pixels)),

@@ -1,9 +1,10 @@
 // From numbers to places and labels.
+import { largeLabel } from "../shared/magnified.js";
 import { svg } from "../shared/svg.js";
 
 /** @typedef {{title: string, log: boolean, percent: boolean, span: [number, number], ticks: number[]}} Ruler */
 
-const LETTER = 8; // about the width of a digit, in pixels
+const DIGIT = 8 / 15; // about its width, as a share of the font's size
 export const MARGIN = { top: 8, right: 14, bottom: 42 };
 
 /**
@@ -11,19 +12,25 @@ export const MARGIN = { top: 8, right: 14, bottom: 42 };
  * @param {SVGSVGElement} plot @param {{x: Ruler, y: Ruler, height: number}} chart @param {number} width
  */
 export function framed(plot, { x, y, height }, width) {
-  const left = 10 + LETTER * Math.max(4, ...y.ticks.map((tick) => tickLabel(tick, y).length));
+  const [size, letter] = [largeLabel(plot), DIGIT * largeLabel(plot)];
+  const left = 10 + letter * Math.max(4, ...y.ticks.map((tick) => tickLabel(tick, y).length));
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
   const [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
-  const rows = y.ticks.flatMap((tick) => [
-    svg("path", { class: "al-curves-grid", d: `M${left} ${up(tick)}H${right}` }),
-    svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, tickLabel(tick, y)),
-  ]);
+  let lastRow = Infinity;
+  const rows = y.ticks.flatMap((tick) => {
+    if (Math.abs(lastRow - up(tick)) < 0.8 * size) return [];
+    lastRow = up(tick);
+    return [
+      svg("path", { class: "al-curves-grid", d: `M${left} ${up(tick)}H${right}` }),
+      svg("text", { x: left - 7, y: up(tick) + 5, "text-anchor": "end" }, tickLabel(tick, y)),
+    ];
+  });
   let taken = -Infinity;
   const columns = x.ticks.flatMap((tick) => {
     const label = tickLabel(tick, x);
-    const half = (LETTER * label.length) / 2;
+    const half = (letter * label.length) / 2;
     const middle = Math.min(across(tick), width - half);
-    if (middle - half < taken + LETTER) return [];
+    if (middle - half < taken + letter) return [];
     taken = middle + half;
     return [
       svg("path", { class: "al-curves-grid", d: `M${across(tick)} ${MARGIN.top}V${bottom + 4}` }),

@@ -2,6 +2,7 @@
 import { leveller, ramp } from "../colour.js";
 import { imageCanvas, rgbCanvas } from "../dom.js";
 import { veilPixel } from "../head/picture.js";
+import { largeLabel } from "../shared/magnified.js";
 
 /** @import { Scale, Theme } from "../colour.js" */
 
@@ -109,7 +110,7 @@ export function paintGrid(ctx, data, { boxes, width, height, top }, theme) {
     }
   });
   if (sheet || width < 26) return;
-  ctx.font = theme.font(width >= 38 ? 15 : 12);
+  ctx.font = theme.font(width >= 44 ? largeLabel(ctx.canvas) : width >= 38 ? 15 : 12);
   data.values?.forEach((value, index) => {
     const [x, y] = [boxes[index].x + width / 2, boxes[index].y + height / 2];
     if (value !== null) write(data.texts[index], x, y, "center", width - 2, colours.text[level(value)]);
