@@ -181,10 +181,11 @@ class Visitor:
                 self._page_hash = message.navigation.page_script_hash
             elif kind == "page_info_changed":
                 self._query = message.page_info_changed.query_string
-            elif kind == "delta" and has_begun:
+            elif kind == "delta":
                 self._on_screen[path] = message.delta
                 unchanged.pop(path, None)
-                self._note(answer, message.delta)
+                if has_begun:  # a new picture may come ahead of its run, and then counts among the unchanged
+                    self._note(answer, message.delta)
             elif (
                 kind == "script_finished" and has_begun and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
             ):

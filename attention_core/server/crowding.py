@@ -39,13 +39,13 @@ class Crowding:
             self._pace += 0.1 * (min(max(seconds / expected, 1), _MOST_PACE) - self._pace)
 
     def is_crowded(self, now: float) -> bool:
-        return self._is_shared(now) and self._share(now) > _CROWDED_SHARE
+        return self.is_shared(now) and self._share(now) > _CROWDED_SHARE
 
     def slowing(self, now: float) -> float:
         """A job gets only the time that short work leaves."""
-        return self._pace / (1 - self._share(now)) if self._is_shared(now) else 1.0
+        return self._pace / (1 - self._share(now)) if self.is_shared(now) else 1.0
 
-    def _is_shared(self, now: float) -> bool:
+    def is_shared(self, now: float) -> bool:
         return self._meetings.at(now) > _MEETINGS_OF_A_CROWD
 
     def _share(self, now: float) -> float:

@@ -45,7 +45,7 @@ _log = logging.getLogger(__name__)  # one line for each computation, with nothin
 _SECONDS_BETWEEN_PARTIAL_RESULTS = 1.5
 _SECONDS_FOR_EACH_FOLLOWER = 0.25
 _SECONDS_TO_JUDGE_A_JOB = 3.0
-_SECONDS_OF_A_QUICK_JOB = 1.5
+_SECONDS_OF_A_QUICK_JOB, _MOST_SECONDS_OF_A_QUICK_JOB = 1.5, 6.0  # as expected, and as taken beside a class
 _TRIFLE_BYTES = 10 * MB
 
 
@@ -55,7 +55,7 @@ class Host:
         self._models, self._labs = WorkQueue(limits.max_waiting), WorkQueue(limits.max_waiting)
         self._drawing = threading.Lock()
         self._lab_worker = Worker(idle_seconds=600)
-        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes)
+        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes, limits.results_bytes // 2)
         self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
         self.exporter = Exporter(limits, self.pool, self._free_memory)
 
@@ -136,6 +136,10 @@ class Host:
     def is_quick(self, job: Job[Any], name: str | None) -> bool:
         """It takes only a few passes, and so does not wait for other jobs to end."""
         return self._timing(job, name).length(0) == Length.SET_UP
+
+    def has_a_crowd(self) -> bool:
+        """Visitors' work on models keeps meeting in the queue."""
+        return self._models.is_shared()
 
     def _timing(self, job: Job[Any], name: str | None) -> _Timing:
         return _Timing(job, sizes.seconds_of_job(job, self.pool.cards.get(name or "")), job.done)
@@ -239,7 +243,7 @@ class _Timing:
         return seconds * left / max(self.job.done - self.done_before, 1)
 
     def length(self, seconds: float) -> Length:
-        if 0 < self.expected <= _SECONDS_OF_A_QUICK_JOB and seconds < _SECONDS_TO_JUDGE_A_JOB:
+        if 0 < self.expected <= _SECONDS_OF_A_QUICK_JOB and seconds < _MOST_SECONDS_OF_A_QUICK_JOB:
             return Length.SET_UP
         whole = seconds + self.seconds_left(seconds)
         return Length.JOB if whole < 60 else Length.MINUTES if whole < 1200 else Length.HOURS

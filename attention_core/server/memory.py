@@ -6,7 +6,7 @@ import mmap
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -46,22 +46,20 @@ def release_memory() -> None:
     _ask_glibc("malloc_trim", 0)
 
 
-def give_back_mapped(blocks: Mapping[int, int]) -> int:
-    """Stop holding the mapped files that these blocks (address: bytes) lie in. Returns the bytes that are still held.
-
-    The addresses stay valid, and the system reads each page again when it is next used. The caller must keep the
-    mappings alive. One that has been written to is left alone, since its changes are in memory only.
-    """
+def mapped_files_at(addresses: Collection[int]) -> list[range]:
+    """Where those files lie. One that has been written to is left out, since its changes are in memory only."""
     if sys.platform != "linux":
-        return sum(blocks.values())
-    held = dict(blocks)
-    for region in psutil.Process().memory_maps(grouped=False):
-        start, end = (int(each, 16) for each in region.addr.split("-"))
-        is_unchanged_file = region.path.startswith("/") and not (region.anonymous or region.swap)
-        if is_unchanged_file and any(start <= address < end for address in held):
-            _ask_glibc("madvise", ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
-            held = {address: nbytes for address, nbytes in held.items() if not start <= address < end}
-    return sum(held.values())
+        return []
+    regions = psutil.Process().memory_maps(grouped=False)
+    unchanged = (each.addr for each in regions if each.path.startswith("/") and not (each.anonymous or each.swap))
+    spans = (range(*(int(end, 16) for end in each.split("-"))) for each in unchanged)
+    return [span for span in spans if any(address in span for address in addresses)]
+
+
+def give_back_mapped(spans: Iterable[range]) -> None:
+    """The addresses stay valid, and the system reads each page again when it is next used."""
+    for span in spans:
+        _ask_glibc("madvise", ctypes.c_void_p(span.start), ctypes.c_size_t(len(span)), mmap.MADV_DONTNEED)
 
 
 def holds_more_than(nbytes: float) -> bool:

@@ -4,7 +4,7 @@ A model is only ever used, loaded or evicted during a turn in the work queue. So
 share one load. A model in use is never evicted, even while its work has given way.
 
 A class uses more models than fit, and building one takes seconds. So an evicted model first *rests*: it stays built,
-and gives back its weights' memory, which is mapped from their file. It is dropped only if that is not enough.
+and gives back its weights' memory, which is mapped from a file. It is dropped only if that is not enough.
 """
 
 from __future__ import annotations
@@ -12,14 +12,16 @@ from __future__ import annotations
 import math
 import os
 from collections import Counter, OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+from attention_core import jobs
 from attention_core.errors import DeviceFullError, InputError, refusing_when_full, require_pytorch
 from attention_core.models.card import Card
 from attention_core.models.catalogue import CATALOGUE, title_of
 from attention_core.phrases import phrase
-from attention_core.server import memory
+from attention_core.server import memory, weights
 from attention_core.server.downloads import Downloads, Report
 from attention_core.server.queue import WorkQueue, running
 from attention_core.settings import MB, settings
@@ -31,21 +33,23 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_CARDS = 200
-_MAX_RESTING = 3  # each still holds its tokenizer
+_MAX_RESTING = 4  # as many as the pages open with; each still holds its tokenizer
 
 
 class ModelPool:
-    def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf) -> None:
+    def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf, slack: int = 0) -> None:
         """`budget` is the bytes for models, unless a GPU's memory sets that.
 
-        Above `ceiling` bytes for the whole server, idle models go too.
+        Above `ceiling` bytes for the whole server, idle models go too. A resting one holds little and takes a second to
+        build again, so it stays until the server is `slack` bytes above that.
         """
         memory.share_one_heap()
         _share_the_cores()
-        self._budget, self._queue, self._ceiling = budget, queue, ceiling
+        self._budget, self._queue, self._ceiling, self._slack = budget, queue, ceiling, slack
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
         self._resting: OrderedDict[str, tuple[Model, int]] = OrderedDict()
         self._in_use: Counter[str] = Counter()
+        self._unread: dict[str, int] = {}  # bytes of each loaded model that have yet to take memory
         self._downloads = Downloads()
         self.cards: dict[str, Card] = {}
         self.has_been_asked = False
@@ -79,6 +83,8 @@ class ModelPool:
         name = checkpoint.name
         while name not in self._loaded and not self._make_room_for(checkpoint):
             self._queue.step_aside()
+        if name not in self._loaded:
+            self._unread[name] = checkpoint.nbytes
         if name in self._resting:
             self._loaded[name] = self._resting.pop(name)
         elif name not in self._loaded:
@@ -91,8 +97,8 @@ class ModelPool:
         self._loaded.move_to_end(name)
         self._in_use[name] += 1
         try:
-            self.make_room(0)
-            with refusing_when_full():
+            self.make_room(self._unread[name] if settings().device == "cpu" else 0)
+            with refusing_when_full(), self._reading(name):
                 return work(self._loaded[name][0])
         except DeviceFullError:
             self._evict_every_idle()  # so that the next try has all the room
@@ -102,12 +108,21 @@ class ModelPool:
 
     def make_room(self, nbytes: int, keep: int = 0, sparing: str = "") -> bool:
         """Call this during a turn. Evicts idle models until so many more bytes fit, and says whether they do."""
-        while memory.holds_more_than(self._ceiling - self.set_aside - nbytes):
-            if self._forget_readings():
+        while memory.holds_more_than(most := self._ceiling - self.set_aside - nbytes):
+            if self._forget_readings() or (len(self._loaded) > keep and self._evict_oldest()):
                 continue
-            if not ((len(self._loaded) > keep and self._evict_oldest()) or self._drop_resting(sparing)):
+            if memory.held_bytes() <= most + self._slack:
+                break
+            if not self._drop_resting(sparing):
                 return False
         return True
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        """Work that only tokenises reads no weights. Their room must not then be given to another model."""
+        before = memory.held_by(os.getpid())
+        yield
+        self._unread[name] -= min(max(memory.held_by(os.getpid()) - before, 0), self._unread[name])
 
     def _fetch_for_gpu(self, name: str, report: Report) -> Checkpoint:
         checkpoint = self._downloads.checkpoint(name, report)
@@ -146,10 +161,13 @@ class ModelPool:
                 return False
         # Weights are mapped from disk and count only once they are read, so they are allowed for in advance.
         # Those of half precision are held in both forms while they are converted.
-        is_half = "16" in str(getattr(checkpoint.config, "dtype", ""))
-        return (
-            self.make_room(checkpoint.nbytes * (3 if is_half else 2) // 2, sparing=checkpoint.name) or not self._loaded
-        )
+        is_half = "16" in str(getattr(checkpoint.config, "dtype", "")) and checkpoint.name not in self._resting
+        needed = checkpoint.nbytes * (3 if is_half else 2) // 2
+        if self.make_room(needed, sparing=checkpoint.name):
+            return True
+        if not self._loaded:
+            jobs.has_memory_for(needed)  # which drops results that can be made again
+        return not self._loaded
 
     def _load(self, checkpoint: Checkpoint) -> None:
         from attention_core.models import loading
@@ -158,14 +176,15 @@ class ModelPool:
         assert ticket is not None
         ticket.doing = phrase("Loading {model}…", model=title_of(checkpoint.name))
         try:
-            model = loading.build(checkpoint)
+            with self._reading(checkpoint.name):
+                model = loading.build(checkpoint)
         except InputError:
             self._downloads.forget(checkpoint.name)  # its files are checked again next time
             raise
         finally:
             ticket.doing = ""
         if checkpoint.is_narrow:  # most of its file has been copied to float32, and will not be read again
-            _give_back_weights(model)
+            weights.give_back(model)
         self._loaded[checkpoint.name] = (model, checkpoint.nbytes)
         self.cards[checkpoint.name] = model.card
         if len(self.cards) > _MAX_CARDS:
@@ -176,7 +195,8 @@ class ModelPool:
         if idle is None:
             return False
         self._resting[idle] = self._loaded.pop(idle)
-        if not _give_back_weights(self._resting[idle][0]):
+        self._unread.pop(idle, None)
+        if not (weights.give_back(self._resting[idle][0]) or weights.move_to_disk(self._resting[idle][0])):
             del self._resting[idle]
             memory.release_memory()
         elif len(self._resting) > _MAX_RESTING:
@@ -210,12 +230,3 @@ def _share_the_cores() -> None:
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # on Linux, a moment's spin still catches the next step
-
-
-def _give_back_weights(model: Model) -> bool:
-    """False where they are copies, as after a change of precision or an adapter, or on a GPU."""
-    if model.network.device.type != "cpu":
-        return False
-    weights = list(model.network.parameters())
-    in_copies = memory.give_back_mapped({each.data_ptr(): each.nbytes for each in weights})
-    return in_copies < 0.05 * sum(each.nbytes for each in weights)

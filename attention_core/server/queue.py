@@ -156,6 +156,9 @@ class WorkQueue:
     def has(self, key: Hashable) -> bool:
         return key in self._tickets
 
+    def is_shared(self) -> bool:
+        return self.crowding.is_shared(self._clock())
+
     def seconds_until_done(self, key: Hashable, length: Length, seconds: float) -> float:
         """For a job that is here, or for a new one of this length that needs so many seconds of an idle server."""
         with self._lock:

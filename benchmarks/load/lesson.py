@@ -42,8 +42,9 @@ def lesson(report: Report, visitors: int, duration_s: float) -> None:
         end = time.monotonic() + duration_s
         diaries = list(room.map(lambda number: _attend(server, number, end), range(visitors)))
         memory, idle_s = list(server.memory_mb), _idle_edit(server)
-        alone = _first_results_alone(server)
         counts = sum((diary.counts for diary in diaries), Counter(faults=server.logged("Traceback")))
+    with watched() as server:  # the first would still take itself to be crowded
+        alone = _first_results_alone(server)
     third, fourth = (max(quarter) for quarter in np.array_split(memory, 4)[2:])
     hand = float(np.percentile([each for diary in diaries for each in diary.edits["hand_lab"]] or [np.nan], 95))
 
@@ -126,6 +127,7 @@ def _first_results_alone(server: Watched) -> dict[str, float]:
         visitor.leave()
         return answer.first_view_s
 
+    first_result("ablation", {})
     return {page: median(first_result(page, values) for values in each) for page, each in requests.items()}
 
 

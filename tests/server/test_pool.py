@@ -13,7 +13,7 @@ from attention_core.errors import InputError
 from attention_core.jobs import give_way
 from attention_core.models import loading
 from attention_core.models.catalogue import BERT
-from attention_core.server import access
+from attention_core.server import access, memory
 from attention_core.server.pool import ModelPool, _share_the_cores
 from attention_core.server.queue import Length, WorkQueue
 from tests.foreign_device import imitated_gpu
@@ -25,9 +25,9 @@ def silent(*_):
 
 
 class Shared:
-    def __init__(self, budget, ceiling=1e15):
+    def __init__(self, budget, ceiling=1e15, slack=0):
         self.queue = WorkQueue(8)
-        self.pool = ModelPool(budget, self.queue, ceiling)
+        self.pool = ModelPool(budget, self.queue, ceiling, slack)
 
     def use(self, name, work=silent, on_wait=silent, length=Length.SHORT):
         found = self.pool.fetch(name, silent)
@@ -110,13 +110,22 @@ def test_an_evicted_model_gives_back_its_weights_and_returns_without_being_built
     assert (shared.use("local:a", weights) == before).all() and shared.pool.loaded == ["local:a"]
 
 
-def test_a_model_whose_weights_were_written_to_is_dropped_and_never_silently_restored(shared):
+@pytest.mark.parametrize("has_disk", [True, False])
+def test_weights_that_differ_from_their_file_rest_in_another_or_are_dropped(shared, tmp_path, monkeypatch, has_disk):
     def halve(model):
         model.network.get_input_embeddings().weight.data /= 2
+        return model.run("a b c").weights(1)
 
-    shared.use("local:a", halve)
+    monkeypatch.setattr("attention_core.server.weights.has_disk_for", lambda nbytes: has_disk)
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    halved = shared.use("local:a", halve)
     shared.use("local:b")
-    assert not shared.pool.is_built("local:a")
+    assert shared.pool.is_built("local:a") == (has_disk and sys.platform == "linux")
+    if shared.pool.is_built("local:a"):
+        assert not resident_bytes(folder) and not list(folder.iterdir())
+        assert (shared.use("local:a", lambda model: model.run("a b c").weights(1)) == halved).all()
+        assert resident_bytes(folder)
 
 
 def test_a_model_over_the_budget_is_refused(shared):
@@ -136,6 +145,27 @@ def test_idle_models_go_when_the_whole_server_is_too_large(shared, ceiling, kept
     for name in ("local:a", "local:b"):
         roomy.use(name)
     assert roomy.pool.loaded == kept
+
+
+def test_weights_that_are_yet_to_be_read_keep_their_room(shared, monkeypatch):
+    nbytes, held = access.find("local:a", silent).nbytes, [0]
+    monkeypatch.setattr(memory, "held_by", lambda process: held[0])
+    monkeypatch.setattr(memory, "_workers", set())
+    roomy = Shared(10**9, 1.5 * nbytes)
+    roomy.use("local:a")  # which reads nothing
+    roomy.use("local:b", lambda model: held.insert(0, nbytes))
+    roomy.use("local:b")
+    assert roomy.pool.loaded == ["local:a", "local:b"]
+    assert "local:b" not in roomy.use("local:a", lambda model: roomy.pool.loaded)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere an evicted model is dropped")
+@pytest.mark.parametrize(("slack", "is_built"), [(0, False), (10**12, True)])
+def test_a_resting_model_stays_while_the_server_is_only_a_little_too_large(shared, slack, is_built):
+    tight = Shared(10**9, 1e6, slack)
+    for name in ("local:a", "local:b"):
+        tight.use(name)
+    assert tight.pool.loaded == ["local:b"] and tight.pool.is_built("local:a") == is_built
 
 
 @pytest.mark.parametrize(("quota", "threads"), [(2, "2"), (64, None)])

@@ -107,3 +107,11 @@ def test_word_effects_draws_the_methods_that_are_ready(page, drawn):
 )
 def test_every_long_job_asks_first(page, name, values):
     assert questions(page(name, 8, **values))
+
+
+@pytest.mark.parametrize("has_a_crowd", [False, True])
+def test_in_a_crowd_even_a_quick_sweep_waits_and_its_estimate_does_not(page, monkeypatch, has_a_crowd):
+    monkeypatch.setattr(serving.host, "has_a_crowd", lambda: has_a_crowd)
+    app = page("ablation", 10_000, text=TEXT, reply="␣the")
+    assert len(questions(app)) == has_a_crowd
+    assert app.session_state["exports"].figures["effect_map"].title.startswith("Estimated") == has_a_crowd

@@ -86,23 +86,27 @@ def follow(
     preview: Callable[[T], None] | None = None,
     *,
     ask_first: str = "",
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> SoFar[T]:
     """Follow a job until it ends or the visitor stops it. `units` names what its steps count.
 
     Work of over about ten seconds, at the queue's present speed, waits for a button that says how long it takes.
     `ask_first` is its label. `meanwhile` draws what the page has already, before a wait that is worth it.
+
+    In a crowd, the time depends on who comes next. So then only a quick job with nothing to show meanwhile starts.
     """
     job, name, asked = _started(call, Length.SET_UP), call.model_name, state.current().memory(_Asked).keys
-    is_slow = not (job.is_finished or host.is_quick(job, name))
+    is_crowded = name is not None and host.has_a_crowd()
+    is_slow = not job.is_finished and (not host.is_quick(job, name) or (is_crowded and meanwhile is not None))
     is_new = call.key not in asked and not host.is_under_way(job) and not visit().is_unseen
-    if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > sizes.SECONDS_UNASKED:
+    longest_unasked = 0 if is_crowded else sizes.SECONDS_UNASKED
+    if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > longest_unasked:
         action = ask_first or say("Start: {count:,} {units}", count=job.total, units=units)
         waiting.start_button(action, seconds, _button(call.key, "start"), partial(asked.add, call.key))
         job.rest()
         return SoFar(0, job.total, None, awaits_click=True)
     asked.add(call.key)  # so that a click elsewhere does not turn it into a question half-way
-    if is_slow and call.key not in _stops():
+    if meanwhile and is_slow and call.key not in _stops():
         meanwhile()
     return _followed(call.key, job, name, units, preview)
 

@@ -66,10 +66,18 @@ class Unembedding:
     """From the stream that leaves the last block to the logits."""
 
     norm: Norm
-    matrix: Tensor  # (width, vocabulary or classes)
-    bias: Tensor | None
+    linear: torch.nn.Linear  # and not a view of its weights, which would hold their memory when a server moves them
     multiplier: float = 1.0
     softcap: float | None = None
+
+    @property
+    def matrix(self) -> Tensor:
+        """(width, vocabulary or classes)"""
+        return self.linear.weight.detach().T
+
+    @property
+    def bias(self) -> Tensor | None:
+        return None if self.linear.bias is None else self.linear.bias.detach()
 
     def gains(self, logits: Tensor) -> Tensor:
         """Each logit over what the matrix gave for it. A soft cap is held fixed, as a norm's scale is."""

@@ -123,9 +123,7 @@ def _proved(sites: Sites, config: Any, after: Sequence[Step], stream: Stream, he
     logits = stream.logits.flatten(0, -2)[-1, :_PROVED_LOGITS]
     softcap = getattr(config, "final_logit_softcapping", None)
     multiplier = 1.0 if softcap else ratio(logits, linears[0].gave[-1, :_PROVED_LOGITS])
-    unembedding = Unembedding(
-        Norm.measure(normed.module, normed.gave), linear.weight.T, linear.bias, multiplier, softcap
-    )
+    unembedding = Unembedding(Norm.measure(normed.module, normed.gave), linear, multiplier, softcap)
     proposed = replace(sites, unembedding=unembedding)
 
     total = parts_of(proposed, stream, heads, row=-1).stacked().sum(0) @ unembedding.matrix[:, :_PROVED_LOGITS].float()
