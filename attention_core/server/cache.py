@@ -66,6 +66,13 @@ class ByteCache:
         with self._lock:
             self._in_memory.clear()
 
+    def drop_all(self, kind: type) -> bool:
+        """From memory. Says whether there were any."""
+        with self._lock:
+            oldest_first = [self._in_memory.popitem() for _ in range(len(self._in_memory))]
+            self._in_memory.update(each for each in oldest_first if not isinstance(each[1].value, kind))
+            return len(self._in_memory) < len(oldest_first)
+
     def get_or_make(self, key: Hashable, make: Callable[[], T]) -> T:
         """Those who ask while it is being made wait for that one."""
         found = self.get(key)

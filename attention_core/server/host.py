@@ -55,8 +55,9 @@ class Host:
         self._models, self._labs = WorkQueue(limits.max_waiting), WorkQueue(limits.max_waiting)
         self._drawing = threading.Lock()
         self._lab_worker = Worker(idle_seconds=600)
-        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes, limits.results_bytes // 2)
         self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
+        slack, drop_runs = (limits.results_bytes + limits.work_bytes) // 2, partial(self.results.drop_all, Run)
+        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes, slack, drop_runs)
         self.exporter = Exporter(limits, self.pool, self._free_memory)
 
     def with_model(

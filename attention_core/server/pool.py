@@ -37,15 +37,24 @@ _MAX_RESTING = 4  # as many as the pages open with; each still holds its tokeniz
 
 
 class ModelPool:
-    def __init__(self, budget: int, queue: WorkQueue, ceiling: float = math.inf, slack: int = 0) -> None:
+    def __init__(
+        self,
+        budget: int,
+        queue: WorkQueue,
+        ceiling: float = math.inf,
+        slack: int = 0,
+        drop_runs: Callable[[], bool] = lambda: False,
+    ) -> None:
         """`budget` is the bytes for models, unless a GPU's memory sets that.
 
         Above `ceiling` bytes for the whole server, idle models go too. A resting one holds little and takes a second to
-        build again, so it stays until the server is `slack` bytes above that.
+        build again, so it stays until the server is `slack` bytes above that. Runs take one pass to make
+        again, so `drop_runs` is tried first.
         """
         memory.share_one_heap()
         _share_the_cores()
         self._budget, self._queue, self._ceiling, self._slack = budget, queue, ceiling, slack
+        self._drop_runs = drop_runs
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
         self._resting: OrderedDict[str, tuple[Model, int]] = OrderedDict()
         self._in_use: Counter[str] = Counter()
@@ -113,7 +122,7 @@ class ModelPool:
                 continue
             if memory.held_bytes() <= most + self._slack:
                 break
-            if not self._drop_resting(sparing):
+            if not (self._drop_runs() or self._drop_resting(sparing)):
                 return False
         return True
 

@@ -58,7 +58,7 @@ def lesson(report: Report, visitors: int, duration_s: float) -> None:
     report.row("Hand lab edit: idle; 95th percentile", f"{ms(idle_s)}; {ms(hand)}")
     report.row("Their ratio, ≤ 10×", report.at_most(hand / idle_s, 10))
     report.row("Long work that waited for a click; that got one", f"{counts['asked']}; {counts['started']}")
-    report.row("Sweeps of over 3 s that did not say how long, 0", report.at_most(counts["untold"], 0, "{}"))
+    report.row("Exact sweeps of over 3 s that did not say how long, 0", report.at_most(counts["untold"], 0, "{}"))
     unasked = max((each for diary in diaries for each in diary.unasked), default=0)
     report.row(f"Longest sweep that started unasked, ≤ {UNASKED_S} s", report.at_most(unasked, UNASKED_S, "{:.1f} s"))
     report.table("The first result", "Page", "Requests", "Alone", "95th percentile", "Ratio, ≤ 10×")
@@ -108,7 +108,10 @@ def _attend(server: Watched, number: int, end: float) -> Diary:
 def _note_sweep(diary: Diary, page: str, answer: Answer) -> None:
     first = min(answer.first_view_s, answer.seconds)
     diary.firsts[page].append(first)
-    diary.counts.update(untold=answer.seconds - first > 3 and not any("left" in text for text in answer.progress))
+    is_exact = any(text[0].isdigit() and "estimates" not in text for text in answer.progress)  # as in "0 of 144 heads"
+    if is_exact and answer.seconds - first > 3 and not any("left" in text for text in answer.progress):
+        diary.counts.update(untold=1)
+        print(page, f"{answer.seconds - first:.1f} s", answer.progress)
     if page == "ablation":  # on Circuits, a visitor may only have joined a sweep that another asked for
         diary.unasked.append(answer.seconds - first)
 

@@ -83,3 +83,12 @@ def test_a_result_that_an_idle_page_refers_to_gives_its_memory_back_and_stays_wh
 def test_a_long_list_is_sized_from_a_sample():
     texts = [f"sentence {i}" * (1 + i % 7) for i in range(50_000)]
     assert 0.9 < size_of(texts) / (sys.getsizeof(texts) + sum(map(sys.getsizeof, texts))) < 1.1
+
+
+def test_results_of_one_kind_can_be_dropped_and_the_rest_keep_their_order():
+    cache = ByteCache(3)
+    for key, value in {"old": 1, "text": "a", "new": 2}.items():
+        cache.put(key, value, nbytes=1)
+    assert cache.drop_all(str) and not cache.drop_all(str)
+    cache.put("large", 3, nbytes=2)
+    assert [cache.get(key) for key in ("old", "text", "new")] == [None, None, 2]
