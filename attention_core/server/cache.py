@@ -21,11 +21,20 @@ class _Entry(NamedTuple):
     nbytes: int
 
 
+_Entries = LRUCache[Hashable, _Entry]
+
+
 class ByteCache:
-    """The least recently used results go first. The newest stays, even if it alone is over the budget."""
+    """The least recently used results go first. The newest stays, even if it alone is over the budget.
+
+    A class fills it with runs in seconds, and would push out sweeps that took minutes. So runs and the other results
+    are each sure of half the room.
+    """
 
     def __init__(self, budget: int, disk_budget: int = 0) -> None:
-        self._in_memory: LRUCache[Hashable, _Entry] = LRUCache(budget, lambda entry: min(entry.nbytes, budget))
+        self._budget = budget
+        self._runs: _Entries = LRUCache(budget, lambda entry: min(entry.nbytes, budget))
+        self._others: _Entries = LRUCache(budget, lambda entry: min(entry.nbytes, budget))
         self._on_disk: LRUCache[Hashable, Shelved] = LRUCache(disk_budget, lambda each: each.nbytes)
         # What is still in use costs nothing to find again: a job under way, or the corpus that it reads.
         self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
@@ -34,24 +43,21 @@ class ByteCache:
 
     @property
     def nbytes(self) -> int:
-        return int(self._in_memory.currsize)
+        return int(self._runs.currsize + self._others.currsize)
 
     def get(self, key: Hashable) -> Any | None:
         with self._lock:
-            entry, shelved, in_use = self._in_memory.get(key), self._on_disk.get(key), self._in_use.get(key)
+            entry = self._runs.get(key) or self._others.get(key)
+            shelved, in_use = self._on_disk.get(key), self._in_use.get(key)
         return entry.value if entry else shelved.open() if shelved else in_use
 
     def put(self, key: Hashable, value: Any, nbytes: int | None = None) -> None:
-        entry = _Entry(value, size_of(value) if nbytes is None else nbytes)
-        with self._lock:
-            self._in_memory[key] = entry
-            with suppress(TypeError):  # numbers, lists and the like cannot be watched
-                self._in_use[key] = value
+        self._keep(self._others, key, _Entry(value, size_of(value) if nbytes is None else nbytes))
 
-    def put_arrays(self, key: Hashable, value: Any) -> None:
-        """For a result that is mostly arrays and never changes. A large one waits on disk, if there is room."""
+    def put_run(self, key: Hashable, value: Any) -> None:
+        """It is mostly arrays and never changes, so a large one waits on disk, if there is room."""
         nbytes = size_of(value)
-        if self._in_memory.maxsize / 8 < nbytes < self._on_disk.maxsize / 2:
+        if self._budget / 8 < nbytes < self._on_disk.maxsize / 2:
             try:
                 shelved = Shelved(value)
             except OSError:  # the disk is full
@@ -60,18 +66,19 @@ class ByteCache:
                 with self._lock:
                     self._on_disk[key] = shelved
                 return
-        self.put(key, value, nbytes)
+        self._keep(self._runs, key, _Entry(value, nbytes))
 
     def clear_memory(self) -> None:
         with self._lock:
-            self._in_memory.clear()
+            self._runs.clear()
+            self._others.clear()
 
-    def drop_all(self, kind: type) -> bool:
-        """From memory. Says whether there were any."""
+    def drop_runs(self) -> bool:
+        """Those in memory. Says whether there were any."""
         with self._lock:
-            oldest_first = [self._in_memory.popitem() for _ in range(len(self._in_memory))]
-            self._in_memory.update(each for each in oldest_first if not isinstance(each[1].value, kind))
-            return len(self._in_memory) < len(oldest_first)
+            had_any = bool(self._runs)
+            self._runs.clear()
+        return had_any
 
     def get_or_make(self, key: Hashable, make: Callable[[], T]) -> T:
         """Those who ask while it is being made wait for that one."""
@@ -84,6 +91,15 @@ class ByteCache:
                 if found is None:
                     self.put(key, found := make())
         return found
+
+    def _keep(self, own: _Entries, key: Hashable, entry: _Entry) -> None:
+        rest = self._others if own is self._runs else self._runs
+        with self._lock:
+            own[key] = entry
+            while self.nbytes > self._budget:
+                (own if len(own) > 1 and own.currsize > rest.currsize else rest).popitem()
+            with suppress(TypeError):  # numbers, lists and the like cannot be watched
+                self._in_use[key] = entry.value
 
 
 def size_of(value: object, seen: set[int] | None = None) -> int:

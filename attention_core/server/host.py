@@ -56,8 +56,8 @@ class Host:
         self._drawing = threading.Lock()
         self._lab_worker = Worker(idle_seconds=600)
         self.results = ByteCache(limits.results_bytes, limits.results_disk_mb * MB)
-        slack, drop_runs = (limits.results_bytes + limits.work_bytes) // 2, partial(self.results.drop_all, Run)
-        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes, slack, drop_runs)
+        slack = (limits.results_bytes + limits.work_bytes) // 2
+        self.pool = ModelPool(limits.models_bytes, self._models, limits.idle_bytes, slack, self.results.drop_runs)
         self.exporter = Exporter(limits, self.pool, self._free_memory)
 
     def with_model(
@@ -214,7 +214,7 @@ class Host:
             found = self._with_memory(work)
             _log.debug("Computed a %s of %d MB", type(found).__name__, size_of(found) // MB)
             if isinstance(found, Run):
-                self.results.put_arrays(key, found)
+                self.results.put_run(key, found)
                 return self.results.get(key) or found
             self.results.put(key, found)
         return found

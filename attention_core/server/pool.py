@@ -14,6 +14,7 @@ import os
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TYPE_CHECKING, TypeVar
 
 from attention_core import jobs
@@ -93,7 +94,7 @@ class ModelPool:
         while name not in self._loaded and not self._make_room_for(checkpoint):
             self._queue.step_aside()
         if name not in self._loaded:
-            self._unread[name] = checkpoint.nbytes
+            self._unread[name] = checkpoint.nbytes if settings().device == "cpu" else 0
         if name in self._resting:
             self._loaded[name] = self._resting.pop(name)
         elif name not in self._loaded:
@@ -106,8 +107,8 @@ class ModelPool:
         self._loaded.move_to_end(name)
         self._in_use[name] += 1
         try:
-            self.make_room(self._unread[name] if settings().device == "cpu" else 0)
-            with refusing_when_full(), self._reading(name):
+            self.make_room(self._unread[name])
+            with refusing_when_full(), self._reading(name), jobs.giving_way(self._pause_of(name)):
                 return work(self._loaded[name][0])
         except DeviceFullError:
             self._evict_every_idle()  # so that the next try has all the room
@@ -132,6 +133,18 @@ class ModelPool:
         before = memory.held_by(os.getpid())
         yield
         self._unread[name] -= min(max(memory.held_by(os.getpid()) - before, 0), self._unread[name])
+
+    def _pause_of(self, name: str) -> Callable[[], None]:
+        """Work that goes first may bring in a model, which must leave again if this one's weights need the room."""
+        outside = copy_context()
+
+        def pause() -> None:
+            outside.run(jobs.give_way)
+            while len(self._loaded) > 1 and memory.holds_more_than(self._ceiling - self._unread[name]):
+                if not self._evict_oldest():
+                    break
+
+        return pause
 
     def _fetch_for_gpu(self, name: str, report: Report) -> Checkpoint:
         checkpoint = self._downloads.checkpoint(name, report)

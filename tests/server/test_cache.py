@@ -50,7 +50,7 @@ def test_four_runs_that_do_not_fit_in_memory_come_back_whole_from_disk(minilm):
     runs = {letter: minilm.run(f"{letter} b " * 70) for letter in "acde"}
     cache = ByteCache(runs["a"].nbytes, disk_budget=10**8)
     for letter, run in runs.items():
-        cache.put_arrays(letter, run)
+        cache.put_run(letter, run)
     assert cache.nbytes == 0
     for letter, run in runs.items():
         kept = cache.get(letter)
@@ -62,7 +62,7 @@ def test_four_runs_that_do_not_fit_in_memory_come_back_whole_from_disk(minilm):
 def test_the_disk_is_bounded_too_and_a_kept_array_takes_no_memory():
     cache = ByteCache(1000, disk_budget=2_500_000)
     for fill in range(3):
-        cache.put_arrays(fill, Result(np.full(10**6, fill, np.uint8)))
+        cache.put_run(fill, Result(np.full(10**6, fill, np.uint8)))
     tracemalloc.start()
     total, peak = cache.get(2).values.max(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -72,7 +72,7 @@ def test_the_disk_is_bounded_too_and_a_kept_array_takes_no_memory():
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems take the pages back in their own time")
 def test_a_result_that_an_idle_page_refers_to_gives_its_memory_back_and_stays_whole():
     cache = ByteCache(1000, disk_budget=10**9)
-    cache.put_arrays("run", Result(np.full(10**8, 7, np.uint8)))
+    cache.put_run("run", Result(np.full(10**8, 7, np.uint8)))
     memory.release_memory()
     kept = cache.get("run")
     assert kept.values.min() == 7
@@ -85,10 +85,12 @@ def test_a_long_list_is_sized_from_a_sample():
     assert 0.9 < size_of(texts) / (sys.getsizeof(texts) + sum(map(sys.getsizeof, texts))) < 1.1
 
 
-def test_results_of_one_kind_can_be_dropped_and_the_rest_keep_their_order():
-    cache = ByteCache(3)
-    for key, value in {"old": 1, "text": "a", "new": 2}.items():
-        cache.put(key, value, nbytes=1)
-    assert cache.drop_all(str) and not cache.drop_all(str)
-    cache.put("large", 3, nbytes=2)
-    assert [cache.get(key) for key in ("old", "text", "new")] == [None, None, 2]
+@pytest.mark.parametrize(("flood", "kept"), [("put_run", "put"), ("put", "put_run")])
+def test_runs_and_other_results_cannot_push_each_other_out_of_their_half(flood, kept):
+    cache = ByteCache(100_000)
+    getattr(cache, kept)("kept", bytes(45_000))
+    for key in range(50):
+        getattr(cache, flood)(key, bytes(10_000))
+    assert cache.get("kept") and cache.get(49) and cache.get(44) is None and cache.nbytes <= 100_000
+    assert cache.drop_runs() and not cache.drop_runs()
+    assert (cache.get("kept") is None) == (kept == "put_run")

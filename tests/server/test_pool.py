@@ -159,6 +159,21 @@ def test_weights_that_are_yet_to_be_read_keep_their_room(shared, monkeypatch):
     assert "local:b" not in roomy.use("local:a", lambda model: roomy.pool.loaded)
 
 
+def test_a_model_that_came_during_a_pause_leaves_if_the_paused_one_needs_the_room(shared, visitors, monkeypatch):
+    nbytes, held = access.find("local:a", silent).nbytes, [0]
+    monkeypatch.setattr(memory, "held_bytes", lambda: held[0])
+    monkeypatch.setattr(memory, "held_by", lambda process: 0)
+    roomy, is_waiting = Shared(10**9, 1.5 * nbytes), threading.Event()
+
+    def work(model):
+        visitors.submit(roomy.use, "local:b", lambda model: held.insert(0, nbytes), lambda _: is_waiting.set())
+        assert is_waiting.wait(30)
+        give_way()
+        return roomy.pool.loaded
+
+    assert roomy.use("local:a", work, length=Length.JOB) == ["local:a"] and held[0] == nbytes
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere an evicted model is dropped")
 @pytest.mark.parametrize(("slack", "is_built"), [(0, False), (10**12, True)])
 def test_a_resting_model_stays_while_the_server_is_only_a_little_too_large(shared, slack, is_built):
