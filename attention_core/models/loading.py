@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from attention_core.errors import InputError, refusing_when_full
+from attention_core.jobs import giving_way
 from attention_core.models import devices
 from attention_core.models.catalogue import CATALOGUE
 from attention_core.models.checkpoints import checkpoint, hub, parts
@@ -92,7 +93,7 @@ def build(found: Checkpoint, device: str | None = None, preprocessor: Any = None
     target = devices.named(device or settings().device)
     if target.type != "cpu":
         devices.require_room(target, found.name, found.nbytes, devices.free_bytes(target))
-    with _building, quietly():
+    with _building, quietly(), giving_way(None):  # whoever went first might wait for this lock
         network, is_trained = checkpoint.read_network(found)
         preprocessor = copy.deepcopy(preprocessor) if preprocessor else checkpoint.read_preprocessor(found)
         model = Model(found.name, network.to(target).eval(), preprocessor, is_trained, found.tower)

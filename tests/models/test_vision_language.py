@@ -16,6 +16,7 @@ from transformers.models.qwen2_vl import modeling_qwen2_vl as qwen
 from attention_core import InputError, analysis, models
 from attention_core.analysis.scoring.cases import case_of
 from attention_core.analysis.scoring.predictions import prediction_of
+from attention_core.jobs import giving_way
 from attention_core.models import Prompt
 from attention_core.models.inputs.vision_language.tower import Tower
 from attention_core.text.picture import PictureTokens, as_region, even_regions
@@ -236,6 +237,15 @@ def test_the_other_analyses_see_the_picture(family_of, family):
         assert table.effect[model.encode(PROMPT).seen.positions].abs().min() > 0
     logit = analysis.score(model, PROMPT, 9, 10)
     assert analysis.direct_effects(model, PROMPT, target=9, versus=10).effect.sum() == pytest.approx(logit, abs=1e-3)
+
+
+def test_loading_never_gives_way_since_the_next_load_would_wait_for_it_for_ever(tmp_path):
+    pauses = []
+    with giving_way(lambda: pauses.append(1)):
+        model = models.load(saved(*tiny_vision("idefics3"), tmp_path))
+        assert not pauses
+        model.run(Prompt("a", image=photo()))
+    assert pauses
 
 
 def test_weights_kept_in_bfloat16_give_the_results_of_float32(tmp_path):
