@@ -70,7 +70,7 @@ class Host:
 
         def with_room(model: Model) -> T:
             if least == Length.PASS:  # its result is as large as its working memory
-                self.pool.make_room(self._limits.work_bytes // 2)
+                self.pool.make_room(self._limits.work_bytes // 2 + self.pool.unread[checkpoint.name])
             return work(model)
 
         once = partial(self._once, key, lambda: self.pool.use(checkpoint, with_room))

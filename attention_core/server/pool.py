@@ -59,7 +59,7 @@ class ModelPool:
         self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()  # least recently used first
         self._resting: OrderedDict[str, tuple[Model, int]] = OrderedDict()
         self._in_use: Counter[str] = Counter()
-        self._unread: dict[str, int] = {}  # bytes of each loaded model that have yet to take memory
+        self.unread: dict[str, int] = {}  # bytes of each loaded model that have yet to take memory
         self._downloads = Downloads()
         self.cards: dict[str, Card] = {}
         self.has_been_asked = False
@@ -94,7 +94,7 @@ class ModelPool:
         while name not in self._loaded and not self._make_room_for(checkpoint):
             self._queue.step_aside()
         if name not in self._loaded:
-            self._unread[name] = checkpoint.nbytes if settings().device == "cpu" else 0
+            self.unread[name] = checkpoint.nbytes if settings().device == "cpu" else 0
         if name in self._resting:
             self._loaded[name] = self._resting.pop(name)
         elif name not in self._loaded:
@@ -107,7 +107,7 @@ class ModelPool:
         self._loaded.move_to_end(name)
         self._in_use[name] += 1
         try:
-            self.make_room(self._unread[name])
+            self.make_room(self.unread[name])
             with refusing_when_full(), self._reading(name), jobs.giving_way(self._pause_of(name)):
                 return work(self._loaded[name][0])
         except DeviceFullError:
@@ -132,7 +132,7 @@ class ModelPool:
         """Work that only tokenises reads no weights. Their room must not then be given to another model."""
         before = memory.held_by(os.getpid())
         yield
-        self._unread[name] -= min(max(memory.held_by(os.getpid()) - before, 0), self._unread[name])
+        self.unread[name] -= min(max(memory.held_by(os.getpid()) - before, 0), self.unread[name])
 
     def _pause_of(self, name: str) -> Callable[[], None]:
         """Work that goes first may bring in a model, which must leave again if this one's weights need the room."""
@@ -140,7 +140,7 @@ class ModelPool:
 
         def pause() -> None:
             outside.run(jobs.give_way)
-            while len(self._loaded) > 1 and memory.holds_more_than(self._ceiling - self._unread[name]):
+            while len(self._loaded) > 1 and memory.holds_more_than(self._ceiling - self.unread[name]):
                 if not self._evict_oldest():
                     break
 
@@ -217,7 +217,7 @@ class ModelPool:
         if idle is None:
             return False
         self._resting[idle] = self._loaded.pop(idle)
-        self._unread.pop(idle, None)
+        self.unread.pop(idle, None)
         if not (weights.give_back(self._resting[idle][0]) or weights.move_to_disk(self._resting[idle][0])):
             del self._resting[idle]
             memory.release_memory()
