@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from attention_core import models
-from attention_core.server import memory, pool
+from attention_core.server import memory, weights
 from attention_core.settings import MB
 
 _AWAKE_BYTES = 1100 * MB  # BERT, GPT-2 and MiniLM together
@@ -31,7 +31,7 @@ class SharedModels:
 
     def _rest(self, key):
         del self._awake[key]
-        if not pool._give_back_weights(self._built[key]):
+        if not weights.give_back(self._built[key]):
             del self._built[key]
             memory.release_memory()
 
