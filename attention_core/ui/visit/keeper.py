@@ -53,8 +53,8 @@ def mount(
 
 
 def latest_act() -> Event:
-    """Of those that started this run. It is empty if a control of Streamlit's did."""
-    return (st.session_state[_KEEPER].get("acts") or [{}])[-1]
+    """Of those that started this run. It is empty if a control of Streamlit's did, or there is no browser."""
+    return (st.session_state.get(_KEEPER, {}).get("acts") or [{}])[-1]
 
 
 def _component(name: str, script: str) -> Callable[..., Any]:
