@@ -63,7 +63,8 @@ def on_the_page(report: Report) -> None:
         return stopwatch.to_enter(floor, "Text", f"text {time.monotonic()}")
 
     with harness.serve() as server, harness.serve(stopwatch.EMPTY_APP) as empty, harness.chromium() as browser:
-        page, floor = harness.new_page(browser), harness.new_page(browser)
+        tall = harness.LAPTOP | {"height": 1600}  # the sources are made only when they are in sight
+        page, floor = harness.new_page(browser, viewport=tall), harness.new_page(browser)
 
         def visit(where: Page, address: str) -> None:
             where.goto(address)
