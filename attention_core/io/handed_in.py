@@ -53,7 +53,7 @@ def read_record(file: str, data: bytes) -> HandedIn | Unreadable:
         text, _ = text_files.decode(data)
     except InputError:
         return Unreadable(file, not_ours)
-    head, *lessons = re.split(r"^[ \t]*##[ \t]+", text, flags=re.MULTILINE)
+    head, *lessons = re.split(r"^[^\S\n]*##[^\S\n]+", text, flags=re.MULTILINE)
     lines = [line.strip() for line in head.splitlines()]
     if not any(_found(record.title_line, line) for line in lines):
         return Unreadable(file, not_ours)
@@ -64,7 +64,7 @@ def read_record(file: str, data: bytes) -> HandedIn | Unreadable:
 
 
 def _replies(section: str) -> list[Reply]:
-    head, *questions = re.split(r"^[ \t]*###[ \t]+", section, flags=re.MULTILINE)
+    head, *questions = re.split(r"^[^\S\n]*###[^\S\n]+", section, flags=re.MULTILINE)
     title, replies = _unescaped(head.partition("\n")[0]), []
     for question in questions:
         heading, _, body = question.partition("\n")
@@ -87,7 +87,7 @@ def _patterns(line: Callable[..., str], is_seed: bool) -> list[re.Pattern[str]]:
     patterns = []
     for code in languages.codes():
         with speaking(code):
-            template = re.escape(line(*[_BLANK] * line.__code__.co_argcount))
+            template = re.escape(line(*[_BLANK] * line.__code__.co_argcount)).replace(r"\ ", r"\s")
         patterns.append(re.compile(template.replace(_BLANK, r"(\d{1,9})" if is_seed else "(.*?)")))
     return patterns
 

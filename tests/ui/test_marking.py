@@ -136,6 +136,13 @@ def test_a_record_that_an_editor_saved_again_reads_the_same(encoding):
     assert read_record("a", again) == read_record("a", text.encode()) and len(read_record("a", again).replies) == 2
 
 
+def test_a_record_with_non_breaking_spaces_gets_the_same_marks():
+    text = written("Ann", 7, "0.5", "GPT-2")
+    clean, pasted = (read_record("a.md", each.encode()) for each in (text, text.replace(" ", "\xa0")))
+    assert marking.mark(LESSON, [pasted]).students == marking.mark(LESSON, [clean]).students
+    assert len(pasted.replies) == 2
+
+
 @pytest.mark.parametrize(
     ("stop", "seed", "why"),
     [
