@@ -96,10 +96,10 @@ def follow(
     In a crowd, the time depends on who comes next. So then only a quick job with nothing to show meanwhile starts.
     """
     job, name, asked = _started(call, Length.SET_UP), call.model_name, state.current().memory(_Asked).keys
-    is_crowded = name is not None and host.has_a_crowd()
-    is_slow = not job.is_finished and (not host.is_quick(job, name) or (is_crowded and meanwhile is not None))
+    has_a_crowd = name is not None and host.has_a_crowd()
+    is_slow = not job.is_finished and (not host.is_quick(job, name) or (has_a_crowd and meanwhile is not None))
     is_new = call.key not in asked and not host.is_under_way(job) and not visit().is_unseen
-    longest_unasked = 0 if is_crowded else sizes.SECONDS_UNASKED
+    longest_unasked = 0 if has_a_crowd else sizes.SECONDS_UNASKED
     if is_slow and is_new and (seconds := host.seconds_until_done(job, name)) > longest_unasked:
         action = ask_first or say("Start: {count:,} {units}", count=job.total, units=units)
         waiting.start_button(action, seconds, _button(call.key, "start"), partial(asked.add, call.key))

@@ -137,7 +137,7 @@ def _figure(marks: Marks) -> MarksFigure:
         )
         for student in marks.students
     ]
-    return MarksFigure(marks.title, list(map(_question, marks.questions)), students)
+    return MarksFigure(marks.title, list(map(_question, marks.questions, for_all)), students)
 
 
 def _right_for_all(asked: Asked) -> str:
@@ -146,11 +146,11 @@ def _right_for_all(asked: Asked) -> str:
     return answers.pop() if len(answers) == 1 else ""
 
 
-def _question(asked: Asked) -> QuestionRow:
+def _question(asked: Asked, right_for_all: str) -> QuestionRow:
     counts = {"right": asked.count("right"), "wrong": asked.count("wrong"), "unanswered": asked.count("unanswered")}
     lines = [say("Right: {right}. Wrong: {wrong}. No answer: {unanswered}.", **counts)]
-    if right := _right_for_all(asked):
-        lines.append(say("Right answer: {answer}", answer=prose.quoted(right)))
+    if right_for_all:
+        lines.append(say("Right answer: {answer}", answer=prose.quoted(right_for_all)))
     if wrong := asked.remarks("wrong"):
         each = (
             say("{answer} ({count})", answer=said(text) if text is SWAPPED else prose.quoted(text), count=count)

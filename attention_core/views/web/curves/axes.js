@@ -12,7 +12,8 @@ export const MARGIN = { top: 8, right: 14, bottom: 42 };
  * @param {SVGSVGElement} plot @param {{x: Ruler, y: Ruler, height: number}} chart @param {number} width
  */
 export function framed(plot, { x, y, height }, width) {
-  const [size, letter] = [largeLabel(plot), DIGIT * largeLabel(plot)];
+  const size = largeLabel(plot);
+  const letter = DIGIT * size;
   const left = 10 + letter * Math.max(4, ...y.ticks.map((tick) => tickLabel(tick, y).length));
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
   const [across, up] = [placer(x, left, right), placer(y, bottom, MARGIN.top)];
